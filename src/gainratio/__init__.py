@@ -1,0 +1,1 @@
+"""Quinlan's ID3 and C4.5 for today's Python."""

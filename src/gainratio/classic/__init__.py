@@ -1,0 +1,1 @@
+"""The commands of C4.5 Release 8."""

@@ -1,0 +1,1 @@
+"""Using a model: prediction, evaluation, explanation and consultation."""

@@ -1,0 +1,49 @@
+"""Sending rows down a fitted tree."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from gainratio.data.cases import Rows
+from gainratio.kernels.routing import Router, Visits, add_answers
+from gainratio.kernels.threads import Workers
+from gainratio.model.arrays import Floats
+from gainratio.model.tree import NONE, Tree
+
+BATCH_VALUES = 1 << 18
+"""A batch of this many values stays in the processor's cache while its rows are routed."""
+STEPS_PER_ROW = 30
+
+_routers: WeakKeyDictionary[Tree, Router] = WeakKeyDictionary()
+
+
+def router_for(tree: Tree) -> Router:
+    """It reads the matrix that `Rows.values` makes of the tree's used attributes."""
+    if tree not in _routers:
+        tested = tree.tests.attribute
+        lines = np.where(tested == NONE, NONE, np.searchsorted(tree.used_attributes, tested))
+        soft_bounds = np.empty((0, 2)) if tree.soft_bounds is None else tree.soft_bounds
+        tests = tree.tests._replace(attribute=lines.astype(np.int32))
+        _routers[tree] = Router(tests, tree.share, soft_bounds, tree.skips_empty)
+    return _routers[tree]
+
+
+def room_for_visits(tree: Tree) -> Visits:
+    return Visits(np.empty(tree.size, np.int32), np.empty(tree.size))
+
+
+def tree_probabilities(tree: Tree, rows: Rows, workers: Workers) -> Floats:
+    router, used = router_for(tree), tree.used_attributes
+    sums = np.zeros((rows.n_rows, tree.counts.shape[1]))
+    steps = rows.n_rows * STEPS_PER_ROW
+    add = add_answers.for_steps(steps)
+    batch = max(1024, BATCH_VALUES // max(16, len(used)))
+
+    def route(start: int) -> None:
+        stop = min(start + batch, rows.n_rows)
+        stack, leaves = room_for_visits(tree), room_for_visits(tree)
+        values = rows.values(used, start, stop)
+        add(router, tree.distribution, values, stack, leaves, sums[start:stop])
+
+    workers.map(route, range(0, rows.n_rows, batch), steps)
+    return sums

@@ -1,0 +1,1 @@
+"""The inner loops: plain functions that run interpreted or compiled by Numba."""

@@ -1,0 +1,85 @@
+"""Everything that touches Numba, which is imported only when there is work for it."""
+
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core import event
+from numba.extending import intrinsic, overload, register_jitable
+from platformdirs import user_cache_path
+
+from gainratio.kernels import bits
+
+_PACKAGE = Path(__file__).parent.parent
+_OWN_IMPORT = re.compile(r"^from gainratio\.([\w.]+) import", re.MULTILINE)
+_FLAGS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def register(function: Callable[..., Any], inline: bool) -> None:
+    register_jitable(forceinline=inline, **_FLAGS)(function)
+
+
+def compile_entry(function: Callable[..., Any]) -> Any:
+    """A dispatcher that compiles on its first call, or loads what an earlier process compiled."""
+    dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
+    _Notice.dispatchers.append(dispatcher)
+    root = os.environ.get("GAINRATIO_CACHE_DIR") or user_cache_path("gainratio")
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(Path(root, _source_hash(function.__module__)))
+    with suppress(RuntimeError):  # no writable folder: compile in each process
+        dispatcher.enable_caching()
+    numba.config.CACHE_DIR = users_folder
+    return dispatcher
+
+
+def _source_hash(module: str) -> str:
+    """Numba stamps its cache by one file, but a kernel depends on all that this file imports."""
+    sources: dict[str, str] = {}
+    pending = [module.removeprefix("gainratio."), "kernels.compiler"]
+    while pending:
+        name = pending.pop()
+        path = _PACKAGE.joinpath(*name.split(".")).with_suffix(".py")
+        if name not in sources and path.exists():
+            sources[name] = path.read_text(encoding="utf-8")
+            pending += _OWN_IMPORT.findall(sources[name])
+    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:16]
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    """Says why the user is waiting, once, and only when the cache has nothing."""
+
+    dispatchers: list[Any] = []  # noqa: RUF012
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and started.data["dispatcher"] in self.dispatchers:
+            self.given = True
+            print(
+                "gainratio: compiling for this machine; later runs start at once", file=sys.stderr
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+def _use_instruction(function: Callable[..., int], emit: Callable[[Any, Any], Any]) -> None:
+    def typed(_context: Any, word: Any) -> Any:
+        return numba.int64(word), lambda _c, builder, _s, args: emit(builder, args[0])
+
+    instruction = intrinsic(typed)
+    overload(function, jit_options={"forceinline": True, **_FLAGS})(
+        lambda word: lambda word: instruction(word)
+    )
+
+
+event.register("numba:compile", _Notice())
+_use_instruction(bits.count_bits, lambda builder, word: builder.ctpop(word))
+_use_instruction(
+    bits.lowest_bit, lambda builder, word: builder.cttz(word, numba.core.cgutils.true_bit)
+)

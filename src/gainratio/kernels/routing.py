@@ -1,0 +1,103 @@
+"""The one definition of where a case goes at a test, and prediction by it."""
+
+import math
+from typing import NamedTuple
+
+from gainratio.kernels.jit import EntryPoint, inline_kernel, kernel
+from gainratio.model.arrays import Floats, Ints
+from gainratio.model.tree import NONE, Tests
+
+
+class Router(NamedTuple):
+    """A fitted tree, ready to take cases."""
+
+    tests: Tests
+    """With each attribute replaced by its line in the matrix of values."""
+    share: Floats
+    soft_bounds: Floats
+    """No rows if thresholds are hard."""
+    skips_empty: bool
+
+
+class Visits(NamedTuple):
+    """A stack or list of nodes, each with the weight that a case has there."""
+
+    node: Ints
+    weight: Floats
+
+
+@inline_kernel
+def branch_of(tests: Tests, node: int, value: float) -> int:
+    """The branch for an encoded value (NaN if unknown), or NONE if the case is to be divided."""
+    if math.isnan(value):
+        return int(tests.unknown_branch[node])
+    threshold = tests.threshold[node]
+    if not math.isnan(threshold):
+        return 1 if value > threshold else 0
+    start = tests.group_start[node]
+    if start == NONE:
+        return int(value)
+    branch = tests.group_branch[start + int(value)]
+    return int(tests.unknown_branch[node] if branch == NONE else branch)
+
+
+@inline_kernel
+def share_below(value: float, lower: float, threshold: float, upper: float) -> float:
+    """The part of a value that takes the `<=` branch of a soft threshold."""
+    if value <= lower:
+        return 1.0
+    if value <= threshold:
+        return 1 - 0.5 * (value - lower) / (threshold - lower)
+    if value < upper:
+        return 0.5 - 0.5 * (value - threshold) / (upper - threshold)
+    return 0.0
+
+
+@kernel
+def reach_leaves(
+    router: Router, values: Floats, row: int, start: int, stack: Visits, leaves: Visits
+) -> int:
+    """List the leaves below `start` that a row reaches, in branch order, and count them."""
+    tests = router.tests
+    stack.node[0], stack.weight[0] = start, 1.0
+    top, found = 1, 0
+    while top:
+        top -= 1
+        node, weight = stack.node[top], stack.weight[top]
+        if tests.attribute[node] == NONE:
+            leaves.node[found], leaves.weight[found] = node, weight
+            found += 1
+            continue
+        first, value = tests.first_child[node], values[tests.attribute[node], row]
+        branch = branch_of(tests, node, value)
+        if branch == NONE or (router.skips_empty and router.share[first + branch] == 0):
+            for child in range(first + tests.n_branches[node] - 1, first - 1, -1):
+                top = _push(stack, top, child, weight * router.share[child])
+        elif len(router.soft_bounds) and not math.isnan(value + router.soft_bounds[node, 0]):
+            lower, upper = router.soft_bounds[node, 0], router.soft_bounds[node, 1]
+            below = share_below(value, lower, tests.threshold[node], upper)
+            top = _push(stack, top, first + 1, weight * (1 - below))
+            top = _push(stack, top, first, weight * below)
+        else:
+            top = _push(stack, top, first + branch, weight)
+    return found
+
+
+@inline_kernel
+def _push(stack: Visits, top: int, node: int, weight: float) -> int:
+    if weight <= 0:
+        return top
+    stack.node[top], stack.weight[top] = node, weight
+    return top + 1
+
+
+@EntryPoint
+def add_answers(
+    router: Router, answers: Floats, values: Floats, stack: Visits, leaves: Visits, sums: Floats
+) -> None:
+    """Add to each row of `sums` the answers of the leaves that it reaches, by their weights."""
+    for row in range(len(sums)):
+        for found in range(reach_leaves(router, values, row, 0, stack, leaves)):
+            leaf, weight = leaves.node[found], leaves.weight[found]
+            for label in range(sums.shape[1]):
+                sums[row, label] += weight * answers[leaf, label]

@@ -1,0 +1,1 @@
+"""What a fitted model is: immutable, NumPy only, and without training rows."""

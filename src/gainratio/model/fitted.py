@@ -1,0 +1,49 @@
+"""A whole model: what is saved, shown, exported and asked for predictions."""
+
+from dataclasses import dataclass
+
+from gainratio.model.arrays import Floats
+from gainratio.model.ensemble import Ensemble
+from gainratio.model.options import Options
+from gainratio.model.rules import RuleSet
+from gainratio.model.schema import Schema
+from gainratio.model.tree import Tree
+
+Predictor = Tree | RuleSet | Ensemble
+
+
+@dataclass(frozen=True)
+class CrossValidation:
+    """The outcome of cross-validating a model's settings."""
+
+    folds: int
+    error: float
+    standard_error: float
+    mean_size: float
+    """Leaves that hold cases, or rules."""
+    confusion: tuple[tuple[float, ...], ...]
+    """Pooled weight by true class, then predicted class."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    schema: Schema
+    predictor: Predictor
+    options: Options
+    class_weights: tuple[float, ...]
+    """The training weight of each class."""
+    costs: Floats | None = None
+    """By true class, then predicted class. With costs, the class is the cheapest first best."""
+    training_confusion: tuple[tuple[float, ...], ...] | None = None
+    """Weight by true class, then predicted class, if the training cases were evaluated."""
+    cross_validation: CrossValidation | None = None
+    size_curve: tuple[tuple[int, float], ...] = ()
+    """A compact tree's cross-validated error at each number of leaves."""
+
+    @property
+    def n_leaves(self) -> int:
+        """Leaves that hold cases, in all trees; for a rule set, its rules."""
+        predictor = self.predictor
+        if isinstance(predictor, Ensemble):
+            return sum(tree.n_leaves for tree in predictor.trees)
+        return predictor.n_leaves if isinstance(predictor, Tree) else predictor.size

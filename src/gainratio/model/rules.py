@@ -1,0 +1,46 @@
+"""A fitted rule set."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from gainratio.model.conditions import Condition
+
+
+@dataclass(frozen=True)
+class Rule:
+    """If every condition holds, the class is `label`."""
+
+    number: int
+    conditions: tuple[Condition, ...]
+    label: int
+    error: float
+    """The pessimistic error rate; the rule's confidence is 1 minus this."""
+    counts: tuple[float, ...]
+    """The training weight that the rule covers, by class."""
+    probabilities: tuple[float, ...]
+    """The answer for a case that this rule decides."""
+
+    @property
+    def covered(self) -> float:
+        return sum(self.counts)
+
+    @property
+    def wrong(self) -> float:
+        return self.covered - self.counts[self.label]
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    """The first rule that covers a case decides it, else the default does."""
+
+    rules: tuple[Rule, ...]
+    default: Rule
+    """Number 0, without conditions. Its counts are the weight that no rule covers."""
+
+    @property
+    def size(self) -> int:
+        return len(self.rules)
+
+    @cached_property
+    def used_attributes(self) -> tuple[int, ...]:
+        return tuple(sorted({c.attribute for rule in self.rules for c in rule.conditions}))

@@ -1,0 +1,55 @@
+"""The columns that a model was trained on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+Label = str | int | float | bool
+
+
+class Kind(StrEnum):
+    """What a column holds, and so how it is encoded."""
+
+    NUMBER = "number"
+    DATE = "date"  # whole days since 1970-01-01; a time of day is dropped
+    TIMESTAMP = "timestamp"  # whole microseconds since 1970-01-01; zoned times are in UTC
+    CATEGORY = "category"
+    BOOLEAN = "boolean"  # the values are (False, True)
+    IGNORED = "ignored"
+
+
+@dataclass(frozen=True)
+class Attribute:
+    """One column. A categorical value's code is its place in `values`."""
+
+    name: str
+    kind: Kind
+    values: tuple[Label, ...] = ()
+    aliases: Mapping[str, int] = field(default_factory=dict)
+    """Other spellings of the values, each with the code that it stands for."""
+    reading: Mapping[str, str | list[str]] = field(default_factory=dict)
+    """How the file reader parsed this column's text, so that it can do the same again."""
+    note: str = ""
+    """What the user should know about this column, such as why it is ignored."""
+
+    @property
+    def is_continuous(self) -> bool:
+        return self.kind in (Kind.NUMBER, Kind.DATE, Kind.TIMESTAMP)
+
+    @property
+    def is_categorical(self) -> bool:
+        return self.kind in (Kind.CATEGORY, Kind.BOOLEAN)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The attributes in their declared order, and the target, whose values are the classes."""
+
+    attributes: tuple[Attribute, ...]
+    target: Attribute
+    named: bool = True
+    """False if the table had no column names, so that columns match by position."""
+
+    @property
+    def classes(self) -> tuple[Label, ...]:
+        return self.target.values

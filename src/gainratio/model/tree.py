@@ -1,0 +1,162 @@
+"""A fitted tree as flat arrays, and the one walk over it."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from gainratio.model.arrays import Floats, Ints
+from gainratio.model.conditions import Condition
+
+NONE = -1
+"""No attribute (a leaf), no branch, or no group table."""
+
+
+class Tests(NamedTuple):
+    """Each node's test. Branch `b` of a node leads to node `first_child + b`."""
+
+    attribute: Ints
+    first_child: Ints
+    n_branches: Ints
+    threshold: Floats
+    """NaN unless the test is `<= threshold` (branch 0) against `> threshold` (branch 1)."""
+    unknown_branch: Ints
+    """The branch that takes unknown values whole, or NONE if they are divided among all."""
+    group_start: Ints
+    """Where the node's table starts in `group_branch`, or NONE if value `v` takes branch `v`."""
+    group_branch: Ints
+    """For each group test, the branch of every declared value, or NONE if it has none."""
+
+
+class Branch(NamedTuple):
+    """The way into a node. The root's has no parent and no condition."""
+
+    node: int
+    parent: int
+    condition: Condition | None
+    share: float
+    """The part of the parent's weight, which is what a divided case sends this way."""
+    depth: int
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Node 0 is the root, and nodes are numbered breadth first. Group tables are in node order."""
+
+    tests: Tests
+    counts: Floats
+    """The training weight by node and class. An empty leaf's is all zero."""
+    label: Ints
+    """Each node's class."""
+    errors: Floats
+    """Each leaf's errors as printed: the estimate after pessimistic pruning, else the count."""
+    soft_bounds: Floats | None = None
+    """With soft thresholds, each node's lower and upper bound (NaN without a threshold)."""
+    skips_empty: bool = False
+    """ID3: a value whose branch is empty counts as unknown."""
+
+    @property
+    def size(self) -> int:
+        return len(self.label)
+
+    @cached_property
+    def weight(self) -> Floats:
+        return self.counts.sum(axis=1)
+
+    @cached_property
+    def n_leaves(self) -> int:
+        """The leaves that hold cases."""
+        return int(np.count_nonzero((self.tests.attribute == NONE) & (self.weight > 0)))
+
+    @cached_property
+    def parent(self) -> Ints:
+        children = np.repeat(np.arange(self.size, dtype=np.int32), self.tests.n_branches)
+        return np.concatenate((np.array([NONE], np.int32), children))
+
+    @cached_property
+    def depth(self) -> int:
+        """The most tests on a path."""
+        node, depth = self.size - 1, 0
+        while node:
+            node, depth = self.parent[node], depth + 1
+        return depth
+
+    @cached_property
+    def share(self) -> Floats:
+        """Each node's part of its parent's weight."""
+        return np.concatenate(([1.0], self.weight[1:] / self.weight[self.parent[1:]]))
+
+    @cached_property
+    def distribution(self) -> Floats:
+        """Each node's class probabilities. An empty leaf has its parent's."""
+        source = np.where(self.weight > 0, np.arange(self.size), self.parent)
+        return self.counts[source] / self.weight[source, None]
+
+    @cached_property
+    def used_attributes(self) -> tuple[int, ...]:
+        tested = self.tests.attribute
+        return tuple(np.unique(tested[tested != NONE]).tolist())
+
+    @cached_property
+    def _group_ends(self) -> dict[int, int]:
+        starts = self.tests.group_start[self.tests.group_start != NONE].tolist()
+        return dict(zip(starts, [*starts[1:], len(self.tests.group_branch)], strict=False))
+
+    def is_leaf(self, node: int) -> bool:
+        return bool(self.tests.attribute[node] == NONE)
+
+    def children(self, node: int) -> range:
+        first = int(self.tests.first_child[node])
+        return range(first, first + int(self.tests.n_branches[node]))
+
+    def conditions(self, node: int) -> list[Condition]:
+        """What each branch of a node asks for, in branch order."""
+        tests = self.tests
+        attribute, unknown = int(tests.attribute[node]), int(tests.unknown_branch[node])
+        threshold, start = float(tests.threshold[node]), int(tests.group_start[node])
+        if not math.isnan(threshold):
+            return [
+                Condition(attribute, up_to=threshold, or_unknown=unknown == 0),
+                Condition(attribute, above=threshold, or_unknown=unknown == 1),
+            ]
+        branches = range(tests.n_branches[node])
+        if start == NONE:
+            return [Condition(attribute, values=(b,), or_unknown=unknown == b) for b in branches]
+        table = tests.group_branch[start : self._group_ends[start]]
+        groups = [tuple(np.flatnonzero(table == b).tolist()) for b in branches]
+        return [
+            Condition(attribute, values=group, grouped=True, or_unknown=unknown == b)
+            for b, group in enumerate(groups)
+        ]
+
+    def branches(self, node: int, depth: int = 1) -> list[Branch]:
+        """The ways out of a node, in branch order; `depth` is the depth they are given."""
+        pairs = zip(self.children(node), self.conditions(node), strict=True)
+        return [Branch(child, node, c, float(self.share[child]), depth) for child, c in pairs]
+
+    def walk(
+        self, root: int = 0, arrange: Callable[[Branch, list[Branch]], list[Branch]] | None = None
+    ) -> Iterator[Branch]:
+        """Every node from `root` down, depth first, parents before their children.
+
+        `arrange` gets the way into each test and the ways out, and returns those to follow.
+        """
+        pending = [Branch(root, NONE, None, 1.0, 0)]
+        while pending:
+            branch = pending.pop()
+            yield branch
+            if not self.is_leaf(branch.node):
+                ways_out = self.branches(branch.node, branch.depth + 1)
+                pending.extend(reversed(arrange(branch, ways_out) if arrange else ways_out))
+
+    def leaf_paths(self) -> Iterator[tuple[int, tuple[Condition, ...]]]:
+        """Each leaf, depth first in branch order, with the conditions on the way to it."""
+        path: list[Condition] = []
+        for branch in self.walk():
+            if branch.condition is not None:
+                path[branch.depth - 1 :] = [branch.condition]
+            if self.is_leaf(branch.node):
+                yield branch.node, tuple(path)
