@@ -1,0 +1,60 @@
+"""The options that say how a file is to be read."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from gainratio.errors import GainratioError
+
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["day-first", "month-first", "year-first"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Each field is a flag of the commands, and a keyword of `read_table`."""
+
+    target: str | None = None
+    """The column to predict. By default the last, or the class that a names file declares."""
+    ignore: tuple[str, ...] = ()
+    """Columns to leave out."""
+    categorical: tuple[str, ...] = ()
+    """Columns to read as categories, even if they look like numbers, dates or ids."""
+    numeric: tuple[str, ...] = ()
+    """Columns to read as numbers. A cell that is not a number is then unknown."""
+    count: str | None = None
+    """A column that says how many cases each row stands for."""
+    weight: str | None = None
+    """A column of relative weights, such as survey weights. They are scaled to a mean of 1."""
+    class_weight: Literal["balanced"] | None = None
+    """`balanced` gives every class the same total weight."""
+    sheet: str | None = None
+    """The sheet of a workbook, by name or by number from 1. By default the first with cells."""
+    header_row: int | None = None
+    """The row, from 1, that names the columns; 0 if none does. By default it is found."""
+    separator: str | None = None
+    """The character between the cells of a text file, or `tab`. By default it is found."""
+    encoding: str | None = None
+    """The encoding of a text file, such as cp1252. By default it is found."""
+    decimal: DecimalMark | None = None
+    """The decimal mark, which settles whether 1,234 is above a thousand."""
+    date_order: DateOrder | None = None
+    """The order within dates such as 01/02/2024."""
+    unknown: tuple[str, ...] = ()
+    """More spellings that mean unknown in every column, such as -999."""
+    known: tuple[str, ...] = ()
+    """Spellings that stay values in text columns although they look unknown, such as NA."""
+    merge_spellings: tuple[str, ...] = ()
+    """Columns in which values that differ only in case or spaces are always one value."""
+    keep_spellings: tuple[str, ...] = ()
+    """Columns in which values that differ only in case or spaces are always different."""
+
+    def __post_init__(self) -> None:
+        for flag, value, choices in (
+            ("--decimal", self.decimal, get_args(DecimalMark)),
+            ("--date-order", self.date_order, get_args(DateOrder)),
+            ("--class-weight", self.class_weight, ("balanced",)),
+        ):
+            if value is not None and value not in choices:
+                raise GainratioError(f"{flag} must be {' or '.join(choices)}, not {value!r}")
+        if self.header_row is not None and self.header_row < 0:
+            raise GainratioError("--header-row must be a row number from 1, or 0 for no header")

@@ -1,0 +1,5 @@
+"""From a file to cases."""
+
+from gainratio.io.reading import Reading
+
+__all__ = ["Reading"]
