@@ -1,0 +1,129 @@
+"""What the classic commands share: the banner, the flags and their echo, and how a run ends."""
+
+import getopt
+import io
+import math
+import os
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from gainratio.errors import GainratioError
+from gainratio.version import __version__
+
+FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+DEFAULT_STEM = "DF"
+
+Given = dict[str, Any]
+"""Each given flag's value (True if it takes none) by its letter, in the order of last mention."""
+
+
+@dataclass(frozen=True)
+class Value:
+    """What follows a flag."""
+
+    name: str
+    wanted: str
+    convert: Callable[[str], Any]
+    accepts: Callable[[Any], bool]
+
+
+STEM = Value("stem", "a file stem", str, bool)
+COUNT = Value("n", "a whole number from 1 up", int, lambda n: n >= 1)
+LEVEL = Value("level", "a whole number from 0 up", int, lambda n: n >= 0)
+POSITIVE = Value("x", "a number above 0", float, lambda x: 0 < x < math.inf)
+PERCENTAGE = Value("percent", "above 0 and at most 100", float, lambda x: 0 < x <= 100)
+
+
+@dataclass(frozen=True)
+class Flag:
+    letter: str
+    help: str
+    echo: str
+    """Its line under `Options:`, as a format for the value."""
+    value: Value | None = None
+
+    def read(self, text: str) -> Any:
+        if self.value is None:
+            return True
+        try:
+            value = self.value.convert(text)
+        except ValueError:
+            value = None
+        if value is None or not self.value.accepts(value):
+            raise getopt.GetoptError(f"-{self.letter} must be {self.value.wanted}, not {text!r}")
+        return value
+
+
+FILE_STEM = Flag("f", f"the files' common name (default {DEFAULT_STEM})", "File stem <{}>", STEM)
+CONFIDENCE = Flag(
+    "c", "pruning confidence level (default 25)", "Pruning confidence level {:g}%", PERCENTAGE
+)
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    title: str
+    flags: Sequence[Flag]
+    echoes: bool = True
+
+    def run(self, job: Callable[[Given], None], argv: Sequence[str] | None = None) -> int:
+        """Do the job with the flags given (always with `f`), and return the exit code."""
+        for stream in (sys.stdin, sys.stdout):
+            if isinstance(stream, io.TextIOWrapper) and stream.errors == "strict":
+                stream.reconfigure(errors="backslashreplace")
+        try:
+            try:
+                self._start(job, sys.argv[1:] if argv is None else argv)
+            finally:
+                sys.stdout.flush()
+        except getopt.GetoptError as error:
+            return self._fail(f"{error}; {self.name} -h lists the options", MISUSED)
+        except GainratioError as error:
+            return self._fail(str(error))
+        except BrokenPipeError:
+            # Python flushes once more as it exits, which must find somewhere to write.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return PIPE_CLOSED
+        except OSError as error:
+            return self._fail(": ".join(map(str, filter(None, (error.filename, error.strerror)))))
+        except MemoryError:
+            return self._fail("not enough memory")
+        except KeyboardInterrupt:
+            print(file=sys.stderr)
+            return INTERRUPTED
+        return 0
+
+    def _start(self, job: Callable[[Given], None], argv: Sequence[str]) -> None:
+        flags = {f"-{flag.letter}": flag for flag in self.flags}
+        letters = "".join(flag.letter + (":" if flag.value else "") for flag in self.flags)
+        pairs, others = getopt.getopt(list(argv), f"{letters}h", ["help"])
+        if any(option not in flags for option, _ in pairs):
+            print(self._help())
+            return
+        if others:
+            raise getopt.GetoptError(f"unexpected {others[0]!r} (a file stem goes after -f)")
+        values = [(flags[option], flags[option].read(text)) for option, text in pairs]
+        banner = f"C4.5 {self.title} [gainratio {__version__}]"
+        print(f"\n{banner}\n{'-' * len(banner)}")
+        if values and self.echoes:
+            print("\n    Options:", *(flag.echo.format(v) for flag, v in values), sep="\n\t")
+        given: Given = {"f": DEFAULT_STEM}
+        for flag, value in values:
+            given.pop(flag.letter, None)
+            given[flag.letter] = value
+        job(given)
+
+    def _help(self) -> str:
+        forms = [f"-{f.letter} {f.value.name}" if f.value else f"-{f.letter}" for f in self.flags]
+        usage = " ".join(f"[{form}]" for form in forms)
+        lines = (f"  {form:<12}{flag.help}" for form, flag in zip(forms, self.flags, strict=True))
+        return "\n".join((f"usage: {self.name} {usage}", f"\nThe C4.5 {self.title}.\n", *lines))
+
+    def _fail(self, message: str, code: int = FAILED) -> int:
+        from gainratio.export.text import printable
+
+        print(f"{self.name}: {printable(message)}", file=sys.stderr)
+        return code

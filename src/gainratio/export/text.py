@@ -1,0 +1,203 @@
+"""Trees and rules in the classic printed form. No text ends with a line break."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache, cached_property
+
+import numpy as np
+
+from gainratio.infer.predict import decide
+from gainratio.model.arrays import Floats
+from gainratio.model.conditions import Condition
+from gainratio.model.ensemble import Ensemble
+from gainratio.model.fitted import Model
+from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.schema import Attribute, Kind, Schema
+from gainratio.model.ties import TIE
+from gainratio.model.tree import NONE, Branch, Tree
+from gainratio.model.wording import condition_text, label_text, value_text
+
+PAGE_WIDTH = 80
+INDENT = "|   "
+_CONTROLS = (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029)
+_ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS}
+
+
+def printable(text: str) -> str:
+    """With line breaks and other control characters spelt out, so that none acts on a terminal."""
+    return text if text.isprintable() else text.translate(_ESCAPES)
+
+
+def class_text(schema: Schema, label: int) -> str:
+    return printable(label_text(schema.classes[label]))
+
+
+def bound_text(attribute: Attribute, bound: float) -> str:
+    """A bound of a soft threshold, which need not read back exactly."""
+    return f"{bound:g}" if attribute.kind is Kind.NUMBER else value_text(attribute, bound)
+
+
+def model_text(model: Model, *, max_depth: int | None = None) -> str:
+    """Any model. With costs, leaves and rules show the class that `predict` gives."""
+    schema, predictor, costs = model.schema, model.predictor, model.costs
+    if isinstance(predictor, Ensemble):
+        text = "\n\n\n".join(
+            f"Tree {number} of {len(predictor.trees)} (vote {vote:.3f}):\n\n"
+            + tree_text(schema, tree, max_depth=max_depth)
+            for number, (tree, vote) in enumerate(
+                zip(predictor.trees, predictor.votes, strict=True), 1
+            )
+        )
+    elif isinstance(predictor, RuleSet):
+        rules = [_cheapest_rule(rule, costs) for rule in (*predictor.rules, predictor.default)]
+        text = rules_text(schema, RuleSet(tuple(rules[:-1]), rules[-1]))
+    else:
+        text = tree_text(schema, _cheapest_tree(predictor, costs), max_depth=max_depth)
+    return (
+        text if costs is None else f"{text}\n\nThe class with the lowest expected cost is chosen."
+    )
+
+
+def rule_text(schema: Schema, rule: Rule) -> str:
+    conditions = (f"    \t{printable(condition_text(schema, c))}" for c in rule.conditions)
+    outcome = f"\t->  class {class_text(schema, rule.label)}  [{1 - rule.error:.1%}]"
+    return "\n".join((f"Rule {rule.number}:", *conditions, outcome))
+
+
+def rules_text(schema: Schema, rule_set: RuleSet) -> str:
+    default = f"Default class: {class_text(schema, rule_set.default.label)}"
+    return "\n\n".join((*(rule_text(schema, rule) for rule in rule_set.rules), default))
+
+
+def tree_text(schema: Schema, tree: Tree, *, root: int = 0, max_depth: int | None = None) -> str:
+    """The tree from `root` down. What lies more than `max_depth` tests below it is folded away."""
+    return "\n".join(_TreePrinter(schema, tree, max_depth).lines(root))
+
+
+def _cheapest_rule(rule: Rule, costs: Floats | None) -> Rule:
+    if costs is None:
+        return rule
+    label = int(decide(np.array([rule.probabilities]), costs)[0])
+    error = rule.error if label == rule.label else 1 - rule.probabilities[label]
+    return replace(rule, label=label, error=error)
+
+
+def _cheapest_tree(tree: Tree, costs: Floats | None) -> Tree:
+    if costs is None:
+        return tree
+    label = decide(tree.distribution, costs)
+    wrong = tree.weight - tree.counts[np.arange(tree.size), label]
+    return replace(tree, label=label, errors=np.where(label == tree.label, tree.errors, wrong))
+
+
+class _TreePrinter:
+    def __init__(self, schema: Schema, tree: Tree, max_depth: int | None) -> None:
+        self.schema, self.tree = schema, tree
+        self.max_depth = math.inf if max_depth is None else max_depth
+        self.classes = [class_text(schema, label) for label in range(len(schema.classes))]
+        # Lists, since reading NumPy arrays an element at a time is several times as slow.
+        self.tested: list[int] = tree.tests.attribute.tolist()
+        self.label: list[int] = tree.label.tolist()
+        self.weight: list[float] = tree.weight.tolist()
+        self.errors: list[float] = tree.errors.tolist()
+        self.wording = cache(self._wording)
+        self.branch_widths = cache(self._branch_widths)
+
+    def lines(self, root: int) -> Iterator[str]:
+        if self._ends_at(root, 0):
+            yield self._ending(root)
+            return
+        parts = [(root, 0)]
+        for number, (top, depth) in enumerate(parts):  # printing a part may add further ones
+            if number:
+                yield f"\n\nSubtree [S{number}]\n"
+            yield from self._part(top, depth, parts)
+
+    def _part(self, top: int, top_depth: int, parts: list[tuple[int, int]]) -> Iterator[str]:
+        follow = True
+
+        def arrange(_: Branch, ways_out: list[Branch]) -> list[Branch]:
+            if not follow:  # the walk asks just after it has yielded the test
+                return []
+            return sorted(ways_out, key=lambda way: self.tested[way.node] != NONE)
+
+        for node, parent, condition, _, level in self.tree.walk(top, arrange):
+            if condition is None:
+                continue
+            follow = False
+            if condition.values == () and not condition.or_unknown:
+                continue
+            if self._ends_at(node, top_depth + level):
+                ending = f" {self._ending(node)}"
+            elif len(INDENT) * level + self._width(node) > PAGE_WIDTH:
+                ending = f"[S{len(parts)}]"
+                parts.append((node, top_depth + level))
+            else:
+                ending, follow = "", True
+            indent = INDENT * (level - 1)
+            test = f"\n{indent}".join(self.wording(condition))
+            yield f"{indent}{test}{self._bounds(parent)}:{ending}"
+
+    def _ends_at(self, node: int, depth: int) -> bool:
+        return self.tested[node] == NONE or depth >= self.max_depth
+
+    def _ending(self, node: int) -> str:
+        name, weight, errors = self.classes[self.label[node]], self.weight[node], self.errors[node]
+        if self.tested[node] != NONE:
+            return f"[{self._leaves_below[node]} leaves folded: {weight:.1f} cases, class {name}]"
+        text = f"{name} ({weight:.1f}/{errors:.1f})" if errors > TIE else f"{name} ({weight:.1f})"
+        if not self.tree.skips_empty:
+            return text
+        held = [
+            f"{self.classes[label]} {self.tree.counts[node, label]:g}"
+            for label in np.flatnonzero(self.tree.counts[node])
+        ]
+        if not held:
+            return "(no cases)"
+        return f"{text} [{', '.join(held)}]" if len(held) > 1 else text
+
+    @cached_property
+    def _leaves_below(self) -> list[int]:
+        """The leaves that hold cases, as everywhere else that leaves are counted."""
+        leaves = ((self.tree.tests.attribute == NONE) & (self.tree.weight > 0)).astype(int).tolist()
+        parent = self.tree.parent.tolist()
+        for node in range(self.tree.size - 1, 0, -1):
+            leaves[parent[node]] += leaves[node]
+        return leaves
+
+    def _wording(self, condition: Condition) -> list[str]:
+        """A branch's condition, on one line unless it is a long group."""
+        if condition.values is None:
+            return [f"{printable(condition_text(self.schema, condition))} "]
+        if len(condition.values) <= 1:
+            return [printable(condition_text(self.schema, condition))]
+        attribute = self.schema.attributes[condition.attribute]
+        lines = [f"{printable(attribute.name)} in {{"]
+        margin = len(lines[0])
+        for code in condition.values:
+            value = printable(value_text(attribute, code))
+            if len(lines[-1]) > margin and len(lines[-1]) + len(value) + 11 > PAGE_WIDTH:
+                lines.append(" " * margin)
+            lines[-1] += f"{value},"
+        lines[-1] = lines[-1][:-1] + ("} or unknown" if condition.or_unknown else "}")
+        return lines
+
+    def _bounds(self, node: int) -> str:
+        if self.tree.soft_bounds is None or math.isnan(self.tree.soft_bounds[node, 0]):
+            return ""
+        attribute = self.schema.attributes[self.tested[node]]
+        return f"[{','.join(bound_text(attribute, b) for b in self.tree.soft_bounds[node])}]"
+
+    def _width(self, node: int) -> int:
+        """The classic estimate of a test's widest line, which decides whether it is broken off."""
+        widths = self.branch_widths(self.tested[node])
+        return max(
+            width + (len(self.classes[self.label[child]]) + 6 if self.tested[child] == NONE else 0)
+            for child, width in zip(self.tree.children(node), widths, strict=False)
+        )
+
+    def _branch_widths(self, tested: int) -> list[int]:
+        attribute = self.schema.attributes[tested]
+        lengths = [len(label_text(value)) for value in attribute.values] or [4, 4]
+        return [len(attribute.name) + 5 + length for length in lengths]
