@@ -1,0 +1,48 @@
+"""How every command ends: with one line and a fitting exit status, never with a traceback."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+
+from gainratio.errors import GainratioError
+
+FAILED, MISUSED = 1, 2
+INTERRUPTED, PIPE_CLOSED = 130, 141
+"""What a shell reports for a program that SIGINT or SIGPIPE has ended."""
+
+
+class UsageError(GainratioError):
+    """The command line is at fault, not the files."""
+
+
+def exit_status(job: Callable[[], None], complain: Callable[[str], None]) -> int:
+    """Run a command's job. `complain` gets the one line that says why it failed."""
+    # NumPy's BLAS starts spinning threads on import, and no command has work for them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Files and pipes get UTF-8, as every written file does; a terminal shows what it can.
+        encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    try:
+        job()
+        sys.stdout.flush()
+        return 0
+    except GainratioError as error:
+        message, status = str(error), MISUSED if isinstance(error, UsageError) else FAILED
+    except BrokenPipeError:
+        message, status = "", PIPE_CLOSED
+    except OSError as error:
+        cause = error.strerror or str(error)
+        message, status = f"{error.filename}: {cause}" if error.filename else cause, FAILED
+    except MemoryError:
+        message, status = "out of memory", FAILED
+    except KeyboardInterrupt:
+        message, status = "interrupted", INTERRUPTED
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python's own last flush would fail too, and say so
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if message:
+        complain(message)
+    return status
