@@ -1,0 +1,109 @@
+"""Deciding from a training column what kind of attribute it is, and what its values are."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gainratio.data.cases import UNKNOWN_CODE
+from gainratio.data.categories import ID_LEAST_ROWS, in_order, looks_like_id
+from gainratio.data.cells import Cell, as_label, plain, sort_of
+from gainratio.data.columns import Coded, Raw, as_coded
+from gainratio.data.continuous import moment_kind, require_exact
+from gainratio.errors import GainratioError
+from gainratio.model.schema import Attribute, Kind
+
+ID_NOTE = "its values are nearly all distinct, like ids or names"
+EMPTY_NOTE = "it has no known values"
+
+
+class UnsuitableTarget(GainratioError):
+    """The target does not hold classes."""
+
+
+def infer_attribute(name: str, raw: Raw) -> Attribute:
+    if isinstance(raw, Coded):
+        return _of_values(name, raw)
+    if raw.dtype.kind == "M":
+        return Attribute(name, moment_kind(raw))
+    require_exact(raw)
+    return Attribute(name, Kind.NUMBER)
+
+
+def categorical_attribute(name: str, coded: Coded) -> Attribute:
+    if coded.declared:
+        labels = dict.fromkeys(map(as_label, coded.values))
+        values = tuple(label for label in labels if label is not None)
+    else:
+        values = in_order(as_label(coded.values[code]) for code in coded.occurring())
+    if not values:
+        return Attribute(name, Kind.IGNORED, note=EMPTY_NOTE)
+    if all(isinstance(value, bool) for value in values):
+        return Attribute(name, Kind.BOOLEAN, (False, True))
+    return Attribute(name, Kind.CATEGORY, values)
+
+
+def infer_target(name: str, labels: Raw) -> Attribute:
+    """The classes are those that occur, sorted, as scikit-learn's scorers assume."""
+    coded = as_coded(labels)
+    cells = _known_cells(coded)
+    examples = _examples_by_sort(cells)
+    if len(examples) > 1 or examples.keys() - {"text", "numbers", "booleans"}:
+        raise UnsuitableTarget(f"holds {_listed(examples)}, not classes (Unknown label type)")
+    classes = in_order(cell if isinstance(cell, float) else as_label(cell) for cell in cells)
+    for label in classes:
+        if isinstance(label, float) and not label.is_integer():
+            raise UnsuitableTarget(f"is continuous, with values such as {label}, not classes")
+    if looks_like_id(len(classes), len(coded.codes)):
+        raise UnsuitableTarget(
+            f"has {len(classes):,} distinct values in {len(coded.codes):,} rows, "
+            "so it is an id or continuous, not classes"
+        )
+    return Attribute(name, Kind.CATEGORY, classes)
+
+
+def _of_values(name: str, coded: Coded) -> Attribute:
+    if coded.declared:
+        return _unless_id(categorical_attribute(name, coded), coded)
+    cells = _known_cells(coded)
+    examples = _examples_by_sort(cells)
+    if len(examples) > 1:
+        raise GainratioError(
+            f"mixes {_listed(examples)}: convert it to one type, or declare it categorical"
+        )
+    if "numbers" in examples:
+        require_exact(coded)
+        return Attribute(name, Kind.NUMBER)
+    if "dates" in examples:
+        return Attribute(name, moment_kind(np.array(cells, "M8[us]")))
+    if examples.keys() - {"text", "booleans"}:
+        raise GainratioError(
+            f"holds {_listed(examples)}: convert it to a number, such as of minutes, "
+            "declare it categorical, or leave it out"
+        )
+    return _unless_id(categorical_attribute(name, coded), coded)
+
+
+def _unless_id(attribute: Attribute, coded: Coded) -> Attribute:
+    n_values = len(attribute.values)
+    if not looks_like_id(n_values, ID_LEAST_ROWS):  # too few for any table
+        return attribute
+    gaps = [code for code, value in enumerate(coded.values) if plain(value) is None]
+    unknown = np.isin(coded.codes, [UNKNOWN_CODE, *gaps]) if gaps else coded.codes < 0
+    n_known = len(unknown) - int(np.count_nonzero(unknown))
+    if looks_like_id(n_values, n_known) and looks_like_id(len(_known_cells(coded)), n_known):
+        return replace(attribute, kind=Kind.IGNORED, values=(), note=ID_NOTE)
+    return attribute
+
+
+def _known_cells(coded: Coded) -> list[Cell]:
+    cells = (plain(coded.values[code]) for code in coded.occurring())
+    return [cell for cell in cells if cell is not None]
+
+
+def _examples_by_sort(cells: list[Cell]) -> dict[str, Cell]:
+    by_type = {type(cell): cell for cell in reversed(cells)}
+    return {sort_of(cell): cell for cell in by_type.values()}
+
+
+def _listed(examples: dict[str, Cell]) -> str:
+    return " and ".join(f"{sort} ({as_label(cell)!r})" for sort, cell in sorted(examples.items()))

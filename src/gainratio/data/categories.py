@@ -1,0 +1,80 @@
+"""Categorical columns: finding their values, and matching values by label."""
+
+import weakref
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from gainratio.data.cases import UNKNOWN_CODE, Column
+from gainratio.data.cells import as_label
+from gainratio.data.columns import Coded
+from gainratio.model.schema import Attribute, Label
+from gainratio.model.wording import label_text
+
+ID_LEAST_ROWS = 30
+"""In a smaller table, distinct values are no sign of an id."""
+ID_DISTINCT_SHARE = 0.8
+
+_lookups: dict[int, dict[Label, int]] = {}
+
+
+def looks_like_id(n_distinct: int, n_known: int) -> bool:
+    """Whether nearly every row that has a value has one of its own."""
+    return n_known >= ID_LEAST_ROWS and n_distinct >= ID_DISTINCT_SHARE * n_known
+
+
+def in_order(labels: Iterable[Label | None]) -> tuple[Label, ...]:
+    """The distinct known labels, sorted, with numbers before text."""
+    known = {label for label in labels if label is not None}
+    texts = sorted(label for label in known if isinstance(label, str))
+    return (*sorted(known.difference(texts)), *texts)
+
+
+def codes_of(attribute: Attribute, values: Sequence[Any]) -> list[int]:
+    """The code of each value, or UNKNOWN_CODE."""
+    lookup = _lookup(attribute)
+    return [
+        lookup.get(value, UNKNOWN_CODE) if type(value) is str else _code_of(lookup, value)
+        for value in values
+    ]
+
+
+def recode(attribute: Attribute, coded: Coded) -> Column:
+    """A column in the attribute's codes. It is not copied if it has them already."""
+    codes = codes_of(attribute, coded.values)
+    if coded.codes.itemsize <= 2 and codes == list(range(len(codes))):
+        return coded.codes
+    narrowest = np.min_scalar_type(-1 - len(attribute.values))
+    return np.array([*codes, UNKNOWN_CODE], narrowest).take(coded.codes)
+
+
+def unseen_rows(attribute: Attribute, coded: Coded) -> Column:
+    """Marks the rows whose value is known, but is none of the attribute's."""
+    pairs = zip(codes_of(attribute, coded.values), coded.values, strict=True)
+    unseen = [code == UNKNOWN_CODE and as_label(value) is not None for code, value in pairs]
+    return np.array([*unseen, False]).take(coded.codes)
+
+
+def _code_of(lookup: dict[Label, int], value: Any) -> int:
+    label = as_label(value)
+    if label is None:
+        return UNKNOWN_CODE
+    return next((lookup[key] for key in _spellings(label) if key in lookup), UNKNOWN_CODE)
+
+
+def _spellings(label: Label) -> tuple[Label, ...]:
+    """A code is the same value as a number and as text, since files and frames differ in that."""
+    return (label,) if isinstance(label, str) else (label, label_text(label), str(label))
+
+
+def _lookup(attribute: Attribute) -> dict[Label, int]:
+    """Kept for as long as the attribute lives, which cannot be a key as it is not hashable."""
+    lookup = _lookups.get(id(attribute))
+    if lookup is None:
+        exact = {label: code for code, label in enumerate(attribute.values)}
+        spelled = {key: code for label, code in exact.items() for key in _spellings(label)[1:]}
+        lookup = spelled | {**attribute.aliases} | exact
+        _lookups[id(attribute)] = lookup
+        weakref.finalize(attribute, _lookups.pop, id(attribute), None)
+    return lookup

@@ -1,0 +1,90 @@
+"""Numbers, dates and timestamps as floats."""
+
+import math
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainratio.data.cells import as_label, plain
+from gainratio.data.columns import LARGEST_EXACT, Coded, Raw, fits_floats
+from gainratio.errors import GainratioError
+from gainratio.model.arrays import Floats
+from gainratio.model.schema import Kind
+
+_UNITS = {Kind.DATE: "M8[D]", Kind.TIMESTAMP: "M8[us]"}
+FIRST_DAY, LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
+
+
+def as_floats(kind: Kind, raw: Raw) -> Floats:
+    """A column in the units of its kind, with NaN for unknown. Doubles are not copied."""
+    if isinstance(raw, Coded):
+        return _of_values(kind, raw)
+    if (raw.dtype.kind == "M") == (kind is Kind.NUMBER):
+        known = raw[~np.isnan(raw)]
+        if len(known):
+            raise _wrong_kind(kind, known[0])
+        return np.full(len(raw), np.nan)
+    if kind is Kind.NUMBER:
+        return raw.astype(np.float64, copy=False)
+    floats = raw.astype(_UNITS[kind], copy=False).view(np.int64).astype(np.float64)
+    floats[np.isnat(raw)] = np.nan
+    return floats
+
+
+def moment_kind(moments: NDArray[Any]) -> Kind:
+    """DATE if all the known times are midnight."""
+    known = moments[~np.isnat(moments)]
+    days = known.astype("M8[D]")
+    if len(days) and not FIRST_DAY <= days.min() <= days.max() <= LAST_DAY:
+        raise GainratioError("has dates outside the years 1 to 9999")
+    return Kind.DATE if (days == known).all() else Kind.TIMESTAMP
+
+
+def require_exact(numbers: Raw) -> None:
+    """Refuse numbers that floats would blur, since a threshold could not tell them apart."""
+    if isinstance(numbers, Coded):
+        cells: list[Any] = [plain(numbers.values[code]) for code in numbers.occurring()]
+        decimals = {cell for cell in cells if isinstance(cell, Decimal)}
+        exact = len(set(map(float, decimals))) == len(decimals) and all(
+            -LARGEST_EXACT <= cell <= LARGEST_EXACT
+            for cell in cells
+            if isinstance(cell, int | Decimal)
+        )
+    else:
+        exact = numbers.dtype.kind == "f" or fits_floats(numbers)
+    if not exact:
+        raise GainratioError(
+            "has numbers too long for a 64-bit float to hold exactly: "
+            "convert them to floats or dates, declare the column categorical, or leave it out"
+        )
+
+
+def _of_values(kind: Kind, coded: Coded) -> Floats:
+    codes = coded.occurring()
+    cells = [_on_scale(kind, coded.values[code]) for code in codes]
+    floats = np.full(len(coded.values) + 1, np.nan)
+    floats[codes] = as_floats(kind, np.array(cells, float if kind is Kind.NUMBER else "M8[us]"))
+    return floats.take(coded.codes)
+
+
+def _on_scale(kind: Kind, value: Any) -> float | datetime | None:
+    """Text is taken where it has only one reading: a plain number, or an ISO date."""
+    cell: Any = plain(value)
+    if cell is None:
+        return None
+    try:
+        if kind is Kind.NUMBER:
+            return float(cell)
+        moment: Any = plain(cell if isinstance(cell, datetime) else datetime.fromisoformat(cell))
+    except OverflowError:
+        return math.inf if cell > 0 else -math.inf
+    except (TypeError, ValueError):
+        raise _wrong_kind(kind, cell) from None
+    return moment
+
+
+def _wrong_kind(kind: Kind, value: Any) -> GainratioError:
+    return GainratioError(f"must hold {kind}s, but has {as_label(value)!r}")

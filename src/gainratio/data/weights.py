@@ -1,0 +1,74 @@
+"""Case weights. A weight is a number of repeats, so it is never rescaled unasked."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from gainratio.data.cases import UNKNOWN_CODE, Cases
+from gainratio.data.categories import codes_of
+from gainratio.data.continuous import as_floats
+from gainratio.data.tables import read_column
+from gainratio.errors import GainratioError
+from gainratio.model.arrays import Floats
+from gainratio.model.schema import Kind
+from gainratio.model.wording import label_text
+
+LARGEST_TOTAL = 1e100
+"""Far enough below the largest float that products of weights stay finite."""
+
+
+def case_weights(weights: Any, n_rows: int) -> Floats:
+    if weights is None:
+        return np.ones(n_rows)
+    if isinstance(weights, Real):
+        weights = np.full(n_rows, weights)
+    floats = as_floats(Kind.NUMBER, read_column(weights))
+    if len(floats) != n_rows:
+        raise GainratioError(f"has {len(floats):,} values for {n_rows:,} rows")
+    usable = (floats >= 0) & (floats <= LARGEST_TOTAL / n_rows)
+    if not usable.all():
+        raise GainratioError(f"must hold finite numbers from 0 up, but has {floats[~usable][0]}")
+    if not floats.any():
+        raise GainratioError("is zero for every row")
+    return floats.copy()
+
+
+def with_class_weight(cases: Cases, class_weight: Mapping[Any, float] | str | None) -> Cases:
+    """Scale each class's cases, by a factor or to "balanced". The total weight stays the same."""
+    if class_weight is None:
+        return cases
+    totals = cases.class_weights()
+    if isinstance(class_weight, Mapping):
+        factors = _factors(cases, class_weight)
+    elif isinstance(class_weight, str) and class_weight == "balanced":
+        factors = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 0)
+    else:
+        raise GainratioError(
+            f"class_weight must be 'balanced' or a weight for each class, not {class_weight!r}"
+        )
+    if not factors @ totals > 0:
+        raise GainratioError("class_weight is zero for every class")
+    factors *= totals.sum() / (factors @ totals)
+    weighted = replace(cases, weights=cases.weights * factors[cases.classes])
+    return weighted if weighted.weights.all() else weighted.take(weighted.weights > 0)
+
+
+def _factors(cases: Cases, class_weight: Mapping[Any, float]) -> Floats:
+    classes = cases.schema.classes
+    codes = codes_of(cases.schema.target, list(class_weight))
+    # A fold may lack a rare class, so a stray name is a mistake only if some class has no weight.
+    complete = len(set(codes) - {UNKNOWN_CODE}) == len(classes)
+    factors = np.ones(len(classes))
+    for code, (label, factor) in zip(codes, class_weight.items(), strict=True):
+        if not (isinstance(factor, Real) and 0 <= float(factor) < math.inf):
+            raise GainratioError(f"class_weight of {label!r} must be from 0 up, not {factor!r}")
+        if code != UNKNOWN_CODE:
+            factors[code] = factor
+        elif not complete:
+            known = ", ".join(map(label_text, classes))
+            raise GainratioError(f"class_weight names {label!r}, but the classes are {known}")
+    return factors
