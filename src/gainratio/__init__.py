@@ -1,1 +1,68 @@
 """Quinlan's ID3 and C4.5 for today's Python."""
+
+from gainratio.errors import GainratioError, GainratioWarning
+from gainratio.version import __version__
+
+# Each name is imported when first used: scikit-learn alone takes seconds, and no command needs it.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from gainratio.estimators.loading import load
+    from gainratio.estimators.rules import C45RulesClassifier
+    from gainratio.estimators.trees import C45Classifier, ID3Classifier
+    from gainratio.estimators.working import steps
+    from gainratio.infer.consult import Consultation
+    from gainratio.io.read_table import read_table
+    from gainratio.measures import (
+        conditional_entropy,
+        entropy,
+        gain_ratio,
+        information_gain,
+        split_information,
+    )
+
+__all__ = [
+    "C45Classifier",
+    "C45RulesClassifier",
+    "Consultation",
+    "GainratioError",
+    "GainratioWarning",
+    "ID3Classifier",
+    "__version__",
+    "conditional_entropy",
+    "entropy",
+    "gain_ratio",
+    "information_gain",
+    "load",
+    "read_table",
+    "split_information",
+    "steps",
+]
+
+_HOMES = {
+    "C45Classifier": "estimators.trees",
+    "C45RulesClassifier": "estimators.rules",
+    "Consultation": "infer.consult",
+    "ID3Classifier": "estimators.trees",
+    "conditional_entropy": "measures",
+    "entropy": "measures",
+    "gain_ratio": "measures",
+    "information_gain": "measures",
+    "load": "estimators.loading",
+    "read_table": "io.read_table",
+    "split_information": "measures",
+    "steps": "estimators.working",
+}
+
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for one that this provides
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'gainratio' has no attribute {name!r}")
+        from importlib import import_module
+
+        globals()[name] = getattr(import_module(f"gainratio.{_HOMES[name]}"), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return __all__

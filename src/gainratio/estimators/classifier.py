@@ -1,0 +1,124 @@
+"""What a fitted estimator can show, explain and export. Each writer is imported on first use."""
+
+import html
+import os
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from sklearn import get_config
+
+from gainratio.data.encode import encode_cases
+from gainratio.errors import GainratioError
+from gainratio.estimators.base import Learner
+from gainratio.kernels.threads import Workers
+from gainratio.model.ensemble import Ensemble
+from gainratio.model.tree import Tree
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from gainratio.export.explanation import Explanations
+    from gainratio.infer.evaluation import Evaluation
+
+
+class Classifier(Learner):
+    """The public methods that every gainratio estimator has beside scikit-learn's."""
+
+    def get_n_leaves(self) -> int:
+        """The leaves that hold cases; for a rule set, its rules."""
+        return self._fitted().n_leaves
+
+    def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> "Evaluation":
+        """Error beside the baseline, the confusion matrix, precision, recall and AUC."""
+        from gainratio.infer.evaluation import evaluate
+
+        model, workers = self._fitted(), Workers(self.n_jobs)
+        used = model.predictor.used_attributes
+        cases = encode_cases(model.schema, X, y, sample_weight, attributes=used, workers=workers)
+        return evaluate(model, cases, workers)
+
+    def explain(self, X: Any) -> "Explanations":
+        """Why each row gets its class: print it, index it, or call `to_frame` or `to_dicts`."""
+        from gainratio.export.explanation import Explanations
+
+        return Explanations(self._fitted(), self._rows(X), Workers(self.n_jobs))
+
+    def to_text(self, *, max_depth: int | None = None) -> str:
+        """The model as C4.5 prints it."""
+        from gainratio.export.text import model_text
+
+        return model_text(self._fitted(), max_depth=max_depth)
+
+    def to_statement(self, class_name: Any) -> str:
+        """The exact condition for one class, as an OR of ANDs."""
+        from gainratio.export.statements import class_statement
+
+        return class_statement(self._fitted(), class_name)
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A row for each leaf or rule: its conditions in words, cases, class rate and lift."""
+        from gainratio.export.leaf_table import leaf_table
+
+        return leaf_table(self._fitted())
+
+    def to_sql(self, table: str, dialect: str = "duckdb") -> str:
+        """One SELECT that adds the predictions to a table, in duckdb, sqlite or postgresql."""
+        from gainratio.export.sql import to_sql
+
+        return to_sql(self._fitted(), table, dialect)
+
+    def to_python(self) -> str:
+        """The source of a module that predicts as this model does and needs no library."""
+        from gainratio.export.python import to_python
+
+        return to_python(self._fitted())
+
+    def to_svg(self, *, max_depth: int | None = None, node: int = 0) -> str:
+        """A picture of the tree from `node` down. A large tree is folded to a readable depth."""
+        from gainratio.export.svg import to_svg
+
+        return to_svg(self._fitted(), max_depth=max_depth, node=node)
+
+    def to_dot(self, *, max_depth: int | None = None, node: int = 0) -> str:
+        """The tree from `node` down, for Graphviz."""
+        from gainratio.export.dot import to_dot
+
+        return to_dot(self._fitted(), max_depth=max_depth, node=node)
+
+    def to_html(self, X: Any = None, y: Any = None, *, title: str | None = None) -> str:
+        """A self-contained report. With `X` and `y`, it shows the evaluation on those rows."""
+        from gainratio.export.html import to_html
+
+        if (X is None) != (y is None):
+            raise GainratioError("to_html needs both X and y to show an evaluation")
+        return to_html(self._fitted(), None if X is None else self.evaluate(X, y), title=title)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model as JSON, for `gainratio.load` and the `gainratio` command."""
+        from gainratio.io.model_file import save_model
+
+        save_model(self._fitted(), path)
+
+    @property
+    def _repr_html_(self) -> Callable[[], str]:
+        if not self._shows_itself():
+            return super()._repr_html_
+        return lambda: self._repr_mimebundle_()["text/html"]
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not self._shows_itself():
+            return super()._repr_mimebundle_(**options)
+        bundle = {"text/plain": repr(self)}
+        if isinstance(self.model_.predictor, Tree):
+            shown = bundle["image/svg+xml"] = self.to_svg()
+        else:
+            shown = f"<pre>{html.escape(self.to_text())}</pre>"
+        return bundle | {"text/html": f'<div style="overflow:auto;max-height:48em">{shown}</div>'}
+
+    def _shows_itself(self) -> bool:
+        """Otherwise a notebook gets what it would for any scikit-learn estimator."""
+        return (
+            self.__sklearn_is_fitted__()
+            and not isinstance(self.model_.predictor, Ensemble)
+            and get_config()["display"] == "diagram"
+        )
