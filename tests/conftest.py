@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -20,3 +21,12 @@ settings.load_profile("seeded")
 def examples():
     """The folder of the bundled textbook tables."""
     return Path(gainratio.__file__).parent / "examples"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of public data sets, with `data` and `raw` in it. It is no part of the project."""
+    folder = os.environ.get("GAINRATIO_SHARED")
+    if not folder:
+        pytest.skip("GAINRATIO_SHARED does not name the folder of public data sets")
+    return Path(folder).resolve()

@@ -4,8 +4,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from gainratio.data.cases import Rows
-from gainratio.kernels.routing import Router, Visits, add_answers
+from gainratio.data.cases import Cases, Rows
+from gainratio.kernels.jit import read_only
+from gainratio.kernels.routing import Router, Visits, add_answers, count_at_leaves
 from gainratio.kernels.threads import Workers
 from gainratio.model.arrays import Floats
 from gainratio.model.tree import NONE, Tree
@@ -32,12 +33,16 @@ def room_for_visits(tree: Tree) -> Visits:
     return Visits(np.empty(tree.size, np.int32), np.empty(tree.size))
 
 
+def batch_rows(tree: Tree) -> int:
+    return max(1024, BATCH_VALUES // max(16, len(tree.used_attributes)))
+
+
 def tree_probabilities(tree: Tree, rows: Rows, workers: Workers) -> Floats:
     router, used = router_for(tree), tree.used_attributes
     sums = np.zeros((rows.n_rows, tree.counts.shape[1]))
     steps = rows.n_rows * STEPS_PER_ROW
     add = add_answers.for_steps(steps)
-    batch = max(1024, BATCH_VALUES // max(16, len(used)))
+    batch = batch_rows(tree)
 
     def route(start: int) -> None:
         stop = min(start + batch, rows.n_rows)
@@ -47,3 +52,19 @@ def tree_probabilities(tree: Tree, rows: Rows, workers: Workers) -> Floats:
 
     workers.map(route, range(0, rows.n_rows, batch), steps)
     return sums
+
+
+def class_weights_by_leaf(tree: Tree, cases: Cases) -> Floats:
+    """The weight of these cases that ends at each node, by class."""
+    counts, batch = np.zeros_like(tree.counts), batch_rows(tree)
+    count = count_at_leaves.for_steps(cases.n_rows * STEPS_PER_ROW)
+    stack, leaves = room_for_visits(tree), room_for_visits(tree)
+    for start in range(0, cases.n_rows, batch):
+        stop = min(start + batch, cases.n_rows)
+        values = cases.values(tree.used_attributes, start, stop)
+        classes, weights = (
+            read_only(cases.classes[start:stop]),
+            read_only(cases.weights[start:stop]),
+        )
+        count(router_for(tree), values, classes, weights, stack, leaves, counts)
+    return counts

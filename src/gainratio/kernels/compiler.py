@@ -14,15 +14,17 @@ from numba.core import event
 from numba.extending import intrinsic, overload, register_jitable
 from platformdirs import user_cache_path
 
-from gainratio.kernels import bits
+from gainratio.kernels import bits, logarithm
+from gainratio.kernels.jit import unsigned
 
 _PACKAGE = Path(__file__).parent.parent
 _OWN_IMPORT = re.compile(r"^from gainratio\.([\w.]+) import", re.MULTILINE)
 _FLAGS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INLINED = {"forceinline": True, **_FLAGS}
 
 
-def register(function: Callable[..., Any], inline: bool) -> None:
-    register_jitable(forceinline=inline, **_FLAGS)(function)
+def register(function: Callable[..., Any], options: dict[str, Any]) -> None:
+    register_jitable(**(_FLAGS | options))(function)
 
 
 def compile_entry(function: Callable[..., Any]) -> Any:
@@ -73,12 +75,12 @@ def _use_instruction(function: Callable[..., int], emit: Callable[[Any, Any], An
         return numba.int64(word), lambda _c, builder, _s, args: emit(builder, args[0])
 
     instruction = intrinsic(typed)
-    overload(function, jit_options={"forceinline": True, **_FLAGS})(
-        lambda word: lambda word: instruction(word)
-    )
+    overload(function, jit_options=_INLINED)(lambda word: lambda word: instruction(word))
 
 
 event.register("numba:compile", _Notice())
+overload(logarithm.log2, jit_options=_INLINED, strict=False)(lambda x: logarithm.inline_log2)
+overload(unsigned, inline="always")(lambda index: lambda index: numba.uint64(index))
 _use_instruction(bits.count_bits, lambda builder, word: builder.ctpop(word))
 _use_instruction(
     bits.lowest_bit, lambda builder, word: builder.cttz(word, numba.core.cgutils.true_bit)

@@ -21,19 +21,25 @@ INTERPRETED_STEPS = 150_000
 INTERPRETED_SECONDS = 0.5
 """A process that has interpreted for this long is running a loop, and compiling pays."""
 
-_unregistered: list[tuple[Callable[..., Any], bool]] = []
+_unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
 _lock = threading.Lock()
 
 
 def kernel(function: F) -> F:
     """Mark a function that other kernels may call. From Python it stays a plain function."""
-    _unregistered.append((function, False))
+    _unregistered.append((function, {}))
     return function
 
 
 def inline_kernel(function: F) -> F:
     """A kernel that is small and hot enough to be copied into its callers."""
-    _unregistered.append((function, True))
+    _unregistered.append((function, {"forceinline": True}))
+    return function
+
+
+def view_kernel(function: F) -> F:
+    """A kernel that returns part of an array, which Numba allows only with reference counting."""
+    _unregistered.append((function, {"forceinline": True, "_nrt": True}))
     return function
 
 
@@ -73,3 +79,8 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     view = np.ascontiguousarray(array).view()
     view.flags.writeable = False
     return view
+
+
+def unsigned(index: int) -> int:
+    """An index that is not negative. Compiled, this drops the check for counting from the end."""
+    return index

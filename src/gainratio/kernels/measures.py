@@ -1,10 +1,12 @@
 """Information, in bits times weight, and the choice of the best class."""
 
-import math
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gainratio.kernels.jit import inline_kernel, kernel
+from gainratio.kernels.logarithm import log2
 from gainratio.model.arrays import Floats
 
 TABULATED = 4096
@@ -12,13 +14,27 @@ _WHOLE = np.arange(TABULATED, dtype=np.float64)
 _N_LOG_N = _WHOLE * np.log2(np.maximum(_WHOLE, 1))
 
 
+class Scale(NamedTuple):
+    """How to read a node's weights, which are whole numbers of ticks."""
+
+    tick: float
+    shift: int
+    """A weight of 1 is `1 << shift` ticks."""
+    tabulated: bool
+    """Whether every count at the node is a whole weight below TABULATED."""
+
+
 @inline_kernel
 def n_log_n(n: float) -> float:
-    if n <= 0:
-        return 0.0
-    if n < TABULATED and n == int(n):
-        return _N_LOG_N[int(n) & (TABULATED - 1)]
-    return n * math.log2(n)
+    return n * log2(n)
+
+
+@inline_kernel
+def ticks_log(ticks: int, scale: Scale) -> float:
+    """`n_log_n` of a weight given in ticks."""
+    if scale.tabulated:
+        return _N_LOG_N[(ticks >> scale.shift) & (TABULATED - 1)]
+    return n_log_n(ticks * scale.tick)
 
 
 @kernel
@@ -32,7 +48,17 @@ def info(counts: Floats) -> float:
 
 
 @inline_kernel
-def first_best(scores: Floats, tie: float) -> int:
+def ticks_info(counts: NDArray[Any], n_classes: int, scale: Scale) -> float:
+    """`info` of the first few counts, given in ticks."""
+    total, parts = 0, 0.0
+    for label in range(n_classes):
+        total += counts[label]
+        parts += ticks_log(counts[label], scale)
+    return ticks_log(total, scale) - parts
+
+
+@inline_kernel
+def first_best(scores: NDArray[Any], tie: float) -> int:
     best = 0
     for place in range(1, len(scores)):
         if scores[place] > scores[best] + tie:

@@ -91,13 +91,42 @@ def _push(stack: Visits, top: int, node: int, weight: float) -> int:
     return top + 1
 
 
+@inline_kernel
+def add_answer(
+    router: Router,
+    answers: Floats,
+    values: Floats,
+    row: int,
+    start: int,
+    stack: Visits,
+    leaves: Visits,
+    total: Floats,
+) -> None:
+    """Add the answers of the leaves below `start` that a row reaches, each by its weight."""
+    for found in range(reach_leaves(router, values, row, start, stack, leaves)):
+        leaf, weight = leaves.node[found], leaves.weight[found]
+        for label in range(len(total)):
+            total[label] += weight * answers[leaf, label]
+
+
 @EntryPoint
 def add_answers(
     router: Router, answers: Floats, values: Floats, stack: Visits, leaves: Visits, sums: Floats
 ) -> None:
-    """Add to each row of `sums` the answers of the leaves that it reaches, by their weights."""
     for row in range(len(sums)):
+        add_answer(router, answers, values, row, 0, stack, leaves, sums[row])
+
+
+@EntryPoint
+def count_at_leaves(
+    router: Router,
+    values: Floats,
+    classes: Ints,
+    weights: Floats,
+    stack: Visits,
+    leaves: Visits,
+    counts: Floats,
+) -> None:
+    for row in range(len(classes)):
         for found in range(reach_leaves(router, values, row, 0, stack, leaves)):
-            leaf, weight = leaves.node[found], leaves.weight[found]
-            for label in range(sums.shape[1]):
-                sums[row, label] += weight * answers[leaf, label]
+            counts[leaves.node[found], classes[row]] += weights[row] * leaves.weight[found]

@@ -77,12 +77,17 @@ class Tree:
         return np.concatenate((np.array([NONE], np.int32), children))
 
     @cached_property
+    def levels(self) -> list[slice]:
+        """The nodes at each depth."""
+        levels = [slice(0, 1)]
+        while (stop := levels[-1].stop) < self.size:
+            levels.append(slice(stop, stop + int(self.tests.n_branches[levels[-1]].sum())))
+        return levels
+
+    @property
     def depth(self) -> int:
         """The most tests on a path."""
-        node, depth = self.size - 1, 0
-        while node:
-            node, depth = self.parent[node], depth + 1
-        return depth
+        return len(self.levels) - 1
 
     @cached_property
     def share(self) -> Floats:

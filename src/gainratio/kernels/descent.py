@@ -1,0 +1,91 @@
+"""Sending a node's training cases down its test: what growing and pruning share."""
+
+import math
+from typing import NamedTuple
+
+from gainratio.kernels.jit import inline_kernel, unsigned
+from gainratio.kernels.layout import Packing, class_of, row_of
+from gainratio.kernels.routing import branch_of
+from gainratio.model.arrays import Floats, Ints, Longs
+from gainratio.model.tree import Tests
+
+DIVIDED = 0
+
+
+class Tally(NamedTuple):
+    """A node's cases by *way*: way DIVIDED for those in no branch, and `b + 1` for branch `b`."""
+
+    way: Ints
+    """For each case."""
+    size: Longs
+    counts: Longs
+    """By way, then class."""
+    share: Floats
+
+
+@inline_kernel
+def way_of(tests: Tests, node: int, code: int) -> int:
+    """In training, a test's threshold is a rank."""
+    return branch_of(tests, node, math.nan if code < 0 else float(code)) + 1
+
+
+@inline_kernel
+def tally_cases(
+    tests: Tests,
+    node: int,
+    codes: Ints,
+    words: Longs,
+    weights: Longs,
+    packing: Packing,
+    tally: Tally,
+) -> None:
+    for way in range(tests.n_branches[node] + 1):
+        tally.size[way] = 0
+        for label in range(tally.counts.shape[1]):
+            tally.counts[way, label] = 0
+    for case in range(len(words)):
+        way = way_of(tests, node, codes[row_of(words[case], packing)])
+        tally.way[case] = way
+        tally.size[unsigned(way)] += 1
+        tally.counts[unsigned(way), class_of(words[case], packing)] += weights[case]
+
+
+@inline_kernel
+def share_out(n_branches: int, tally: Tally) -> None:
+    """Find each branch's share of the known weight, and add that much of the divided counts."""
+    known = 0
+    for way in range(1, n_branches + 1):
+        weight = total_of(tally.counts[way])
+        tally.share[way] = weight
+        known += weight
+    for way in range(1, n_branches + 1):
+        tally.share[way] /= known
+        if tally.size[DIVIDED] and tally.share[way]:
+            for label in range(tally.counts.shape[1]):
+                if tally.counts[DIVIDED, label]:
+                    tally.counts[way, label] += part_of(
+                        tally.counts[DIVIDED, label], tally.share[way]
+                    )
+
+
+@inline_kernel
+def part_of(weight: int, share: float) -> int:
+    """At least one tick: however small a case has become, its value still makes cuts."""
+    return max(1, int(weight * share + 0.5))
+
+
+@inline_kernel
+def total_of(counts: Longs) -> int:
+    total = 0
+    for count in counts:
+        total += count
+    return total
+
+
+@inline_kernel
+def errors_of(counts: Longs) -> int:
+    total = most = 0
+    for count in counts:
+        total += count
+        most = max(most, count)
+    return total - most

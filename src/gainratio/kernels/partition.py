@@ -1,0 +1,127 @@
+"""Dividing a node's lines among the children that will be grown further.
+
+The largest child *stays*: it is packed to the front of each line. The others *move*, side by side,
+into the room that this frees or, if divided cases make them too many for it, to the spill area:
+
+    before   [ a b a ? c a b a ]
+    after    [ a a ? a a . . . ]   spill [ b ? b | ? c ]
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainratio.kernels.descent import DIVIDED, Tally, part_of, way_of
+from gainratio.kernels.jit import inline_kernel, unsigned
+from gainratio.kernels.layout import Packing, row_of
+from gainratio.model.arrays import Ints, Longs
+from gainratio.model.tree import Tests
+
+DROPPED, STAYS, MOVES = 0, 1, 2
+
+
+class Plan(NamedTuple):
+    """Where the cases of each way go."""
+
+    fate: NDArray[np.uint8]
+    """Flags: a divided case can both stay and move."""
+    fate_by_row: NDArray[np.uint8]
+    movers: Longs
+    """The ways that move."""
+    offset: Longs
+    """Where each of those starts, from the start of the first."""
+    changed_words: Longs
+    changed_weights: Longs
+    """What to add to the node's count table to get that of the child that stays."""
+
+
+@inline_kernel
+def keep_cases(
+    words: Longs, weights: Longs, staying: int, share: float, ways: Ints, plan: Plan
+) -> int:
+    """Pack the cases that stay, set those of other ways aside as changes, and count the changes."""
+    kept = changed = 0
+    for case in range(len(words)):
+        word, weight, way = words[case], weights[case], ways[case]
+        plan.changed_words[unsigned(changed)] = word
+        plan.changed_weights[unsigned(changed)] = -weight
+        ways[unsigned(changed)] = way
+        changed += 1 if way != staying else 0
+        words[unsigned(kept)] = word
+        weights[unsigned(kept)] = part_of(weight, share) if way == DIVIDED and share < 1 else weight
+        kept += int(plan.fate[unsigned(way)]) & STAYS
+    return changed
+
+
+@inline_kernel
+def move_cases(
+    n_changed: int,
+    staying_share: float,
+    movers: Longs,
+    tally: Tally,
+    plan: Plan,
+    cursor: Longs,
+    words: Longs,
+    weights: Longs,
+) -> None:
+    """Copy the cases that move from the changes to their new lines."""
+    for way in movers:
+        cursor[way] = plan.offset[way]
+    for case in range(n_changed):
+        word, weight = plan.changed_words[case], -plan.changed_weights[case]
+        own_way = unsigned(tally.way[case])
+        if own_way == DIVIDED:
+            plan.changed_weights[case] += part_of(weight, staying_share)
+            for way in movers:
+                place = unsigned(cursor[unsigned(way)])
+                words[place], weights[place] = word, part_of(weight, tally.share[unsigned(way)])
+                cursor[unsigned(way)] += 1
+        elif plan.fate[own_way] & MOVES:
+            place = unsigned(cursor[own_way])
+            words[place], weights[place] = word, weight
+            cursor[own_way] += 1
+
+
+@inline_kernel
+def keep_listed(
+    words: Longs, fate_by_row: NDArray[np.uint8], packing: Packing, moved: Longs
+) -> int:
+    """Pack a sorted list, stably and with no branch, and set aside and count those that move."""
+    kept = n_moved = 0
+    for case in range(len(words)):
+        word = words[case]
+        fate = int(fate_by_row[row_of(word, packing)])
+        words[unsigned(kept)] = moved[unsigned(n_moved)] = word
+        kept += fate & STAYS
+        n_moved += fate >> 1
+    return n_moved
+
+
+@inline_kernel
+def move_listed(
+    moved: Longs,
+    tests: Tests,
+    node: int,
+    codes: Ints,
+    packing: Packing,
+    movers: Longs,
+    plan: Plan,
+    cursor: Longs,
+    target: Longs,
+) -> None:
+    if len(movers) == 1:
+        for case in range(len(moved)):
+            target[case] = moved[case]
+        return
+    for way in movers:
+        cursor[way] = plan.offset[way]
+    for word in moved:
+        own_way = way_of(tests, node, codes[row_of(word, packing)])
+        if own_way == DIVIDED:
+            for way in movers:
+                target[unsigned(cursor[unsigned(way)])] = word
+                cursor[unsigned(way)] += 1
+        else:
+            target[unsigned(cursor[unsigned(own_way)])] = word
+            cursor[unsigned(own_way)] += 1

@@ -1,0 +1,114 @@
+"""From a continuous column to the rank of each value."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainratio.kernels.jit import EntryPoint, inline_kernel, kernel, unsigned
+from gainratio.kernels.layout import Packing, row_of
+from gainratio.kernels.sorting import sort_by_key
+from gainratio.model.arrays import Floats, Ints, Longs
+
+TOO_MANY = -1
+_SIGN = -(1 << 63)
+_GOLDEN = 0x61C8864680B583EB
+_TRANSPOSED_ROWS = 256
+
+
+@EntryPoint
+def rank_few(values: Floats, codes: Ints, distinct: Floats, buckets: Ints, order: Longs) -> int:
+    """Rank by hashing, and count the values; TOO_MANY as soon as they overflow `distinct`."""
+    count, mask = 0, len(buckets) - 1
+    for row in range(len(values)):
+        value = values[row] + 0.0  # makes -0 equal to 0 in its bits too
+        if math.isnan(value):
+            codes[row] = -1
+            continue
+        bits = np.float64(value).view(np.int64)
+        bucket = ((bits ^ (bits >> 32)) * _GOLDEN >> 44) & mask
+        found = buckets[unsigned(bucket)]
+        while found and distinct[unsigned(found - 1)] != value:
+            bucket = (bucket + 1) & mask
+            found = buckets[unsigned(bucket)]
+        if not found:
+            if count == len(distinct):
+                return TOO_MANY
+            distinct[count], order[count] = value, count
+            count += 1
+            buckets[bucket] = found = count
+        codes[row] = found - 1
+    sort_by_key(order[:count], distinct, -1)
+    buckets[0] = -1
+    for rank in range(count):
+        buckets[order[rank] + 1] = rank
+    for row in range(len(values)):
+        codes[row] = buckets[unsigned(codes[row] + 1)]
+    return count
+
+
+@EntryPoint
+def pack_keys(values: Floats, cases: Longs, packing: Packing, words: Longs) -> None:
+    """Put each value's leading bits in the place of its rank: plain integers sort fastest."""
+    keep = -1 << packing.rank_shift
+    for row in range(len(values)):
+        bits = np.float64(values[row] + 0.0).view(np.int64)
+        key = bits ^ ((bits >> 63) & ~_SIGN)
+        words[row] = (_SIGN if math.isnan(values[row]) else key & keep) | cases[row]
+
+
+@EntryPoint
+def rank_sorted(values: Floats, words: Longs, packing: Packing, codes: Ints) -> int:
+    """Replace the sorted keys by ranks, and count the values."""
+    shift, rank, start = packing.rank_shift, 0, 0
+    while start < len(words):
+        stop = start + 1
+        while stop < len(words) and words[stop] >> shift == words[start] >> shift:
+            stop += 1
+        if stop == start + 1 and words[start] >> shift != _SIGN >> shift:
+            rank += 1
+            _set_rank(words, start, rank, packing, codes)
+        else:
+            rank = _rank_tied(values, words[start:stop], packing, codes, rank)
+        start = stop
+    return rank
+
+
+@kernel
+def _rank_tied(values: Floats, words: Longs, packing: Packing, codes: Ints, rank: int) -> int:
+    """Rank cases whose keys are equal, though their values may not be."""
+    first = values[row_of(words[0], packing)]
+    alike, unknown = True, math.isnan(first)
+    for word in words:
+        value = values[row_of(word, packing)]
+        alike &= value == first or (unknown and math.isnan(value))
+    if alike:
+        for place in range(len(words)):
+            _set_rank(words, place, 0 if unknown else rank + 1, packing, codes)
+        return rank if unknown else rank + 1
+    sort_by_key(words, values, (1 << packing.class_shift) - 1)
+    previous = math.nan
+    for place in range(len(words)):
+        value = values[row_of(words[place], packing)]
+        rank += 1 if value != previous else 0
+        _set_rank(words, place, rank, packing, codes)
+        previous = value
+    return rank
+
+
+@inline_kernel
+def _set_rank(words: Longs, place: int, rank: int, packing: Packing, codes: Ints) -> None:
+    case = words[unsigned(place)] & ((1 << packing.rank_shift) - 1)
+    words[unsigned(place)] = rank << packing.rank_shift | case
+    codes[row_of(case, packing)] = rank - 1
+
+
+@EntryPoint
+def fill_slots(codes: Ints, counted: Longs, start: int, slots: NDArray[np.uint16]) -> None:
+    """Transpose the counted attributes' codes, from row `start` on, a cacheful at a time."""
+    for first in range(0, len(slots), _TRANSPOSED_ROWS):
+        tile = slots[first : first + _TRANSPOSED_ROWS]
+        for column in range(len(counted)):
+            source = codes[counted[column]][start + first :]
+            for row in range(len(tile)):
+                tile[row, column] = source[row] + 1

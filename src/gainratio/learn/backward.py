@@ -1,0 +1,60 @@
+"""Reduced-error and chi-square pruning, which both work from the leaves up."""
+
+import math
+
+import numpy as np
+
+from gainratio.data.cases import Cases
+from gainratio.infer.routes import class_weights_by_leaf
+from gainratio.learn.draft import Draft
+from gainratio.model.arrays import Floats
+from gainratio.model.ties import TIE, weight_tie
+from gainratio.model.tree import NONE, Tree
+
+
+def prune_by_validation(draft: Draft, tree: Tree, validation: Cases) -> Draft:
+    """A subtree becomes a leaf where that makes no more errors on the validation cases."""
+    reached = class_weights_by_leaf(tree, validation)
+    tie = weight_tie(float(validation.weights.sum()))
+    below, cut = np.zeros(tree.size), np.zeros(tree.size, np.bool_)
+    for level in reversed(tree.levels):
+        nodes = np.arange(level.start, level.stop)
+        as_leaf = reached[level].sum(axis=1) - reached[nodes, tree.label[level]]
+        cut[level] = (tree.tests.attribute[level] == NONE) | (as_leaf <= below[level] + tie)
+        if level.start:
+            np.add.at(below, tree.parent[level], np.where(cut[level], as_leaf, below[level]))
+            np.add.at(reached, tree.parent[level], reached[level])
+    return draft.with_leaves_at(cut)
+
+
+def prune_by_chi_square(draft: Draft, tree: Tree, significance: float) -> Draft:
+    """A test of leaves becomes a leaf unless its branches and the classes are clearly related."""
+    statistic, freedom = _chi_square(tree)
+    is_leaf = tree.tests.attribute == NONE
+    for node in np.flatnonzero(~is_leaf)[::-1].tolist():
+        children = tree.children(node)
+        if is_leaf[children.start : children.stop].all():
+            is_leaf[node] = _upper_tail(statistic[node], int(freedom[node])) > significance + TIE
+    return draft.with_leaves_at(is_leaf)
+
+
+def _chi_square(tree: Tree) -> tuple[Floats, Floats]:
+    """Each test's statistic and degrees of freedom, leaving out empty branches and classes."""
+    parent, weight = tree.parent[1:], tree.weight[1:]
+    expected = weight[:, None] * tree.distribution[parent]
+    squares = (tree.counts[1:] - expected) ** 2
+    terms = np.divide(squares, expected, out=np.zeros_like(expected), where=expected > 0)
+    branches = np.bincount(parent, weight > 0, tree.size)
+    freedom = (branches - 1) * (np.count_nonzero(tree.counts, axis=1) - 1)
+    return np.bincount(parent, terms.sum(axis=1), tree.size).astype(np.float64), freedom
+
+
+def _upper_tail(statistic: float, freedom: int) -> float:
+    """The chance of a chi-square this large: a finite sum, as the degrees of freedom are whole."""
+    half = statistic / 2
+    if half <= 0:
+        return 1.0
+    odd = freedom % 2
+    powers = (k + odd / 2 for k in range(freedom // 2))
+    terms = sum(math.exp(p * math.log(half) - half - math.lgamma(p + 1)) for p in powers)
+    return terms + odd * math.erfc(math.sqrt(half))

@@ -1,0 +1,104 @@
+"""A tree while it is being learned, and the way from there to a fitted `Tree`."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gainratio.kernels.shaping import list_breadth_first
+from gainratio.kernels.threads import Workers
+from gainratio.learn.ranks import Ranked, threshold_limit
+from gainratio.model.arrays import Floats, Ints, Longs
+from gainratio.model.tree import NONE, Tests, Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Draft:
+    """Nodes in the kernels' terms: their numbering of attributes, ranks, and weights in ticks."""
+
+    ranked: Ranked
+    tests: Tests
+    counts: Longs
+    label: Ints
+    threshold_values: Floats
+    estimate: Longs | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.label)
+
+    def with_leaves_at(self, nodes: np.ndarray) -> "Draft":
+        """The tree cut back at some nodes, given by number or as a mask."""
+        attribute = self.tests.attribute.copy()
+        attribute[nodes] = NONE
+        return self.reshaped(self.tests._replace(attribute=attribute))
+
+    def reshaped(self, tests: Tests, origin: Ints | None = None) -> "Draft":
+        """The tree that is left with these tests, each taken from its node in `origin`."""
+        order, label, tests = tidy(self.ranked, tests, self.counts)
+        values = self.threshold_values[order if origin is None else origin[order]]
+        return Draft(
+            self.ranked,
+            tests,
+            self.counts[order],
+            label,
+            np.where(np.isnan(tests.threshold), np.nan, values),
+            None if self.estimate is None else self.estimate[order],
+        )
+
+    def to_tree(self, skips_empty: bool = False) -> Tree:
+        ranked, tick = self.ranked, self.ranked.ticks.tick
+        attribute = np.array([*ranked.attributes, NONE], np.int32)[self.tests.attribute]
+        errors = self.estimate
+        if errors is None:
+            errors = self.counts.sum(axis=1) - self.counts[np.arange(self.size), self.label]
+        return Tree(
+            self.tests._replace(attribute=attribute, threshold=self.threshold_values),
+            self.counts * tick,
+            self.label,
+            np.where(attribute == NONE, errors * tick, 0.0),
+            skips_empty=skips_empty,
+        )
+
+
+def tidy(ranked: Ranked, tests: Tests, counts: Longs) -> tuple[Ints, Ints, Tests]:
+    """The nodes that the root reaches, breadth first: their old numbers, classes and tests."""
+    order, label = np.empty((2, len(counts)), np.int32)
+    size = list_breadth_first.for_steps(counts.size)(tests, counts, ranked.ticks.tie, order, label)
+    order, label = order[:size], label[:size]
+    attribute = tests.attribute[order]
+    is_test = attribute != NONE
+    n_branches = tests.n_branches[order] * is_test
+    first_child = (1 + n_branches.cumsum(dtype=np.int32) - n_branches) * is_test
+    threshold = np.where(is_test, tests.threshold[order], np.nan)
+    unknown_branch = np.where(is_test, tests.unknown_branch[order], NONE)
+    group_start = np.where(is_test, tests.group_start[order], NONE)
+    group_branch = tests.group_branch[:0]
+    if len(tests.group_branch):
+        grouped = group_start != NONE
+        lengths = ranked.table.n_values[attribute[grouped]]
+        starts = lengths.cumsum() - lengths
+        moves = np.repeat(group_start[grouped] - starts, lengths)
+        group_branch = tests.group_branch[moves + np.arange(len(moves))]
+        group_start[grouped] = starts
+    fields = attribute, first_child, n_branches, threshold, unknown_branch, group_start
+    return order, label, Tests(*fields, group_branch)
+
+
+def with_thresholds(draft: Draft, rank_above: Ints, workers: Workers) -> Draft:
+    """Move each threshold from the value below its cut up to the training value that serves."""
+    ranked, tests = draft.ranked, draft.tests
+    ranks, values = tests.threshold.copy(), tests.threshold.copy()
+    cuts = np.flatnonzero(~np.isnan(ranks))
+    cuts = cuts[np.argsort(tests.attribute[cuts], kind="stable")]
+    attributes, starts = np.unique(tests.attribute[cuts], return_index=True)
+
+    def resolve(job: tuple[int, Longs]) -> None:
+        attribute, nodes = job
+        distinct = ranked.distinct_values(attribute)
+        limit = threshold_limit(distinct[ranks[nodes].astype(int)], distinct[rank_above[nodes]])
+        found = distinct.searchsorted(limit, "right") - 1
+        ranks[nodes], values[nodes] = found, distinct[found]
+
+    jobs = zip(attributes.tolist(), np.split(cuts, starts[1:]), strict=False)
+    workers.map(resolve, jobs, len(attributes) * ranked.cases.n_rows)
+    return replace(draft, tests=tests._replace(threshold=ranks), threshold_values=values)

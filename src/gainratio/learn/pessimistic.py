@@ -1,0 +1,139 @@
+"""Pessimistic pruning: runs the kernel in short slices and keeps every thread fed."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gainratio.kernels import pruning
+from gainratio.kernels.crew import Crew
+from gainratio.kernels.estimates import confidence_at, extra_errors
+from gainratio.kernels.layout import Record
+from gainratio.kernels.pruning import (
+    JOB,
+    PRUNE,
+    STATE,
+    TRY,
+    TRY_MORE,
+    WAIT,
+    Pruned,
+    Pruner,
+    Pruning,
+)
+from gainratio.kernels.threads import Workers
+from gainratio.learn.draft import Draft
+from gainratio.learn.ranks import case_words
+from gainratio.learn.workspace import enlarged, longs, most_ways, new_tally
+from gainratio.model.arrays import Floats, Longs
+from gainratio.model.options import Options
+from gainratio.model.tree import Tests
+
+SLICE_CASES = 100_000
+LEAST_GIFT_CASES = 3_000
+STEPS_PER_CASE = 40
+
+
+def prune_pessimistically(
+    draft: Draft, weights: Floats, options: Options, workers: Workers, figures: Longs | None = None
+) -> Draft:
+    """Prune on the ranked cases with these weights. `figures` gets each test's three estimates."""
+    ranked, ticks, size = draft.ranked, draft.ranked.ticks, draft.size
+    words, ticked = case_words(ranked.cases)[0], ticks.of_each(weights)
+    if not ticked.all():
+        words, ticked = words[ticked > 0], ticked[ticked > 0]
+    tree = Pruned(
+        tests=Tests._make(field.copy() for field in draft.tests),
+        origin=np.arange(size, dtype=np.int32),
+        counts=np.zeros_like(draft.counts),
+        estimate=longs(size),
+        undivided=np.empty(size, np.bool_),
+        figures=longs(0, 3) if figures is None else figures,
+    )
+    np.add.at(tree.counts[0], words >> ranked.table.packing.class_shift, ticked)
+    confidence = confidence_at(options.confidence)
+    if size == 1:
+        weight, errors = tree.counts.sum(), tree.counts.sum() - tree.counts.max()
+        extra = extra_errors(weight * ticks.tick, errors * ticks.tick, confidence)
+        tree.estimate[0] = errors + ticks.of(extra)
+    else:
+        table, steps = ranked.table, len(words) * STEPS_PER_CASE
+        pruner = Pruner(
+            table.codes, table.packing, confidence, ticks.tick, ticks.tie, options.subtree_raising
+        )
+        root = np.zeros(1, JOB)
+        root["size"] = root["top"] = len(words)
+        with Crew(workers.threads_for(steps)) as crew:
+            shared = _Shared(
+                tree, pruner, most_ways(table), crew, workers, pruning.prune.for_steps(steps)
+            )
+            _Worker(shared, root, words, ticked).run()
+    pruned = replace(draft, counts=tree.counts, estimate=tree.estimate)
+    return pruned.reshaped(tree.tests, tree.origin)
+
+
+@dataclass
+class _Shared:
+    tree: Pruned
+    pruner: Pruner
+    n_ways: int
+    crew: Crew
+    workers: Workers
+    prune: Callable[..., None]
+    finished: float = 0
+
+
+class _Worker:
+    def __init__(self, shared: _Shared, jobs: np.ndarray, words: Longs, weights: Longs) -> None:
+        state = np.zeros(1, STATE)
+        state["n_jobs"] = len(jobs)
+        tally = new_tally(len(words), shared.n_ways, shared.tree.counts.shape[1])
+        self._shared = shared
+        self._work = Pruning(
+            state, jobs, words, weights, tally, longs(shared.n_ways), longs(2, len(words))
+        )
+        self._gifts: dict[int, Future[int]] = {}
+
+    def run(self) -> int:
+        """Do all the jobs, and return the estimates that were tried."""
+        shared, state = self._shared, self._work.state[0]
+        while n_jobs := int(state["n_jobs"]):
+            job = self._work.jobs[n_jobs - 1]
+            if job["kind"] == WAIT:
+                state["tried"] += shared.crew.join(self._gifts.pop(n_jobs - 1))
+                state["n_jobs"] -= 1
+            elif not (shared.crew.idle() and self._give_away(n_jobs)):
+                self._make_room(n_jobs, job)
+                shared.prune(shared.tree, shared.pruner, self._work, SLICE_CASES)
+                shared.finished += state["finished"] / shared.tree.counts[0].sum()
+                state["finished"] = 0
+                shared.workers.report("Pruning", min(1.0, shared.finished))
+        return int(state["tried"])
+
+    def _make_room(self, n_jobs: int, job: Record) -> None:
+        work = self._work
+        jobs, cases = pruning.room_needed(work)
+        self._work = work._replace(
+            jobs=enlarged(work.jobs, jobs + 32, n_jobs),
+            words=enlarged(work.words, cases, job["top"]),
+            weights=enlarged(work.weights, cases, job["top"]),
+        )
+
+    def _give_away(self, n_jobs: int) -> bool:
+        """Hand the largest waiting job, with a copy of its cases, to an idle thread."""
+        work, waiting = self._work, self._work.jobs[: n_jobs - 1]
+        kind = waiting["kind"]
+        is_free = (kind == PRUNE) | (kind == TRY) | (kind == TRY_MORE)
+        sizes = (waiting["size"] + waiting["shared_size"]) * is_free
+        if sizes.max(initial=0) < LEAST_GIFT_CASES:
+            return False
+        place = int(sizes.argmax())
+        gift, job = waiting[place : place + 1].copy(), waiting[place]
+        own = slice(job["start"], job["start"] + job["size"])
+        divided = slice(job["shared_start"], job["shared_start"] + job["shared_size"])
+        words = np.concatenate((work.words[own], work.words[divided]))
+        weights = np.concatenate((work.weights[own], work.weights[divided]))
+        gift["start"], gift["shared_start"], gift["top"] = 0, job["size"], len(words)
+        job["kind"] = WAIT
+        self._gifts[place] = self._shared.crew.fork(_Worker(self._shared, gift, words, weights).run)
+        return True
