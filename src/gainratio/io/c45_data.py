@@ -108,6 +108,13 @@ class Parser:
             for encoder in self.encoders
         )
 
+    def forget_values(self) -> None:
+        """Start every open list of values afresh, so that memory does not grow with the file."""
+        for encoder in self.encoders:
+            if encoder.limit:
+                encoder.clear()
+                encoder.codes.clear()
+
     def batches(self) -> Iterator[list[Column]]:
         first_line, is_large = 1, False
         for block in self.source.blocks():

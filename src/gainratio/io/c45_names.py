@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from gainratio.errors import GainratioError
@@ -27,7 +27,7 @@ class Names:
     columns: tuple[Attribute, ...]
     """In the order of a case's values, the class among them."""
     target: int
-    limits: dict[str, int] = field(default_factory=dict)
+    limits: Mapping[str, float] = field(default_factory=dict)
     """For each `discrete n` attribute, its n. The data gives its values."""
 
     @property

@@ -1,5 +1,52 @@
-"""From a file to cases."""
+"""From a file to cases. Polars is imported only once a file is read, to keep start-up short."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gainratio.data.cases import Cases, Rows
 from gainratio.io.reading import Reading
+from gainratio.io.source import opened
+from gainratio.model.fitted import Model
+from gainratio.model.schema import Schema
 
-__all__ = ["Reading"]
+__all__ = ["Loaded", "Reading", "load_labelled", "load_rows", "load_training"]
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    cases: Cases
+    notices: list[str]
+    """What the user should know of the file. What concerns one column is in its `note`."""
+
+
+def load_training(path: str | Path, reading: Reading) -> Loaded:
+    """The file's rows that have a class, with the schema that its columns suggest."""
+    from gainratio.io.formats import whole_table
+    from gainratio.io.labelled import cases_to_learn
+
+    with opened(path, reading.encoding) as source:
+        return Loaded(*cases_to_learn(whole_table(source, reading), reading))
+
+
+def load_labelled(
+    path: str | Path, schema: Schema, reading: Reading, attributes: Sequence[int] | None = None
+) -> Loaded:
+    """The file's rows that have a class, read by a schema: only some `attributes`, if given."""
+    from gainratio.io.formats import whole_table
+    from gainratio.io.labelled import cases_by_schema
+
+    with opened(path, reading.encoding) as source:
+        table = whole_table(source, reading, schema)
+    return Loaded(*cases_by_schema(table, schema, reading, attributes))
+
+
+def load_rows(path: str | Path, model: Model, reading: Reading) -> Rows:
+    """Every row that `score_file` would score, in the attributes that the model tests."""
+    from gainratio.io.by_schema import SchemaReader
+    from gainratio.io.formats import batches, joined
+
+    reader = SchemaReader(model.schema, reading)
+    with opened(path, reading.encoding) as source:
+        table = joined(list(batches(source, reading, model.schema)))
+    return reader.rows(reader.by_name(table), model.predictor.used_attributes)

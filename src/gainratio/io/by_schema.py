@@ -1,0 +1,172 @@
+"""Reading a file's columns as a model's schema says, rather than by a fresh guess."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from gainratio.data.cases import UNKNOWN_CODE, Column, Rows
+from gainratio.data.categories import codes_of
+from gainratio.data.continuous import as_floats
+from gainratio.data.from_polars import read
+from gainratio.errors import GainratioError
+from gainratio.io import gaps
+from gainratio.io.cells import distinct
+from gainratio.io.quantities import as_dates, as_numbers, require_read, settled
+from gainratio.io.reading import Reading
+from gainratio.io.source import shown
+from gainratio.io.table import Table, counted, folded
+from gainratio.model.schema import Attribute, Kind, Schema
+from gainratio.model.wording import label_text
+
+_UNSEEN, _SHARED = -2, -3
+
+
+class SchemaReader:
+    """Encodes one file, a batch at a time, and keeps count of what training never saw."""
+
+    def __init__(self, schema: Schema, reading: Reading) -> None:
+        self.schema, self.reading = schema, reading
+        self._styles: dict[str, str] = {}
+        self._unseen, self._respelled = _Tally(), _Tally()
+
+    def notices(self) -> list[str]:
+        return [
+            f"{shown(name)}: {counted(count, 'value')} never seen in training, such as "
+            f"{shown(example)}, counted as unknown"
+            for name, count, example in self._unseen.items()
+        ] + [
+            f"{shown(name)}: {counted(count, 'value')} in a new spelling, such as {shown(example)},"
+            " matched apart from case and spaces (exported SQL and Python would not match them)"
+            for name, count, example in self._respelled.items()
+        ]
+
+    def by_name(self, table: Table) -> Table:
+        """Columns without names take the schema's, if there are as many."""
+        names = [attribute.name for attribute in self.schema.attributes]
+        present = table.frame.columns
+        is_nameless = all(name == f"column_{place}" for place, name in enumerate(present, 1))
+        is_positional = is_nameless or not self.schema.named
+        if not is_positional or len(present) - len(names) not in (0, 1):
+            return table
+        if any(map(table.find, names)) or self.schema.target.name in names:
+            return table
+        renamed = dict(zip(present, [*names, self.schema.target.name], strict=False))
+        return replace(table, frame=table.frame.rename(renamed))
+
+    def rows(self, table: Table, attributes: Iterable[int]) -> Rows:
+        columns: list[Column | None] = [None] * len(self.schema.attributes)
+        for index in attributes:
+            attribute = self.schema.attributes[index]
+            column = table.frame[table.column_named(attribute.name, "for the model to read")]
+            if attribute.is_continuous:
+                columns[index] = self.floats(table, column, attribute)
+            else:
+                codes = self._codes(column, attribute)
+                self._unseen.add(column, codes == _UNSEEN)
+                columns[index] = np.maximum(codes, UNKNOWN_CODE)
+        return Rows(self.schema, columns, table.frame.height)
+
+    def classes(self, table: Table, name: str) -> Column:
+        column = table.frame[name]
+        codes = self._codes(column, self.schema.target)
+        if (unseen := pl.Series(codes == _UNSEEN)).any():
+            unseen &= ~gaps.among_quantities(column.cast(pl.String), ())
+        if unseen.any():
+            raise table.fault(name, unseen, "is not a class that the model was trained on")
+        return np.maximum(codes, UNKNOWN_CODE)
+
+    def floats(self, table: Table, column: pl.Series, attribute: Attribute) -> Column:
+        if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
+            column = self._parsed(table, column.cast(pl.String), attribute)
+        is_number = attribute.kind is Kind.NUMBER
+        if column.dtype.is_numeric() if is_number else column.dtype in (pl.Date, pl.Datetime):
+            if is_number:
+                column = gaps.without(column.cast(pl.Float64), self._unknown(attribute))
+            return as_floats(attribute.kind, read(column))
+        if column.count():
+            raise table.fault(column.name, column.is_not_null(), f"is not a {attribute.kind}")
+        return np.full(len(column), np.nan)
+
+    def _unknown(self, attribute: Attribute) -> list[str]:
+        return [*attribute.reading.get("unknown", ()), *self.reading.unknown]
+
+    def _parsed(self, table: Table, text: pl.Series, attribute: Attribute) -> pl.Series:
+        is_number = attribute.kind is Kind.NUMBER
+        stated = self.reading.decimal if is_number else self.reading.date_order
+        trained = attribute.reading.get("decimal" if is_number else "date_order")
+        if table.declared:
+            trained = "point" if is_number else None
+        style = stated or (str(trained) if trained else self._styles.get(attribute.name))
+        if is_number:
+            unit = str(attribute.reading.get("unit", ""))
+            quantity = as_numbers(text, self._unknown(attribute), style, unit)
+        else:
+            quantity = as_dates(text, self._unknown(attribute), style)
+        asked = folded(attribute.name) in map(folded, self.reading.numeric)
+        if not (is_number and (asked or "others" in attribute.reading)):
+            require_read(table, quantity, style)
+        quantity = settled(table, quantity, ())
+        if quantity.proven_style:
+            self._styles[attribute.name] = quantity.proven_style
+        return quantity.values
+
+    def _codes(self, column: pl.Series, attribute: Attribute) -> Column:
+        """An exact match first; then a mark of unknown; then a value that is spelled alike."""
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
+            raise GainratioError(f"column {shown(column.name)} has the wrong type, {column.dtype}")
+        cells = distinct(column.cast(pl.String))
+        texts = cells.texts.to_list()
+        codes = np.array([*codes_of(attribute, texts), UNKNOWN_CODE], np.int32)
+        unknown = gaps.ALWAYS.union(self._unknown(attribute))
+        missed = np.flatnonzero(codes[:-1] == UNKNOWN_CODE).tolist()
+        if strange := [at for at in missed if texts[at].strip() not in unknown]:
+            codes[strange] = _alike(attribute, [texts[at] for at in strange])
+            if any(isinstance(value, str) for value in attribute.values):
+                is_respelled = np.zeros(len(codes), bool)
+                is_respelled[strange] = codes[strange] >= 0
+                self._respelled.add(column, is_respelled[cells.places])
+        if self.reading.unknown:
+            codes[:-1][cells.texts.is_in(list(self.reading.unknown)).to_numpy()] = UNKNOWN_CODE
+        return codes[cells.places]
+
+
+def _alike(attribute: Attribute, texts: Sequence[str]) -> list[int]:
+    """For each text, the one value that it spells in another way."""
+    if not any(isinstance(value, str) for value in attribute.values):
+        flags = {"true": "1", "false": "0"}
+        digits = pl.Series([flags.get(folded(text), folded(text)) for text in texts])
+        by_number = {float(value): code for code, value in enumerate(attribute.values)}
+        numbers = as_numbers(digits, (), str(attribute.reading.get("decimal", "point")), "")
+        return [
+            UNKNOWN_CODE if text is None else by_number.get(number, _UNSEEN)
+            for text, number in zip(numbers.text, numbers.values, strict=True)
+        ]
+    # Spaces around a value are passed over even where its case matters.
+    found = [_UNSEEN] * len(texts)
+    for form in (str.strip,) if "spellings" in attribute.reading else (folded, str.strip):
+        by_form: dict[str, int] = {}
+        for code, value in enumerate(attribute.values):
+            key = form(label_text(value))
+            by_form[key] = _SHARED if key in by_form else code
+        matches = (by_form.get(form(text), _UNSEEN) for text in texts)
+        found = [max(pair) for pair in zip(found, matches, strict=True)]
+    return found
+
+
+class _Tally:
+    """For each column, a count of rows and the first of their cells."""
+
+    def __init__(self) -> None:
+        self._counts = Counter[str]()
+        self._examples: dict[str, object] = {}
+
+    def add(self, column: pl.Series, marked: Column) -> None:
+        if marked.any():
+            self._counts[column.name] += int(marked.sum())
+            self._examples.setdefault(column.name, column[int(marked.argmax())])
+
+    def items(self) -> list[tuple[str, int, object]]:
+        return [(name, count, self._examples[name]) for name, count in self._counts.items()]

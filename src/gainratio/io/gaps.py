@@ -1,0 +1,57 @@
+"""The spellings that mean unknown."""
+
+from collections.abc import Collection
+
+import polars as pl
+
+from gainratio.io.reading import Reading
+
+ALWAYS = frozenset(
+    {"", "?", "NaN", "nan", "\\N", "<NA>", "NaT", "#N/A", "#DIV/0!", "#VALUE!", "#REF!"}
+    | {"#NAME?", "#NUM!", "#NULL!"}
+)
+"""Unknown in any column."""
+USUAL = frozenset(
+    {
+        "na",
+        "n/a",
+        "n.a.",
+        "n.a",
+        "nan",
+        "#na",
+        "null",
+        "(null)",
+        "none",
+        "nil",
+        "missing",
+        "unknown",
+    }
+    | {"(blank)", "not available", "-", "--", "---", "\u2013", "\u2014", ".", "..", "0000-00-00"}
+)
+"""In any case, unknown among numbers or dates. Among text, each may be a real answer."""
+
+
+def certain(reading: Reading) -> frozenset[str]:
+    """The spellings that are unknown in a text column, whatever the other columns hold."""
+    return ALWAYS.difference(reading.known).union(text.strip() for text in reading.unknown)
+
+
+def among_quantities(texts: pl.Series, also: Collection[str]) -> pl.Series:
+    """Which of these texts would mark a gap in a column of numbers or dates."""
+    trimmed = texts.str.strip_chars()
+    return trimmed.is_in([*ALWAYS, *also]) | trimmed.str.to_lowercase().is_in(list(USUAL))
+
+
+def numeric(spellings: Collection[str]) -> list[float]:
+    """Those that are numbers, such as -999, which then stands for -999.0 too."""
+    numbers = pl.Series(list(spellings), dtype=pl.String).cast(pl.Float64, strict=False)
+    return numbers.drop_nulls().to_list()
+
+
+def without(column: pl.Series, spellings: Collection[str]) -> pl.Series:
+    """A column of typed numbers, with a null for NaN and for each of these spellings."""
+    if column.dtype.is_float() and column.is_nan().any():
+        column = column.fill_nan(None)
+    if spellings and column.dtype.is_numeric():
+        return column.set(column.cast(pl.Float64).is_in(numeric(spellings)).fill_null(False), None)
+    return column

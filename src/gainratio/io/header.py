@@ -1,0 +1,143 @@
+"""Where a table starts among the first rows of a text file or a sheet, and its column names."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gainratio.errors import GainratioError
+from gainratio.io import gaps
+from gainratio.io.source import MAX_COLUMNS, shown
+from gainratio.io.table import counted, folded
+from gainratio.model.schema import Schema
+
+HEAD_ROWS = 200
+_QUANTITY = re.compile(r"[-+]?[.,]?\d[\d.,:/ -]*([eE][-+]?\d+)?")
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    """One for each column, those without a name included."""
+    unnamed: list[str]
+    """The names that were made up for empty cells of the header."""
+    rows_above_data: int
+    notices: tuple[str, ...]
+
+
+def find_header(
+    file: str, head: Sequence[Row], stated: int | None, schema: Schema | None
+) -> Header:
+    rows = [[cell.strip() for cell in row] for row in head]
+    filled = [place for place, row in enumerate(rows) if any(row)]
+    if not filled:
+        raise GainratioError(f"{file} is empty")
+    if stated and stated - 1 not in filled:
+        raise GainratioError(f"{file} has no column names in --header-row {stated}")
+    if stated is not None:
+        start, is_named = stated - 1 if stated else filled[0], stated > 0
+    elif schema and (known := _row_with_names(rows, schema)) is not None:
+        start, is_named = known, True
+    else:
+        start, is_named = _start(rows, filled)
+    if len(rows[start]) > MAX_COLUMNS:
+        raise GainratioError(f"{file} has over {MAX_COLUMNS:,} columns")
+
+    notices = []
+    if stated is None and (above := filled.index(start)):
+        notices.append(
+            f"{file}: skipped {counted(above, 'row')} above the table, which starts in row "
+            f"{start + 1} (--header-row changes that)"
+        )
+    if stated is None and not is_named:
+        notices.append(
+            f"{file}: row {start + 1} looks like data, so the columns go by position "
+            f"(--header-row {start + 1} if it names them)"
+        )
+    cells = rows[start] if is_named else [""] * len(rows[start])
+    names = [
+        " ".join(unicodedata.normalize("NFC", cell).split()) or f"column_{place}"
+        for place, cell in enumerate(cells, 1)
+    ]
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise GainratioError(
+            f"{file}, row {start + 1}: two columns are named {shown(twice)}; "
+            "rename one, or give the --header-row"
+        )
+    unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
+    return Header(names, unnamed, start + is_named, tuple(notices))
+
+
+def _row_with_names(rows: Sequence[Row], schema: Schema) -> int | None:
+    """The first row that has the most of a model's column names, if it is mostly made of them."""
+    wanted = {folded(attribute.name) for attribute in (*schema.attributes, schema.target)}
+    matches = [len(wanted.intersection(map(folded, row))) for row in rows]
+    best = matches.index(max(matches))
+    is_enough = 2 * matches[best] > min(len(wanted), sum(map(bool, rows[best])))
+    return best if is_enough else None
+
+
+def _start(rows: Sequence[Row], filled: Sequence[int]) -> tuple[int, bool]:
+    """The table's first row, and whether it holds names. Titles and notes are narrower."""
+    cells = {place: {at for at, cell in enumerate(rows[place]) if cell} for place in filled}
+    body = filled[len(filled) // 2 :]
+    width = sorted(len(rows[place]) for place in body)[len(body) // 2]
+    used = {at for place in body for at in cells[place] if at < width}
+    wide = [place for place in filled if 2 * len(cells[place] & used) > len(used)] or [filled[0]]
+    for place, after in zip(wide, [*wide[1:], None], strict=True):
+        if _is_data(rows[place], rows[place + 1 :]):
+            break
+        is_set_apart = after is not None and not all(map(any, rows[place:after]))
+        if after is not None and is_set_apart and _heads_numbers(rows[after], rows[after + 1 :]):
+            continue
+        # An index column often has no name.
+        if cells[place] >= used - {0}:
+            if place == wide[0] or not _heads_numbers(rows[wide[0]], rows[place : place + 1]):
+                return place, True
+            break
+    return wide[0], not _is_data(rows[wide[0]], rows[wide[0] + 1 :])
+
+
+def _columns(row: Row, below: Sequence[Row]) -> list[tuple[str, list[str]]]:
+    """Each known cell, with the known cells under it."""
+    others = [other for other in below if other != row]
+    return [
+        (cell, [other[at] for other in others if at < len(other) and _is_known(other[at])])
+        for at, cell in enumerate(row[:100])
+        if _is_known(cell)
+    ]
+
+
+def _is_known(cell: str) -> bool:
+    return cell not in gaps.ALWAYS and cell.lower() not in gaps.USUAL
+
+
+def _are_quantities(cells: Sequence[str]) -> bool:
+    return 2 * sum(bool(_QUANTITY.fullmatch(cell)) for cell in cells) > len(cells)
+
+
+def _heads_numbers(row: Row, below: Sequence[Row]) -> bool:
+    """Whether there are columns of numbers, and this row has a word above most of them."""
+    over = [cell for cell, under in _columns(row, below) if _are_quantities(under)]
+    return bool(over) and not _are_quantities(over)
+
+
+def _is_data(row: Row, below: Sequence[Row]) -> bool:
+    columns = [(cell, under) for cell, under in _columns(row, below) if under]
+    over_numbers = [cell for cell, under in columns if _are_quantities(under)]
+    is_counting = len(row) > 2 and list(row) == [str(at) for at in range(len(row))]
+    if is_counting or not all(map(_QUANTITY.fullmatch, over_numbers)):
+        return False
+    recurs = [
+        cell in under
+        for cell, under in columns
+        if not _are_quantities(under) and 2 * len(set(under)) <= len(under) + 1
+    ]
+    if not over_numbers:
+        return 2 * sum(recurs) > len(columns) > 0
+    # Numbers may be names, such as years, but then the words beside them do not recur.
+    are_whole = all(cell.isdigit() for cell in over_numbers)
+    return not (recurs and are_whole) or any(recurs)

@@ -1,0 +1,187 @@
+"""From a table to cases: its target, its weights, and the rows that have no class."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from gainratio.data.attributes import UnsuitableTarget
+from gainratio.data.cases import UNKNOWN_CODE, Cases
+from gainratio.data.encode import training_cases
+from gainratio.data.weights import case_weights, with_class_weight
+from gainratio.errors import GainratioError
+from gainratio.io import gaps
+from gainratio.io.by_schema import SchemaReader
+from gainratio.io.cells import distinct
+from gainratio.io.kinds import typed_columns
+from gainratio.io.reading import Reading
+from gainratio.io.source import shown
+from gainratio.io.table import Table, counted, flag, folded, listed
+from gainratio.io.typed import Typed
+from gainratio.model.arrays import Floats
+from gainratio.model.schema import Attribute, Kind, Schema
+
+MOST_LIKELY_CLASSES = 20
+_TARGET_WORDS = ("class", "label", "target", "outcome", "result", "churn", "surviv", "diagnos")
+
+
+def cases_to_learn(table: Table, reading: Reading) -> tuple[Cases, list[str]]:
+    weighing = _weighing_columns(table, reading)
+    target = _target(table, reading, list(weighing.values()))
+    n_rows, notices = table.frame.height, list(table.notices)
+    # Notes and totals below a table have no class either, and must not decide a column's kind.
+    has_class = _has_class(table.frame[target], reading)
+    reading = replace(reading, ignore=(*reading.ignore, *weighing.values()))
+    while True:
+        if not has_class.any():
+            raise _unsuitable(table, target, f"the target {target!r} is unknown in every row")
+        table = table.where(has_class)
+        n_labelled = table.frame.height
+        weights = _weights(table, reading, weighing)
+        counting = table if weights is None else table.where(pl.Series(weights > 0))
+        typed = typed_columns(counting, reading, target)
+        if not typed[target].values.has_nulls():
+            break
+        table, has_class = counting, typed[target].values.is_not_null()
+    notices += _about_unlabelled(table, n_rows - n_labelled, target)
+    for option, name in weighing.items():
+        typed[name] = replace(typed[name], notes=(f"it is the --{option}",))
+    try:
+        cases = _encoded(counting, typed, target, None if weights is None else weights[weights > 0])
+    except UnsuitableTarget as error:
+        raise _unsuitable(table, target, str(error)) from None
+    return with_class_weight(cases, reading.class_weight), notices
+
+
+def _encoded(table: Table, typed: dict[str, Typed], target: str, weights: Floats | None) -> Cases:
+    labels = typed.pop(target)
+    declared = {}
+    if labels.is_categorical and isinstance(labels.values.dtype, pl.Enum):
+        classes = tuple(labels.values.dtype.categories)
+        declared[target] = Attribute(target, Kind.CATEGORY, classes)
+    elif labels.values.dtype.is_nested():
+        raise UnsuitableTarget(f"the target {target!r} holds lists or records, not classes")
+    cases = training_cases(
+        pl.DataFrame(column.values for column in typed.values()),
+        labels.values,
+        weights,
+        categorical=[name for name, column in typed.items() if column.is_categorical],
+        ignored=[name for name, column in typed.items() if column.is_left_out],
+        declared=declared,
+        target_name=target,
+    )
+    attributes = tuple(typed[each.name].described(each) for each in cases.schema.attributes)
+    if labels.is_left_out:
+        labels = Typed(labels.values)
+    return replace(cases, schema=Schema(attributes, labels.described(cases.schema.target)))
+
+
+def cases_by_schema(
+    table: Table, schema: Schema, reading: Reading, attributes: Sequence[int] | None
+) -> tuple[Cases, list[str]]:
+    reader = SchemaReader(schema, reading)
+    table, notices = reader.by_name(table), list(table.notices)
+    wanted = reading.target or table.find(schema.target.name) or table.target or schema.target.name
+    target = table.column_named(wanted, "with the true classes (--target names it)")
+    classes = reader.classes(table, target)
+    has_class = classes != UNKNOWN_CODE
+    if not has_class.any():
+        raise GainratioError(f"{table.file}: the target {target!r} is unknown in every row")
+    table, classes = table.where(pl.Series(has_class)), classes[has_class]
+    notices += _about_unlabelled(table, int((~has_class).sum()), target)
+
+    # A test file need not have the column that weighed the training rows.
+    left_out = {folded(each.name) for each in schema.attributes if each.kind is Kind.IGNORED}
+    for option in ("count", "weight"):
+        if (name := getattr(reading, option)) and folded(name) in left_out and not table.find(name):
+            reading = replace(reading, **{option: None})  # type: ignore[arg-type]
+            notices.append(f"{table.file} has no column {shown(name)}, so each row counts once")
+    weights = _weights(table, reading, _weighing_columns(table, reading))
+
+    usable = [at for at, each in enumerate(schema.attributes) if each.kind is not Kind.IGNORED]
+    columns = reader.rows(table, usable if attributes is None else attributes).columns
+    cases = Cases(schema, columns, len(classes), classes, case_weights(weights, len(classes)))
+    if not cases.weights.all():
+        cases = cases.take(cases.weights > 0)
+    return with_class_weight(cases, reading.class_weight), notices + reader.notices()
+
+
+def _weighing_columns(table: Table, reading: Reading) -> dict[str, str]:
+    given = {"count": reading.count, "weight": reading.weight}
+    return {key: table.column_named(name, f"for --{key}") for key, name in given.items() if name}
+
+
+def _target(table: Table, reading: Reading, weighing: Sequence[str]) -> str:
+    names = table.frame.columns
+    if len(names) - len(set(weighing)) < 2:
+        raise GainratioError(
+            f"{table.file} has only {listed(names)}, and training needs a target and another "
+            "column; if it has more, give the --separator"
+        )
+    if reading.target is not None:
+        target = table.column_named(reading.target, "for --target")
+        if target in weighing:
+            raise GainratioError(f"{shown(target)} cannot be both the target and the weights")
+        return target
+    taken = {*weighing, *map(table.find, reading.ignore)}
+    target = table.target or next(
+        (name for name in reversed(names) if name not in taken), names[-1]
+    )
+    declared = table.declared.get(target)
+    if declared and declared.is_continuous:
+        kind = "number" if declared.kind is Kind.NUMBER else "date"
+        raise _unsuitable(table, target, f"the last column, {target!r}, is declared a {kind}")
+    return target
+
+
+def _has_class(labels: pl.Series, reading: Reading) -> pl.Series:
+    if labels.dtype != pl.String:
+        return gaps.without(labels, reading.unknown).is_not_null()
+    cells = distinct(labels)
+    is_known = ~cells.texts.str.strip_chars().is_in(list(gaps.certain(reading)))
+    return labels.is_not_null() if is_known.all() else cells.spread(is_known).fill_null(False)
+
+
+def _about_unlabelled(table: Table, count: int, target: str) -> list[str]:
+    notice = f"{table.file}: left out {counted(count, 'row')} without a class in {shown(target)}"
+    return [notice] if count else []
+
+
+def _weights(table: Table, reading: Reading, weighing: dict[str, str]) -> Floats | None:
+    """The product of the file's own weights, the counts, and the relative weights."""
+    weights = table.repeats
+    for option, name in weighing.items():
+        attribute = Attribute(name, Kind.NUMBER)
+        reader = SchemaReader(Schema((), attribute), reading)
+        factors = reader.floats(table, table.frame[name], attribute)
+        if not (usable := np.isfinite(factors) & (factors >= 0)).all():
+            raise table.fault(name, pl.Series(~usable), f"is no --{option}: it must be 0 or more")
+        if option == "weight" and factors.any():
+            factors = factors / factors.max()
+            repeats = np.ones(len(factors)) if weights is None else weights
+            # Rows of weight 0 are absent, and so no part of the mean.
+            total = factors @ repeats
+            factors = factors * (repeats[factors > 0].sum() / total if total else 0)
+        weights = factors if weights is None else weights * factors
+    if weights is not None and not weights.any():
+        raise GainratioError(f"{table.file}: every row has a weight of 0")
+    return weights
+
+
+def _unsuitable(table: Table, target: str, cause: str) -> UnsuitableTarget:
+    """An error that suggests the columns with few values, those named like a class first."""
+    likely = []
+    for column in table.frame:
+        if column.name == target or column.dtype.is_nested() or column.dtype.is_temporal():
+            continue
+        values = column.drop_nulls().unique()
+        if 2 <= len(values) <= min(MOST_LIKELY_CLASSES, 0.8 * column.count()):
+            is_named = any(word in folded(column.name) for word in _TARGET_WORDS)
+            declared = table.declared.get(column.name)
+            is_number = bool(declared and declared.is_continuous)
+            likely.append((not is_named, is_number, len(values), column.name))
+    likely.sort(key=lambda ranking: ranking[:3])
+    choices = " or ".join(flag("target", name) for *_, name in likely[:3])
+    advice = f"try {choices}" if likely else "no other column looks like classes to learn"
+    return UnsuitableTarget(f"{table.file}: {cause}; {advice}")

@@ -1,0 +1,172 @@
+"""Whether a column of text holds numbers or dates, and in which style. Nothing is guessed."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import polars as pl
+
+from gainratio.io import gaps
+from gainratio.io.dates import possible_orders, read_dates
+from gainratio.io.numbers import are_codes, read_numbers
+from gainratio.io.reading import DateOrder, DecimalMark, Reading
+from gainratio.io.table import Table, flag
+from gainratio.model.schema import Kind
+
+SAMPLE_ROWS = 1000
+TYPO_SHARE = 0.2
+"""With more text than this among its numbers, a column is of another sort, such as tickets."""
+FEW_VALUES, REPEATED = 10, 3
+MARKS: tuple[DecimalMark, ...] = get_args(DecimalMark)
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    """A column of numbers or dates, with the one or more ways to read it that fit best."""
+
+    kind: Kind
+    text: pl.Series
+    """With a null for each gap."""
+    gap_spellings: list[str]
+    readings: Mapping[str, pl.Series]
+    """By decimal mark or date order."""
+    unit: str = ""
+
+    @property
+    def values(self) -> pl.Series:
+        return next(iter(self.readings.values()))
+
+    @property
+    def unread(self) -> pl.Series:
+        return self.values.is_null() & self.text.is_not_null()
+
+    @property
+    def proven_style(self) -> str | None:
+        return next(iter(self.readings)) if len(self.readings) == 1 else None
+
+    @property
+    def doubtful(self) -> pl.Series:
+        """The rows on which the readings disagree."""
+        differs = pl.repeat(False, len(self.text), eager=True)
+        for other in list(self.readings.values())[1:]:
+            differs |= other.ne_missing(self.values)
+        return differs
+
+    def in_style(self, style: str) -> "Quantity":
+        return replace(self, readings={style: self.readings[style]})
+
+
+def as_numbers(
+    column: pl.Series, unknown: Collection[str], mark: str | None, unit: str | None = None
+) -> Quantity:
+    text, spellings = _without_gaps(column, unknown)
+    marks = [each for each in MARKS if mark in (None, each)]
+    results = {marks[0]: read_numbers(text, marks[0], unit)}
+    if len(marks) > 1 and not _only_point_fits(text, results["point"].n_read):
+        results["comma"] = read_numbers(text, "comma", unit)
+    readings = _best({mark: numbers.values for mark, numbers in results.items()})
+    unit = next(numbers.unit for mark, numbers in results.items() if mark in readings)
+    return Quantity(Kind.NUMBER, text, spellings, readings, unit)
+
+
+def as_dates(column: pl.Series, unknown: Collection[str], order: str | None) -> Quantity:
+    text, spellings = _without_gaps(column, unknown)
+    orders: tuple[DateOrder, ...] = tuple(each for each in get_args(DateOrder) if each == order)
+    readings = read_dates(text, orders or possible_orders(text))
+    return Quantity(
+        Kind.TIMESTAMP, text, spellings, _best({str(k): v for k, v in readings.items()})
+    )
+
+
+def _only_point_fits(text: pl.Series, n_read: int) -> bool:
+    """Saves reading a long column twice."""
+    start = text.head(SAMPLE_ROWS)
+    return n_read == text.count() and read_numbers(start, "comma").n_read < start.count()
+
+
+def _best(readings: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+    most = max(values.count() for values in readings.values())
+    return {style: values for style, values in readings.items() if values.count() == most}
+
+
+def _without_gaps(column: pl.Series, unknown: Collection[str]) -> tuple[pl.Series, list[str]]:
+    numbers = column.cast(pl.Float64, strict=False)
+    suspect = numbers.fill_nan(None).is_null()
+    if unknown:
+        suspect |= numbers.is_in(gaps.numeric(unknown)).fill_null(False)
+    suspects = column.filter(suspect).drop_nulls().unique()
+    is_gap = gaps.among_quantities(suspects, unknown)
+    found = suspects.filter(is_gap | suspects.cast(pl.Float64, strict=False).is_not_null())
+    if found.is_empty():
+        return column, []
+    spellings = sorted(set(found.str.strip_chars()) - gaps.ALWAYS)
+    return column.set(column.is_in(found.to_list()).fill_null(False), None), spellings
+
+
+def detect(column: pl.Series, reading: Reading) -> Quantity | None:
+    """The column as numbers or dates, if all but a few of its cells are."""
+    known = column.drop_nulls()
+    sample = known.gather_every(max(1, len(known) // SAMPLE_ROWS))
+    sample = sample.filter(~gaps.among_quantities(sample, reading.unknown))
+    if 2 * sample.str.contains(r"\d").sum() < len(sample):
+        return None
+    # Every style is tried, so that a wrong --decimal or --date-order is an error, not a category.
+    for read, style in ((as_numbers, reading.decimal), (as_dates, reading.date_order)):
+        if 3 * read(sample, (), None).values.count() >= len(sample):
+            quantity = read(column, reading.unknown, None)
+            if _is_mostly_read(quantity):
+                return read(column, reading.unknown, style) if style else quantity
+    return None
+
+
+def _is_mostly_read(quantity: Quantity) -> bool:
+    n_read = quantity.values.count()
+    odd = quantity.text.filter(quantity.unread)
+    if not n_read or odd.is_empty():
+        return n_read > 0
+    read = as_numbers if quantity.kind is Kind.NUMBER else as_dates
+    if read(odd, (), None, *([quantity.unit] if read is as_numbers else [])).values.count():
+        return 2 * n_read >= len(odd)  # two styles in one column
+    is_varied = quantity.values.n_unique() > FEW_VALUES
+    if not is_varied and odd.unique_counts().ge(REPEATED).all():
+        return False  # such as 0, 1, 2 and 3+
+    are_few = len(odd) <= max(1, TYPO_SHARE * quantity.text.count()) and n_read > 1
+    return are_few or (is_varied and odd.n_unique() <= REPEATED)
+
+
+def is_code(quantity: Quantity) -> bool:
+    return quantity.kind is Kind.NUMBER and are_codes(quantity.text)
+
+
+def require_read(table: Table, quantity: Quantity, style: str | None, remedy: str = "") -> None:
+    """Refuse a cell that is no number or date. `style` is the one that was insisted on."""
+    if not (unread := quantity.unread).any():
+        return
+    name, cell = quantity.text.name, quantity.text.filter(unread)[0].strip()
+    if quantity.kind is Kind.NUMBER:
+        cause = "is not a number" + (f" with a decimal {style} (see --decimal)" if style else "")
+        lenient = flag("numeric", name)
+    else:
+        cause = f"is not a {style} date (see --date-order)" if style else "is not a date"
+        lenient = flag("unknown", cell)
+    raise table.fault(
+        name, unread, f"{cause}; correct it, or {lenient} takes it as unknown{remedy}"
+    )
+
+
+def settled(table: Table, quantity: Quantity, proven: Collection[str]) -> Quantity:
+    """In its only style, or in the one that the file's other columns have `proven`."""
+    doubtful = quantity.doubtful
+    if not doubtful.any():
+        return quantity
+    shared = [style for style in quantity.readings if style in proven]
+    if len(shared) == 1:
+        return quantity.in_style(shared[0])
+    if quantity.kind is not Kind.NUMBER:
+        choices = " or ".join(f"--date-order {order}" for order in quantity.readings)
+        raise table.fault(quantity.text.name, doubtful, f"is an ambiguous date; give {choices}")
+    if not (shared or table.points_in_doubt or quantity.text.str.contains(",").any()):
+        return quantity.in_style("point")
+    point, comma = (values.filter(doubtful)[0] for values in quantity.readings.values())
+    cause = f"is ambiguous: {point:.15g} with --decimal point, {comma:.15g} with --decimal comma"
+    raise table.fault(quantity.text.name, doubtful, cause)

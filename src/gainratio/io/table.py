@@ -1,0 +1,101 @@
+"""Rows of a file as its reader found them, before anything is inferred about their columns."""
+
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from gainratio.errors import GainratioError
+from gainratio.io.source import shown
+from gainratio.model.arrays import Floats, Longs
+from gainratio.model.schema import Attribute
+
+BATCH_CELLS = 1 << 19
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    file: str
+    frame: pl.DataFrame
+    """Text, except where the format gives a column its type."""
+    numbers: Longs
+    """Where in the file each row is, counted in `unit`s."""
+    unit: str = "row"
+    declared: Mapping[str, Attribute] = field(default_factory=dict)
+    """What an ARFF or names file says of the columns."""
+    target: str | None = None
+    """The class column, if the format names one."""
+    repeats: Floats | None = None
+    """The weights of an ARFF file's rows."""
+    points_in_doubt: bool = False
+    """Whether 1.234 may well be above a thousand, as in a file with semicolons."""
+    parsed_from_text: bool = False
+    """Whether its typed numbers were text in the file, and so show the file's decimal mark."""
+    notices: tuple[str, ...] = ()
+
+    def where(self, keep: pl.Series) -> "Table":
+        if keep.all():
+            return self
+        mask = keep.to_numpy()
+        repeats = None if self.repeats is None else self.repeats[mask]
+        frame, numbers = self.frame.filter(keep), self.numbers[mask]
+        return replace(self, frame=frame, numbers=numbers, repeats=repeats)
+
+    def part(self, start: int, length: int) -> "Table":
+        rows = slice(start, start + length)
+        repeats = None if self.repeats is None else self.repeats[rows]
+        return replace(self, frame=self.frame[rows], numbers=self.numbers[rows], repeats=repeats)
+
+    def fault(self, column: str, faulty: pl.Series, cause: str) -> GainratioError:
+        """An error that shows the first faulty cell, followed by the cause."""
+        row = faulty.arg_true()[0]
+        cell = self.frame[column][row]
+        return GainratioError(
+            f"{self.file}, {self.unit} {self.numbers[row]}, column {shown(column)}: "
+            f"{'an empty cell' if cell is None else shown(cell)} {cause}"
+        )
+
+    def find(self, name: str) -> str | None:
+        """The column of this name or, failing that, the only one like it but for case or spaces."""
+        if self.frame.get_column(name, default=None) is not None:
+            return name
+        alike = [column for column in self.frame.columns if folded(column) == folded(name)]
+        return alike[0] if len(alike) == 1 else None
+
+    def column_named(self, name: str, purpose: str) -> str:
+        if (found := self.find(name)) is None:
+            hint = suggestion(name, self.frame.columns)
+            raise GainratioError(f"{self.file} has no column {shown(name)} {purpose}; {hint}")
+        return found
+
+
+def folded(text: str) -> str:
+    """The same for names that differ only in case, spaces or Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def suggestion(name: str, choices: Sequence[str]) -> str:
+    from difflib import get_close_matches
+
+    by_folded = {folded(choice): choice for choice in choices}
+    if close := get_close_matches(folded(name), by_folded, 1):
+        return f"did you mean {shown(by_folded[close[0]])}?"
+    return f"it has {listed(choices, 12)}"
+
+
+def listed(texts: Iterable[object], most: int = 4) -> str:
+    texts = list(texts)
+    more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
+    return ", ".join(map(shown, texts[:most])) + more
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def flag(option: str, value: str) -> str:
+    """An option as the user would type it."""
+    from shlex import quote
+
+    return f"--{option} {quote(value) if value.isprintable() else repr(value)}"

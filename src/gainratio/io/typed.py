@@ -1,0 +1,39 @@
+"""A column once its kind is known, with what the schema is to remember of its text."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import polars as pl
+
+from gainratio.data.columns import LARGEST_EXACT
+from gainratio.model.schema import Attribute, Kind, Label
+
+
+@dataclass(frozen=True, eq=False)
+class Typed:
+    values: pl.Series
+    """Numbers, dates, times, booleans or an `Enum`; as the file has them if left out."""
+    notes: tuple[str, ...] = ()
+    reading: Mapping[str, str | list[str]] = field(default_factory=dict)
+    aliases: Mapping[str, Label] = field(default_factory=dict)
+    is_categorical: bool = False
+    """Whether the user or the file said so, in which case its type does not decide."""
+    is_left_out: bool = False
+    is_changed: bool = False
+    """Whether text was merged or taken as unknown, in a way that the values do not show."""
+
+    def described(self, attribute: Attribute) -> Attribute:
+        """The attribute that these values were encoded as, with the story of their text."""
+        if attribute.kind is Kind.IGNORED and not self.is_left_out:
+            return attribute
+        codes = {value: code for code, value in enumerate(attribute.values)}
+        aliases = {text: codes[value] for text, value in self.aliases.items() if value in codes}
+        return replace(attribute, aliases=aliases, reading=self.reading, note="; ".join(self.notes))
+
+
+def whole_if_possible(numbers: pl.Series) -> pl.Series:
+    def are_whole(part: pl.Series) -> bool:
+        return bool(((part == part.floor()) & (part.abs() <= LARGEST_EXACT)).all())
+
+    is_whole = numbers.dtype.is_float() and are_whole(numbers.head(100)) and are_whole(numbers)
+    return numbers.cast(pl.Int64) if is_whole else numbers

@@ -1,0 +1,143 @@
+"""Writing tables as CSV, TSV, Parquet or Excel, a batch at a time and atomically."""
+
+import gzip
+import math
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import polars as pl
+
+from gainratio.errors import GainratioError
+from gainratio.io.atomic import replacing
+from gainratio.io.source import STANDARD_INPUT, shown
+
+SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+SHEET_DIGITS = 15
+_SEPARATORS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
+
+
+def write_table(frame: pl.DataFrame, path: str | Path | None) -> None:
+    """In the format that the suffix names; without a path, as CSV on standard output."""
+    write_batches([frame], path)
+
+
+def write_batches(frames: Iterable[pl.DataFrame], path: str | Path | None) -> None:
+    """One table, from one or more frames with the same columns."""
+    if path is None or str(path) == STANDARD_INPUT:
+        _write_text(frames, _to_standard_output, ",")
+        return
+    name = Path(path).name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if suffix not in _SEPARATORS and not name.endswith((".parquet", ".xlsx")):
+        raise GainratioError(f"cannot write {path}: use .csv, .tsv, .csv.gz, .parquet or .xlsx")
+    with replacing(path) as temporary:
+        if suffix == ".parquet":
+            _write_parquet(frames, temporary)
+        elif suffix == ".xlsx":
+            _write_workbook(frames, temporary)
+        else:
+            with temporary.open("wb") as file:
+                if name.endswith(".gz"):
+                    with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                        _write_text(frames, packed.write, _SEPARATORS[suffix])
+                else:
+                    _write_text(frames, file.write, _SEPARATORS[suffix])
+
+
+def _to_standard_output(text: bytes) -> None:
+    """As UTF-8 in any locale, unless the stream takes only text, as a notebook's does."""
+    if hasattr(sys.stdout, "buffer"):
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text)
+    else:
+        sys.stdout.write(text.decode())
+    sys.stdout.flush()
+
+
+def _write_text(
+    frames: Iterable[pl.DataFrame], write: Callable[[bytes], object], separator: str
+) -> None:
+    for place, frame in enumerate(frames):
+        _require_flat(frame)
+        write(frame.write_csv(include_header=place == 0, separator=separator).encode())
+
+
+def _require_flat(frame: pl.DataFrame) -> None:
+    for name, dtype in frame.schema.items():
+        if dtype.is_nested() or dtype in (pl.Binary, pl.Duration, pl.Object):
+            raise GainratioError(
+                f"column {shown(name)} has the type {dtype.base_type()}; only .parquet can hold it"
+            )
+
+
+def _write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
+    # Polars cannot append to a file, but it can join files without loading them.
+    with TemporaryDirectory(prefix="gainratio-") as folder:
+        parts = []
+        for place, frame in enumerate(frames):
+            parts.append(Path(folder, f"{place}.parquet"))
+            frame.write_parquet(parts[-1], compression="lz4")
+        with path.open("wb") as file:
+            pl.scan_parquet(parts, glob=False).sink_parquet(file)
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
+    import xlsxwriter
+
+    with TemporaryDirectory(prefix="gainratio-") as folder, path.open("wb") as file:
+        options = {"constant_memory": True, "tmpdir": folder, "remove_timezone": True}
+        with xlsxwriter.Workbook(file, {**options, "use_zip64": True}) as book:
+            yield book
+
+
+def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
+    with _workbook(path) as book:
+        sheet, row = book.add_worksheet(), 0
+        formats = {
+            date: book.add_format({"num_format": "yyyy-mm-dd"}),
+            datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+        }
+        for frame in frames:
+            _require_flat(frame)
+            if max(row, 1) + frame.height > SHEET_ROWS or frame.width > SHEET_COLUMNS:
+                raise GainratioError(
+                    f"a sheet holds {SHEET_ROWS - 1:,} rows of {SHEET_COLUMNS:,} columns, "
+                    "and this table is larger; write .csv or .parquet"
+                )
+            if not row:
+                sheet.freeze_panes(1, 0)
+                bold = book.add_format({"bold": True})
+                for at, name in enumerate(frame.columns):
+                    sheet.set_column(at, at, min(40, max(12, len(name) + 2)))
+                    sheet.write_string(0, at, name, bold)
+                row = 1
+            for cells in frame.iter_rows():
+                for at, cell in enumerate(cells):
+                    if cell is not None:
+                        _write_cell(sheet, row, at, cell, formats)
+                row += 1
+
+
+def _write_cell(sheet: Any, row: int, at: int, cell: Any, formats: dict[type, Any]) -> None:
+    """By the cell's type alone, so that text never becomes a formula or a link."""
+    if isinstance(cell, bool):
+        sheet.write_boolean(row, at, cell)
+    elif isinstance(cell, float) and math.isfinite(cell):
+        sheet.write_number(row, at, cell)
+    elif isinstance(cell, int) and abs(cell) < 10**SHEET_DIGITS:
+        sheet.write_number(row, at, cell)
+    elif isinstance(cell, date) and cell.year > 1900:
+        sheet.write_datetime(row, at, cell, formats[type(cell)])
+    elif len(text := str(cell)) > CELL_CHARACTERS:
+        raise GainratioError(f"row {row + 1} has more text than a cell holds; write .csv")
+    elif text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup of styled text.
+        sheet.write_rich_string(row, at, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(row, at, text)
