@@ -1,0 +1,270 @@
+"""The commands: their arguments, help and examples. Nothing heavy may be imported here."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from textwrap import fill
+from typing import NamedTuple
+
+from gainratio.cli.learning_flags import add_learning_flags
+from gainratio.cli.parser import Parser, keyword, suggestion, whole_from
+from gainratio.cli.reading_flags import add_reading_flags
+from gainratio.version import __version__
+
+EXPORTS = {
+    "sql": ".sql",
+    "python": ".py",
+    "svg": ".svg",
+    "dot": ".dot",
+    "csv": ".csv",
+    "xlsx": ".xlsx",
+}
+DIALECTS = ("duckdb", "sqlite", "postgresql")
+_TABLE = "CSV, TSV, Excel, Parquet, ARFF or C4.5 files; - is standard input"
+
+
+class Command(NamedTuple):
+    operands: str
+    summary: str
+    examples: Sequence[str]
+    add_arguments: Callable[[ArgumentParser], None]
+
+
+COMMANDS: dict[str, Command] = {}
+_Declaration = Callable[[ArgumentParser], None]
+
+
+def _command(summary: str, operands: str, *examples: str) -> Callable[[_Declaration], _Declaration]:
+    """Declare the command of the function's name; `cli.run` has a module of that name too."""
+
+    def declare(function: _Declaration) -> _Declaration:
+        name = function.__name__.lstrip("_")
+        COMMANDS[name] = Command(operands, summary, examples, function)
+        return function
+
+    return declare
+
+
+def _model(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", type=Path, help="a file saved by train -o")
+
+
+def _data(parser: ArgumentParser, nargs: str | None = None) -> None:
+    parser.add_argument("data", metavar="DATA", type=Path, nargs=nargs, help=_TABLE)
+
+
+def _output(parser: ArgumentParser, what: str, default: Path | None = None) -> None:
+    parser.add_argument("-o", "--output", metavar="FILE", type=Path, default=default, help=what)
+
+
+def _json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def _jobs(parser: ArgumentParser) -> None:
+    text = "threads to use (default: one for each core)"
+    parser.add_argument("-j", "--jobs", metavar="N", type=whole_from(1), help=text)
+
+
+def _depth(parser: ArgumentParser, default: str) -> None:
+    either = parser.add_mutually_exclusive_group()
+    text = f"show this many levels of tests (default: {default})"
+    either.add_argument("--depth", metavar="N", type=whole_from(1), help=text)
+    either.add_argument("--full", action="store_true", help="show everything, however long")
+
+
+@_command(
+    "Learn a tree or rules from a table, and show its errors",
+    "DATA",
+    "tennis.csv",
+    "churn.xlsx --target churned --ignore phone --cv 10 -o model.json",
+    "adult.data --test adult.test --algorithm rules",
+)
+def _train(parser: ArgumentParser) -> None:
+    _data(parser)
+    _output(parser, "save the model here, as JSON")
+    parser.add_argument("--test", metavar="FILE", type=Path, help="also evaluate on these rows")
+    text = "also cross-validate with N folds; the model keeps the result"
+    parser.add_argument("--cv", metavar="N", type=whole_from(2), help=text)
+    _depth(parser, "what fits a terminal")
+    _json(parser)
+    _jobs(parser)
+    add_reading_flags(parser, "training")
+    add_learning_flags(parser)
+
+
+@_command(
+    "Add a prediction and probabilities to each row of a table",
+    "MODEL DATA",
+    "model.json new.csv",
+    "model.json new.parquet -o scored.xlsx",
+)
+def _predict(parser: ArgumentParser) -> None:
+    _model(parser)
+    _data(parser)
+    _output(parser, "a .csv, .parquet or .xlsx file (default: CSV on stdout)")
+    _jobs(parser)
+    add_reading_flags(parser, "rows")
+
+
+@_command(
+    "Measure a model on rows whose classes are known",
+    "MODEL DATA",
+    "model.json held-out.csv",
+    "model.json held-out.csv --json",
+)
+def _evaluate(parser: ArgumentParser) -> None:
+    _model(parser)
+    _data(parser)
+    _json(parser)
+    _jobs(parser)
+    add_reading_flags(parser, "labelled")
+
+
+@_command(
+    "Estimate the error on new rows by cross-validation",
+    "DATA",
+    "churn.csv",
+    "churn.csv --folds 5 --algorithm rules --seed 1",
+)
+def _cv(parser: ArgumentParser) -> None:
+    _data(parser)
+    text = "how many folds (default 10)"
+    parser.add_argument("-k", "--folds", metavar="N", type=whole_from(2), default=10, help=text)
+    _json(parser)
+    _jobs(parser)
+    add_reading_flags(parser, "training")
+    add_learning_flags(parser)
+
+
+@_command(
+    "Show the working: entropies, gains and each pruning decision",
+    "DATA",
+    "tennis.csv --algorithm id3",
+    "churn.csv --depth 1",
+)
+def _steps(parser: ArgumentParser) -> None:
+    _data(parser)
+    _depth(parser, "all for up to 100 rows, else 2")
+    _jobs(parser)
+    add_reading_flags(parser, "training")
+    unshown = ("soft_thresholds", "trials", "window", "increment", "validation")
+    add_learning_flags(parser, ("c45", "id3"), unshown)
+
+
+@_command(
+    "Print a model, or its exact condition for one class",
+    "MODEL",
+    "model.json",
+    "model.json --depth 2",
+    "model.json --class Yes",
+)
+def _show(parser: ArgumentParser) -> None:
+    _model(parser)
+    text = "print the exact condition for this class instead"
+    parser.add_argument("--class", dest="class_name", metavar="NAME", help=text)
+    _depth(parser, "what fits a terminal")
+
+
+@_command(
+    "Say why a row gets its prediction",
+    "MODEL DATA",
+    "model.json new.csv --row 3",
+    "model.json new.csv --row 3 --row 8 --json",
+)
+def _explain(parser: ArgumentParser) -> None:
+    _model(parser)
+    _data(parser)
+    text = "the row, from 1, not counting the header; may be repeated (default: all)"
+    parser.add_argument("--row", metavar="N", type=whole_from(1), action="append", help=text)
+    _json(parser)
+    _jobs(parser)
+    add_reading_flags(parser, "rows")
+
+
+@_command("Answer a model's questions and get its decision", "MODEL", "model.json")
+def _consult(parser: ArgumentParser) -> None:
+    _model(parser)
+
+
+@_command(
+    "Write one self-contained web page about a model",
+    "MODEL [DATA]",
+    "model.json",
+    "model.json held-out.csv -o churn.html --title Churn",
+)
+def _report(parser: ArgumentParser) -> None:
+    _model(parser)
+    _data(parser, "?")
+    _output(parser, "the page (default report.html)", Path("report.html"))
+    parser.add_argument("--title", metavar="TEXT", help="the page's heading")
+    _jobs(parser)
+    add_reading_flags(parser, "labelled")
+
+
+@_command(
+    "Write a model as SQL, Python, a picture or a spreadsheet",
+    "MODEL",
+    "model.json --to sql --table customers --dialect sqlite",
+    "model.json -o tree.svg --depth 3",
+    "model.json -o leaves.xlsx",
+)
+def _export(parser: ArgumentParser) -> None:
+    _model(parser)
+    text = f"{', '.join(EXPORTS)} (default: by the suffix of -o)"
+    parser.add_argument("--to", metavar="FORMAT", type=keyword, choices=list(EXPORTS), help=text)
+    _output(parser, "the file to write (default: stdout)")
+    sql = parser.add_argument_group("sql")
+    sql.add_argument("--table", metavar="NAME", help="the table to select from (default data)")
+    text = f"{', '.join(DIALECTS)} (default {DIALECTS[0]})"
+    sql.add_argument("--dialect", metavar="NAME", type=keyword, choices=DIALECTS, help=text)
+    pictures = parser.add_argument_group("svg and dot")
+    text = "draw this many levels of tests (default: what stays readable)"
+    pictures.add_argument("--depth", metavar="N", type=whole_from(1), help=text)
+    text = "draw the subtree below this node (default 0, the root)"
+    pictures.add_argument("--node", metavar="N", type=whole_from(0), help=text)
+
+
+@_command("Copy the example tables into a folder", "[FOLDER]", "", "tables")
+def _examples(parser: ArgumentParser) -> None:
+    text = "where to put them (default: here)"
+    parser.add_argument("folder", metavar="FOLDER", type=Path, nargs="?", default=Path(), help=text)
+
+
+def parse(argv: Sequence[str]) -> Namespace:
+    """The arguments, with the command's name as `command`. Help ends in SystemExit."""
+    name, *rest = argv or ["--help"]
+    if name == "help":
+        return parse([*rest[:1], "--help"])
+    if name not in COMMANDS:
+        overview = _overview()
+        overview.parse_known_args([name])
+        overview.error(f"there is no command {name}{suggestion(name, COMMANDS)}")
+    command, prog = COMMANDS[name], f"gainratio {name}"
+    examples = _lines("examples", [f"{prog} {example}".strip() for example in command.examples])
+    parser = Parser(
+        prog, f"{command.operands} [options]", fill(f"{command.summary}.", 80), examples
+    )
+    parser.set_defaults(command=name)
+    command.add_arguments(parser)
+    return parser.parse(rest)
+
+
+def _overview() -> Parser:
+    about = "Learn decision trees and rules that you can read, question and deploy (ID3, C4.5)."
+    commands = _lines("commands", [f"{name:10}{it.summary}" for name, it in COMMANDS.items()])
+    first_steps = [
+        "gainratio examples",
+        "gainratio train tennis.csv -o model.json",
+        "gainratio predict model.json tennis.csv",
+        "gainratio train --help",
+    ]
+    parser = Parser(
+        "gainratio", "COMMAND ...", f"{about}\n\n{commands}", _lines("examples", first_steps)
+    )
+    parser.add_argument("--version", action="version", version=f"gainratio {__version__}")
+    return parser
+
+
+def _lines(title: str, lines: Sequence[str]) -> str:
+    return "\n  ".join([f"{title}:", *lines])

@@ -1,0 +1,27 @@
+"""The `gainratio` command."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from gainratio.cli.commands import parse
+from gainratio.cli.terminal import complain, notify
+from gainratio.errors import GainratioWarning
+from gainratio.workflow.ending import exit_status
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status."""
+    return exit_status(lambda: _run(sys.argv[1:] if argv is None else argv), complain)
+
+
+def _run(argv: Sequence[str]) -> None:
+    try:
+        args = parse(argv)
+    except SystemExit:  # the help or the version has been printed
+        return
+    with warnings.catch_warnings():
+        warnings.simplefilter("default", GainratioWarning)
+        warnings.showwarning = lambda message, *_, **__: notify(str(message))
+        import_module(f"gainratio.cli.run.{args.command}").run(args)

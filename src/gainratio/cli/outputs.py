@@ -1,0 +1,40 @@
+"""Where results go: never over an input, and never half written."""
+
+import sys
+from pathlib import Path
+
+from gainratio.errors import GainratioError
+
+_COMPANIONS = (".names", ".data", ".test", ".costs")
+
+
+def check_output(output: Path | None, *inputs: Path | None) -> None:
+    """Refuse now what could not, or must not, be written once the work is done."""
+    if output is None:
+        return
+    if output.is_dir():
+        raise GainratioError(f"{output} is a folder; give -o the name of a file")
+    if not output.parent.is_dir():
+        raise GainratioError(f"cannot write {output}: there is no folder {output.parent}")
+    files = (file for path in inputs if path for file in _files_read(path))
+    if output.exists() and any(file.exists() and file.samefile(output) for file in files):
+        raise GainratioError(f"{output} is an input of this command; give -o another name")
+
+
+def _files_read(path: Path) -> list[Path]:
+    """C4.5's files come as a set, named by any one of them or by their stem."""
+    plain = Path(str(path).removesuffix(".gz"))
+    if plain.suffix in _COMPANIONS:
+        plain = plain.with_suffix("")
+    return [path, *(Path(f"{plain}{suffix}{gz}") for suffix in _COMPANIONS for gz in ("", ".gz"))]
+
+
+def write_text(text: str, output: Path | None) -> None:
+    from gainratio.io.atomic import replacing
+
+    text = text if text.endswith("\n") else f"{text}\n"
+    if output is None:
+        sys.stdout.write(text)
+    else:
+        with replacing(output) as temporary:
+            temporary.write_text(text, encoding="utf-8", newline="")

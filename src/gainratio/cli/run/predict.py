@@ -1,0 +1,25 @@
+"""`gainratio predict`: a table with predictions added."""
+
+from argparse import Namespace
+from contextlib import nullcontext
+
+from gainratio.cli.outputs import check_output
+from gainratio.cli.progress import working
+from gainratio.cli.reading_flags import reading_from
+from gainratio.cli.terminal import notify, on_terminal, tell
+from gainratio.io.model_file import load_model
+from gainratio.kernels.threads import Workers
+from gainratio.workflow.scoring import score_file
+
+
+def run(args: Namespace) -> None:
+    check_output(args.output, args.model, args.data)
+    model = load_model(args.model)
+    # A bar would be drawn among the rows.
+    rows_on_screen = args.output is None and on_terminal()
+    quiet = nullcontext(Workers(args.jobs))
+    with quiet if rows_on_screen else working("Predicting", args.jobs) as workers:
+        notices = score_file(model, args.data, args.output, reading_from(args), workers)
+    notify(*notices)
+    if args.output:
+        tell(f"Wrote {args.output}")

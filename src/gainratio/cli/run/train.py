@@ -1,0 +1,101 @@
+"""`gainratio train`: read a table, learn a model, and show it with its errors."""
+
+from argparse import Namespace
+
+from gainratio.cli.evaluation_view import (
+    Measured,
+    class_lines,
+    error_lines,
+    evaluation_record,
+    folds_record,
+    never_predicted_notices,
+    on_folds,
+    on_training,
+)
+from gainratio.cli.learning_flags import options_from
+from gainratio.cli.model_view import importance_lines, model_lines, model_record
+from gainratio.cli.outputs import check_output
+from gainratio.cli.progress import working
+from gainratio.cli.reading_flags import reading_from
+from gainratio.cli.table_view import table_lines, table_record
+from gainratio.cli.terminal import DIM, Span, notify, on_terminal, say, say_json, say_sections, tell
+from gainratio.export.phrases import counted, file_name
+from gainratio.io.model_file import save_model
+from gainratio.workflow.ending import UsageError
+from gainratio.workflow.training import Tables, Trained, starved_by_weights
+
+
+def run(args: Namespace) -> None:
+    options, validation = options_from(args), getattr(args, "validation", None)
+    if args.depth and (args.json or options.algorithm == "rules"):
+        raise UsageError("--depth folds a printed tree; to limit what is learned, use --max-depth")
+    check_output(args.output, args.data, args.test, validation)
+    with working("Reading"):
+        tables = Tables.load(args.data, reading_from(args), validation, args.test)
+    # With -o nothing is printed until the model is saved, lest a closed pipe cost the model.
+    early = not args.json and (args.output is None or on_terminal())
+    if early:
+        _say_how_read(args, tables)
+    with working("Learning", args.jobs) as workers:
+        trained = tables.train(options, workers, args.cv)
+    if args.output:
+        save_model(trained.model, args.output)
+    if args.json:
+        notify(*tables.notices)
+        _say_record(args, tables, trained)
+    else:
+        if not early:
+            _say_how_read(args, tables)
+        _say_result(args, trained)
+    notify(*_warnings(tables, trained))
+    if args.output:
+        tell(f"Saved the model to {args.output}")
+
+
+def _say_how_read(args: Namespace, tables: Tables) -> None:
+    say(table_lines(args.data, tables.training, every_column=args.full))
+    notify(*tables.notices)
+    say([""])
+
+
+def _say_result(args: Namespace, trained: Trained) -> None:
+    model, measures = trained.model, [on_training(trained.training)]
+    if trained.folds:
+        measures.append(on_folds(trained.folds.pooled(), trained.folds.summary()))
+    if trained.test:
+        measures.append(Measured(f"test file {file_name(args.test)}", trained.test))
+    errors = error_lines(model.schema, measures)
+    if len(measures) == 1:
+        errors.append(Span("  Training error is optimistic: add --cv 10 or --test FILE.", DIM))
+    say_sections(
+        model_lines(model, args.depth, args.full),
+        importance_lines(model),
+        errors,
+        class_lines(model.schema, measures[-1]),
+    )
+
+
+def _say_record(args: Namespace, tables: Tables, trained: Trained) -> None:
+    schema, folds, test = trained.model.schema, trained.folds, trained.test
+    say_json(
+        {
+            "table": table_record(args.data, tables.training),
+            "model": model_record(trained.model),
+            "training": evaluation_record(schema, trained.training),
+            "cross_validation": folds and folds_record(schema, folds),
+            "test": test and evaluation_record(schema, test),
+            "notices": [*tables.notices, *_warnings(tables, trained)],
+        }
+    )
+
+
+def _warnings(tables: Tables, trained: Trained) -> list[str]:
+    model, cases = trained.model, tables.training
+    if starved_by_weights(model, cases):
+        return [
+            f"nothing was learned, as the {counted(cases.n_rows, 'row')} count as only "
+            f"{counted(cases.weights.sum(), 'case')}; give relative weights with --weight, "
+            f"which scales them to a mean of 1"
+        ]
+    balanced = tables.reading.class_weight is not None
+    return never_predicted_notices(model.schema, trained.training, balanced)

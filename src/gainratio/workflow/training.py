@@ -1,0 +1,89 @@
+"""From files to a model and its errors."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from gainratio.data.cases import Cases
+from gainratio.data.weights import with_class_weight
+from gainratio.infer.evaluation import Evaluation, evaluate
+from gainratio.kernels.threads import Workers
+from gainratio.learn.train import train
+from gainratio.model.fitted import Model
+from gainratio.model.options import Options
+from gainratio.workflow.cross_validation import Folds, cross_validate
+from gainratio.workflow.loading import Reading, load_labelled, load_training
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: Model
+    training: Evaluation
+    folds: Folds | None
+    test: Evaluation | None
+
+
+@dataclass(frozen=True)
+class Tables:
+    """The cases of one run, without class weights: those steer learning, not the errors shown."""
+
+    reading: Reading
+    training: Cases
+    validation: Cases | None
+    test: Cases | None
+    notices: list[str]
+
+    @classmethod
+    def load(
+        cls, path: Path, reading: Reading, validation: Path | None = None, test: Path | None = None
+    ) -> "Tables":
+        """Every file is read now, so that a fault in one does not wait for the learning to end."""
+        unweighted = replace(reading, class_weight=None)
+        training = load_training(path, unweighted)
+        notices = list(training.notices)
+
+        def load_other(other: Path | None) -> Cases | None:
+            if other is None:
+                return None
+            loaded = load_labelled(other, training.cases.schema, unweighted)
+            notices.extend(loaded.notices)
+            return loaded.cases
+
+        return cls(reading, training.cases, load_other(validation), load_other(test), notices)
+
+    def weighted(self, cases: Cases) -> Cases:
+        """The cases as a learner should see them."""
+        return with_class_weight(cases, self.reading.class_weight)
+
+    def learn(self, cases: Cases, options: Options, workers: Workers) -> Model:
+        validation = self.validation and self.weighted(self.validation)
+        return train(self.weighted(cases), options, workers, validation=validation)
+
+    def cross_validate(self, options: Options, n_folds: int, workers: Workers) -> Folds:
+        return cross_validate(
+            self.training,
+            lambda cases, inner: self.learn(cases, options, inner),
+            n_folds,
+            options.random_state,
+            workers,
+            repeats=self.reading.count is not None,
+        )
+
+    def train(self, options: Options, workers: Workers, n_folds: int | None = None) -> Trained:
+        """The model keeps its training confusion and, with `n_folds`, its cross-validation."""
+        folds = None if n_folds is None else self.cross_validate(options, n_folds, workers)
+        model = self.learn(self.training, options, workers)
+        training = evaluate(model, self.training, workers)
+        model = replace(
+            model,
+            training_confusion=tuple(map(tuple, training.confusion.tolist())),
+            cross_validation=folds and folds.summary(),
+        )
+        return Trained(model, training, folds, self.test and evaluate(model, self.test, workers))
+
+
+def starved_by_weights(model: Model, cases: Cases) -> bool:
+    """Whether nothing was learned from mixed cases that weigh less than their number."""
+    mixed = np.count_nonzero(cases.class_weights()) > 1
+    return bool(mixed and not model.predictor.used_attributes and cases.weights.mean() < 1 - 1e-6)
