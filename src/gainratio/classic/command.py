@@ -1,18 +1,15 @@
-"""What the classic commands share: the banner, the flags and their echo, and how a run ends."""
+"""What the classic commands share: the banner, the flags and their echo."""
 
 import getopt
-import io
 import math
-import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gainratio.errors import GainratioError
 from gainratio.version import __version__
+from gainratio.workflow.ending import UsageError, exit_status
 
-FAILED, MISUSED, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 DEFAULT_STEM = "DF"
 
 Given = dict[str, Any]
@@ -71,30 +68,14 @@ class Command:
 
     def run(self, job: Callable[[Given], None], argv: Sequence[str] | None = None) -> int:
         """Do the job with the flags given (always with `f`), and return the exit code."""
-        for stream in (sys.stdin, sys.stdout):
-            if isinstance(stream, io.TextIOWrapper) and stream.errors == "strict":
-                stream.reconfigure(errors="backslashreplace")
-        try:
+
+        def start() -> None:
             try:
                 self._start(job, sys.argv[1:] if argv is None else argv)
-            finally:
-                sys.stdout.flush()
-        except getopt.GetoptError as error:
-            return self._fail(f"{error}; {self.name} -h lists the options", MISUSED)
-        except GainratioError as error:
-            return self._fail(str(error))
-        except BrokenPipeError:
-            # Python flushes once more as it exits, which must find somewhere to write.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            return PIPE_CLOSED
-        except OSError as error:
-            return self._fail(": ".join(map(str, filter(None, (error.filename, error.strerror)))))
-        except MemoryError:
-            return self._fail("not enough memory")
-        except KeyboardInterrupt:
-            print(file=sys.stderr)
-            return INTERRUPTED
-        return 0
+            except getopt.GetoptError as error:
+                raise UsageError(f"{error}; {self.name} -h lists the options") from None
+
+        return exit_status(start, self._complain)
 
     def _start(self, job: Callable[[Given], None], argv: Sequence[str]) -> None:
         flags = {f"-{flag.letter}": flag for flag in self.flags}
@@ -122,8 +103,7 @@ class Command:
         lines = (f"  {form:<12}{flag.help}" for form, flag in zip(forms, self.flags, strict=True))
         return "\n".join((f"usage: {self.name} {usage}", f"\nThe C4.5 {self.title}.\n", *lines))
 
-    def _fail(self, message: str, code: int = FAILED) -> int:
+    def _complain(self, message: str) -> None:
         from gainratio.export.text import printable
 
         print(f"{self.name}: {printable(message)}", file=sys.stderr)
-        return code

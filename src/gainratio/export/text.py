@@ -53,10 +53,19 @@ def model_text(model: Model, *, max_depth: int | None = None) -> str:
         rules = [_cheapest_rule(rule, costs) for rule in (*predictor.rules, predictor.default)]
         text = rules_text(schema, RuleSet(tuple(rules[:-1]), rules[-1]))
     else:
-        text = tree_text(schema, _cheapest_tree(predictor, costs), max_depth=max_depth)
+        text = part_text(model, 0, max_depth=max_depth)
     return (
         text if costs is None else f"{text}\n\nThe class with the lowest expected cost is chosen."
     )
+
+
+def part_text(model: Model, place: int, *, max_depth: int | None = None) -> str:
+    """The subtree at a node of a tree, or the rule at a place in a rule set's list."""
+    schema, predictor, costs = model.schema, model.predictor, model.costs
+    if isinstance(predictor, RuleSet):
+        return rule_text(schema, _cheapest_rule(predictor.rules[place], costs))
+    assert isinstance(predictor, Tree), "the trees of an ensemble share no numbering"
+    return tree_text(schema, _cheapest_tree(predictor, costs), root=place, max_depth=max_depth)
 
 
 def rule_text(schema: Schema, rule: Rule) -> str:

@@ -1,0 +1,181 @@
+"""What a person may say about an attribute: a value, a range, probabilities, or nothing."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gainratio.data.cases import UNKNOWN_CODE
+from gainratio.data.categories import codes_of
+from gainratio.data.cells import plain
+from gainratio.data.columns import Coded
+from gainratio.data.continuous import as_floats
+from gainratio.errors import GainratioError
+from gainratio.model.schema import Attribute, Kind
+from gainratio.model.wording import label_text, value_text
+
+ROUNDING = 0.02
+"""How far from 1 probabilities may sum, as three times 0.33 does."""
+EXAMPLES = {
+    Kind.NUMBER: "a number, or a range such as 10 - 20",
+    Kind.DATE: "a date such as 2024-01-31, or a range such as 2024-01-01 - 2024-01-31",
+    Kind.TIMESTAMP: "a time such as 2024-01-31 14:30, or a range such as 2024-01-01 - 2024-01-31",
+}
+_SPACED_DASH = re.compile(r" (?:-|to) ")
+_DASH_AFTER_NUMBER = re.compile(r"(?<=[\d. ])-")
+_CHANCE_END = re.compile(r":\s*([-+\d.eE]+)\s*(?:,|$)")
+
+
+@dataclass(frozen=True)
+class Span:
+    """An encoded value that is anywhere from `low` to `high`, all equally likely."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Chances:
+    """The probability of each code that has any, in declared order. They sum to 1."""
+
+    by_code: Mapping[int, float]
+
+
+Answer = Span | Chances | None
+"""None is unknown."""
+
+
+def read_answer(attribute: Attribute, given: Any, *, forgiving: bool = False) -> Answer:
+    """From Python values or the dialogue's text. `forgiving` ignores case and takes a prefix."""
+    try:
+        return _read(attribute, given, forgiving)
+    except GainratioError as error:
+        raise GainratioError(f"{attribute.name} {error}") from None
+
+
+def answer_text(attribute: Attribute, answer: Answer) -> str:
+    if answer is None:
+        return "?"
+    if isinstance(answer, Span):
+        ends = dict.fromkeys((answer.low, answer.high))
+        return " - ".join(value_text(attribute, end) for end in ends)
+    if len(answer.by_code) == 1:
+        return value_text(attribute, *answer.by_code)
+    return ", ".join(f"{value_text(attribute, c)}: {p:.2f}" for c, p in answer.by_code.items())
+
+
+def is_value(attribute: Attribute, given: Any) -> bool:
+    """Whether it is one of the attribute's values as it stands, which outranks any other sense."""
+    return codes_of(attribute, [given]) != [UNKNOWN_CODE]
+
+
+def _read(attribute: Attribute, given: Any, forgiving: bool) -> Answer:
+    if isinstance(given, Span | Chances):
+        return given
+    if isinstance(given, Mapping):
+        if attribute.is_continuous:
+            raise GainratioError("takes a value or a range, not probabilities")
+        return _chances(attribute, given.items(), forgiving)
+    if isinstance(given, tuple | list):
+        if attribute.is_categorical or len(given) != 2:
+            wanted = "a (low, high) range" if attribute.is_continuous else "a dict of probabilities"
+            raise GainratioError(f"takes a value or {wanted}, not {given!r}")
+        return _span(*(_on_scale(attribute, end) for end in given))
+    if isinstance(given, str) and not is_value(attribute, given):
+        return _read_text(attribute, given.strip(), forgiving)
+    if plain(given) is None:
+        return None
+    if attribute.is_categorical:
+        return Chances({_code(attribute, given, forgiving): 1.0})
+    value = _on_scale(attribute, given)
+    return Span(value, value)
+
+
+def _read_text(attribute: Attribute, text: str, forgiving: bool) -> Answer:
+    if text in ("", "?") and not is_value(attribute, text):
+        return None
+    if attribute.is_continuous:
+        return _read_span(attribute, text)
+    try:
+        return Chances({_code(attribute, text, forgiving): 1.0})
+    except GainratioError:
+        *pieces, rest = _CHANCE_END.split(text)
+        if not pieces or rest:
+            raise
+    names = [name.strip() for name in pieces[::2]]
+    return _chances(attribute, zip(names, pieces[1::2], strict=True), forgiving)
+
+
+def _read_span(attribute: Attribute, text: str) -> Answer:
+    ends = _SPACED_DASH.split(text)
+    if len(ends) == 1 and attribute.kind is Kind.NUMBER:
+        ends = _DASH_AFTER_NUMBER.split(text, maxsplit=1)
+    try:
+        values = [_on_scale(attribute, end.strip()) for end in ends]
+    except GainratioError:
+        values = []
+    if len(values) == 2:
+        return _span(*values)
+    if len(values) != 1:
+        raise GainratioError(f"must be {EXAMPLES[attribute.kind]}, not {text!r}")
+    return None if math.isnan(values[0]) else Span(values[0], values[0])
+
+
+def _on_scale(attribute: Attribute, value: Any) -> float:
+    return float(as_floats(attribute.kind, Coded(np.zeros(1, np.int8), [value]))[0])
+
+
+def _span(low: float, high: float) -> Span:
+    if not math.isfinite(high - low):
+        raise GainratioError("needs a range with two known, finite ends")
+    if low > high:
+        raise GainratioError("needs a range with its lower end first")
+    return Span(low, high)
+
+
+def _chances(attribute: Attribute, pairs: Iterable[tuple[Any, Any]], forgiving: bool) -> Chances:
+    named: dict[int, float] = {}
+    for value, given in pairs:
+        code, chance = _code(attribute, value, forgiving), math.nan
+        with suppress(TypeError, ValueError, OverflowError):
+            chance = float(given)
+        if not 0 <= chance <= 1:
+            raise GainratioError(f"needs probabilities from 0 to 1, not {given!r}")
+        if code in named:
+            raise GainratioError(f"has two probabilities for {value_text(attribute, code)!r}")
+        named[code] = chance
+    total, n_others = math.fsum(named.values()), len(attribute.values) - len(named)
+    if total > 1 + ROUNDING or (total < 1 - ROUNDING and not n_others):
+        raise GainratioError(f"needs probabilities that sum to 1, not {total:g}")
+    rest = max(0.0, round(1 - total, 12)) if n_others else 0.0
+    chances = [named.get(code, rest / (n_others or 1)) for code in range(len(attribute.values))]
+    return Chances({code: p / (total + rest) for code, p in enumerate(chances) if p > 0})
+
+
+def _code(attribute: Attribute, value: Any, forgiving: bool) -> int:
+    [code] = codes_of(attribute, [value])
+    if code != UNKNOWN_CODE:
+        return code
+    spellings = [(label_text(v), code) for code, v in enumerate(attribute.values)]
+    spellings += attribute.aliases.items()
+    if attribute.kind is Kind.BOOLEAN:
+        spellings += [("no", 0), ("yes", 1), ("0", 0), ("1", 1)]
+    typed = " ".join(str(value).split()).casefold()
+    if forgiving and typed:
+        codes = {code for text, code in spellings if text.casefold() == typed}
+        if not codes and not typed.isdecimal():  # 1 is not short for 10
+            codes = {code for text, code in spellings if text.casefold().startswith(typed)}
+        if len(codes) == 1:
+            return codes.pop()
+        if codes:
+            some = ", ".join(value_text(attribute, code) for code in sorted(codes)[:8])
+            raise GainratioError(f"has {len(codes)} values that {value!r} could mean: {some}")
+    from difflib import get_close_matches
+
+    folded = {text.casefold(): code for text, code in spellings}
+    close = [value_text(attribute, folded[text]) for text in get_close_matches(typed, folded, 1)]
+    raise GainratioError(f"has no value {value!r}" + "".join(f"; did you mean {c}?" for c in close))
