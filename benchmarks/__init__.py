@@ -1,0 +1,1 @@
+"""Times gainratio beside its peers. Run `python -m benchmarks --help`."""
