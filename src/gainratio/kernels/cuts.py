@@ -150,7 +150,7 @@ def _skip_unknown(words: Longs, known: Longs, node: Node) -> tuple[int, int]:
 def _outermost_cuts(
     words: Longs, start: int, side: int, left: Longs, node: Node
 ) -> tuple[int, int]:
-    """The cases after the first and the last cut. `left` counts all but one case before the first."""
+    """The cases after the first and last cuts. `left` counts all but one before the first."""
     shift = node.packing.rank_shift
     for label in node.present:
         left[unsigned(label)] = 0

@@ -68,7 +68,7 @@ class Settings(NamedTuple):
 
 
 class Runs(NamedTuple):
-    """One attribute's known cases at a node: a row for each value, a column for each class there."""
+    """One attribute's known cases at a node: a row for each value, a column for each class."""
 
     value: Longs
     weight: Longs

@@ -24,7 +24,7 @@ def judge_subtrees(
     branches: Ints,
     wrong: Floats,
 ) -> None:
-    """Find each row's branch and, if `wrong` has room, whether each of two subtrees misjudges it."""
+    """Find each row's branch and, if `wrong` has room, whether each subtree misjudges it."""
     tests = router.tests
     for case in range(len(rows)):
         row = rows[case]

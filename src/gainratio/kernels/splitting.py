@@ -95,7 +95,8 @@ def divide_cases(
         _push_child(growth, family, way)["start"] += plan.offset[way]
     if staying != NONE:
         heir = _push_child(growth, entry, staying)
-        if state["n_changed"] < kept:
+        # An earlier wave's subtrees have overwritten the count table.
+        if state["n_changed"] < kept and not entry["next_way"]:
             state["heir"] = heir["node"]
 
 

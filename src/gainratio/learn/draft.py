@@ -6,7 +6,7 @@ import numpy as np
 
 from gainratio.kernels.shaping import list_breadth_first
 from gainratio.kernels.threads import Workers
-from gainratio.learn.ranks import Ranked, threshold_limit
+from gainratio.learn.ranks import Ranked, has_negative_zero, threshold_limit
 from gainratio.model.arrays import Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests, Tree
 
@@ -98,6 +98,8 @@ def with_thresholds(draft: Draft, rank_above: Ints, workers: Workers) -> Draft:
         limit = threshold_limit(distinct[ranks[nodes].astype(int)], distinct[rank_above[nodes]])
         found = distinct.searchsorted(limit, "right") - 1
         ranks[nodes], values[nodes] = found, distinct[found]
+        if not values[nodes].all() and has_negative_zero(ranked.column(attribute)):
+            values[nodes[values[nodes] == 0]] = -0.0
 
     jobs = zip(attributes.tolist(), np.split(cuts, starts[1:]), strict=False)
     workers.map(resolve, jobs, len(attributes) * ranked.cases.n_rows)

@@ -84,10 +84,13 @@ class Ranked:
         arena[WEIGHTS] = self.ticks.of_each(weights[kept])
         return arena
 
+    def column(self, attribute: int) -> Floats:
+        return self.cases.column(self.attributes[attribute])
+
     def distinct_values(self, attribute: int) -> Floats:
         """A continuous attribute's values by rank. Keeping them all would double the table."""
         values = np.empty(self.table.n_values[attribute] + 1)
-        values[self.table.codes[attribute]] = self.cases.column(self.attributes[attribute])
+        values[self.table.codes[attribute]] = self.column(attribute)
         return values[:-1] + 0.0
 
 
@@ -96,6 +99,11 @@ def threshold_limit(low: Floats, high: Floats) -> Floats:
     with np.errstate(invalid="ignore", over="ignore"):
         middle = low / 2 + high / 2 + 2 * _MIDPOINT_SLACK * (high / 2 - low / 2)
     return np.minimum(np.fmax(middle, low), np.nextafter(high, -np.inf))
+
+
+def has_negative_zero(column: Floats) -> bool:
+    """A threshold of zero is then spelt -0, whatever the order of the rows."""
+    return bool(np.signbit(column[column == 0]).any())
 
 
 def case_words(cases: Cases) -> tuple[Longs, Packing]:

@@ -31,7 +31,7 @@ class Cycle(NamedTuple):
 def grow_by_windows(
     ranked: Ranked, order: Longs, settings: Settings, options: Options, workers: Workers
 ) -> tuple[Draft, tuple[Cycle, ...]]:
-    """One trial, which draws its cases in this order: the tree with fewest errors, and the cycles."""
+    """One trial, drawing cases in this order: the tree with fewest errors, and the cycles."""
     cases = ranked.cases
     size = min(
         cases.n_rows, options.window or int(max(2 * math.sqrt(cases.n_rows), cases.n_rows / 5))
