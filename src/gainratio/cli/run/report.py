@@ -1,0 +1,30 @@
+"""`gainratio report`: a saved model as one web page."""
+
+from argparse import Namespace
+
+from gainratio.cli.outputs import check_output, write_text
+from gainratio.cli.progress import working
+from gainratio.cli.reading_flags import reading_from, reading_given
+from gainratio.cli.terminal import notify, tell
+from gainratio.export.html import to_html
+from gainratio.export.phrases import file_name
+from gainratio.infer.evaluation import evaluate
+from gainratio.io.model_file import load_model
+from gainratio.workflow.ending import UsageError
+
+
+def run(args: Namespace) -> None:
+    if args.data is None and (fields := list(reading_given(args))):
+        raise UsageError(f"--{fields[0].replace('_', '-')} is for reading DATA, and none was given")
+    check_output(args.output, args.model, args.data)
+    model, evaluation, notices = load_model(args.model), None, []
+    with working("Writing the report", args.jobs) as workers:
+        if args.data:
+            from gainratio.workflow.loading import load_labelled
+
+            loaded = load_labelled(args.data, model.schema, reading_from(args))
+            evaluation, notices = evaluate(model, loaded.cases, workers), loaded.notices
+        source = args.data and file_name(args.data)
+        write_text(to_html(model, evaluation, title=args.title, evaluated_on=source), args.output)
+    notify(*notices)
+    tell(f"Wrote {args.output}")

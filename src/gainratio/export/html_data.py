@@ -1,0 +1,107 @@
+"""The model as the report's scripts read it."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gainratio.export.layout import Outline
+from gainratio.export.layout_colours import class_paints
+from gainratio.export.layout_text import showable, wrapped
+from gainratio.export.phrases import class_names
+from gainratio.model.arrays import Floats
+from gainratio.model.ensemble import Ensemble
+from gainratio.model.fitted import Model
+from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.ties import TIE
+from gainratio.model.tree import Tree
+
+TEXT_SIZE, TEXT_ROOM, MOST_LINES = 13, 186, 4
+"""Of a card's condition, as model.css sets it."""
+
+Record = dict[str, Any]
+
+
+def page_data(model: Model) -> Record:
+    named = zip(class_names(model.schema), class_paints(model), strict=True)
+    data: Record = {
+        "classes": [{"name": showable(name), **paint._asdict()} for name, paint in named],
+        "costs": None if model.costs is None else model.costs.tolist(),
+        "tie": TIE,
+    }
+    predictor = model.predictor
+    if isinstance(predictor, RuleSet):
+        return data | {"rules": [_rule(rule) for rule in (*predictor.rules, predictor.default)]}
+    if isinstance(predictor, Ensemble):
+        return data | {"trees": list(map(_tree, predictor.trees, predictor.votes))}
+    return data | {"trees": [_tree(predictor, 1.0)], "outline": _outline(Outline(model, predictor))}
+
+
+def _number(value: float | None) -> float | str | None:
+    """JSON has no NaN and no infinity. JavaScript's `Number` reads this text."""
+    if value is None or math.isnan(value):
+        return None
+    if math.isinf(value):
+        return "Infinity" if value > 0 else "-Infinity"
+    return int(value) if value == int(value) and abs(value) < 1e15 else value
+
+
+def _numbers(values: Floats) -> list[float | str | None]:
+    return [_number(value) for value in values.ravel().tolist()]
+
+
+def _tree(tree: Tree, vote: float) -> Record:
+    """Only the counts above zero are listed, node by node, since there may be many classes."""
+    tests = tree.tests
+    nodes, labels = np.nonzero(tree.counts)
+    return {
+        "vote": vote,
+        "attribute": tests.attribute.tolist(),
+        "firstChild": tests.first_child.tolist(),
+        "nBranches": tests.n_branches.tolist(),
+        "threshold": _numbers(tests.threshold),
+        "unknownBranch": tests.unknown_branch.tolist(),
+        "groupStart": tests.group_start.tolist(),
+        "groupBranch": tests.group_branch.tolist(),
+        "softBounds": [] if tree.soft_bounds is None else _numbers(tree.soft_bounds),
+        "skipsEmpty": tree.skips_empty,
+        "countStart": np.searchsorted(nodes, np.arange(tree.size + 1)).tolist(),
+        "countLabel": labels.tolist(),
+        "count": _numbers(tree.counts[nodes, labels]),
+    }
+
+
+def _rule(rule: Rule) -> Record:
+    conditions = [
+        {
+            "attribute": condition.attribute,
+            "above": _number(condition.above),
+            "upTo": _number(condition.up_to),
+            "values": condition.values,
+            "orUnknown": condition.or_unknown,
+        }
+        for condition in rule.conditions
+    ]
+    return {"conditions": conditions, "probabilities": rule.probabilities}
+
+
+def _outline(outline: Outline) -> Record:
+    """Every card, depth first, and which are open at first. Each wording is listed once."""
+    tree = outline.tree
+    cards = list(outline.cards(0, range(tree.size)))
+    texts = {text: place for place, text in enumerate({card.lines[0]: None for card in cards})}
+    wide_tests = np.flatnonzero(tree.tests.n_branches > 2).tolist()
+    opened, minor = outline.opening(0)
+    if len(opened) < np.count_nonzero(tree.tests.n_branches):
+        minor = minor.union(*map(outline.minor_children, wide_tests))
+    return {
+        "node": [card.node for card in cards],
+        "parent": [card.parent for card in cards],
+        "label": [card.label for card in cards],
+        "leaves": [outline.leaves_below[card.node] for card in cards],
+        "wording": [texts[card.lines[0]] for card in cards],
+        "texts": [showable(text) for text in texts],
+        "lines": [wrapped(text, TEXT_SIZE, TEXT_ROOM, MOST_LINES) for text in texts],
+        "opened": sorted(opened),
+        "minor": sorted(minor),
+    }

@@ -1,0 +1,68 @@
+"""Fitting users' text into boxes without a font to ask."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+from functools import cache
+from itertools import accumulate
+
+FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
+"""These three have the same widths, and every desktop has one of them."""
+
+_EMS = {
+    character: width
+    for characters, width in [
+        (" !',./:;I\\ijl|", 0.29),
+        ("()-[]`frt{}", 0.36),
+        ("ABCDEGHKNOQRSUVXY&w", 0.75),
+        ("%@MWm", 0.94),
+    ]
+    for character in characters
+}
+_UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def showable(text: str) -> str:
+    """Characters that XML or UTF-8 cannot hold are written as Python escapes them."""
+    return _UNSHOWABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def text_width(text: str, size: float) -> float:
+    """In pixels, for bold type, erring on the wide side."""
+    return size * sum(map(_ems, text))
+
+
+def wrapped(text: str, size: float, room: float, most_lines: int) -> list[str]:
+    """Lines that join up to the text again, or that lose its middle if it is too long.
+
+    The end is kept because that is where a condition has its value.
+    """
+    text = showable(text)
+    edges = [0.0, *accumulate(size * _ems(character) for character in text)]
+    lines: list[str] = []
+    start = 0
+    while edges[-1] - edges[start] > room:
+        if len(lines) == most_lines - 1:
+            kept = bisect_right(edges, edges[start] + (room - size) / 2) - 1
+            tail = bisect_right(edges, edges[-1] - (room - size) / 2)
+            return [*lines, f"{text[start:kept]}…{text[tail:]}"]
+        stop = max(start + 1, bisect_right(edges, edges[start] + room) - 1)
+        stop = text.rfind(" ", (start + stop) // 2, stop) + 1 or stop
+        lines.append(text[start:stop])
+        start = stop
+    return [*lines, text[start:]]
+
+
+def shortened(text: str, size: float, room: float) -> str:
+    return wrapped(text, size, room, 1)[0]
+
+
+@cache
+def _ems(character: str) -> float:
+    if character.isascii():
+        return _EMS.get(character, 0.6)
+    if unicodedata.combining(character):
+        return 0.0
+    if unicodedata.east_asian_width(character) in "WF":
+        return 1.25 if unicodedata.category(character) == "So" else 1.0  # emoji are wider
+    return 0.8 if character.isupper() else 0.68

@@ -1,0 +1,114 @@
+// The form that consults the model.
+"use strict";
+
+const LISTED_CLASSES = 5;
+const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(?:(:\d\d)(?:\.(\d{1,6}))?)?\s*(Z|[+-]\d\d:\d\d)?)?$/;
+const MILLISECONDS_A_DAY = 86_400_000;
+
+/** Each gives the encoded value, or NaN for text that it cannot read. */
+const READERS = {
+  category: { read: Number },
+  number: { read: (text) => (NUMBER.test(text) ? Number(text) : NaN), wanted: "a number such as 1234.5" },
+  date: { read: readDay, wanted: "a date such as 2024-01-31" },
+  timestamp: { read: readMicroseconds, wanted: "a time such as 2024-01-31 14:30:00" },
+};
+
+function readDay(text) {
+  const time = Date.parse(`${text}T00:00Z`);
+  const exists = !Number.isNaN(time) && new Date(time).toISOString().slice(0, 10) === text;
+  return exists ? time / MILLISECONDS_A_DAY : NaN; // Date.parse alone takes 30 February for March
+}
+
+function readMicroseconds(text) {
+  const [, day, time = "00:00", seconds = ":00", fraction = "", zone = "Z"] = MOMENT.exec(text) ?? [];
+  const milliseconds = Date.parse(`${day}T${time}${seconds}${zone}`);
+  if (Number.isNaN(readDay(day) + milliseconds)) return NaN;
+  return Number(BigInt(milliseconds) * 1000n + BigInt(fraction.padEnd(6, "0")));
+}
+
+const form = byId("case");
+const fields = new Map([...form.querySelectorAll("[data-attribute]")].map((field) => [+field.dataset.attribute, field]));
+const nameOf = (attribute) => fields.get(attribute).labels[0].textContent;
+
+function readForm() {
+  const values = new Map();
+  const faults = [];
+  for (const [attribute, field] of fields) {
+    const text = field.value.trim();
+    const { read, wanted } = READERS[field.dataset.kind];
+    const value = text ? read(text) : NaN;
+    const faulty = text !== "" && Number.isNaN(value);
+    field.setAttribute("aria-invalid", faulty);
+    if (faulty) faults.push(`${nameOf(attribute)} takes ${wanted}.`);
+    values.set(attribute, value);
+  }
+  return { values, faults };
+}
+
+/** The unknown attribute at which most of the case is divided. */
+function wantedNext({ routes = [] }, values) {
+  let best = { weight: 0 };
+  routes.forEach((visits, at) => {
+    for (const { node, weight, divided } of visits) {
+      const attribute = trees[at].attribute[node];
+      if (divided && weight > best.weight && Number.isNaN(values.get(attribute))) best = { weight, attribute };
+    }
+  });
+  return best.attribute;
+}
+
+function reasonFor({ rule, routes }, wanted) {
+  if (data.rules) {
+    return rule === data.rules.length - 1 ? "No rule fits, so the default decides." : `The rule in place ${rule + 1} is the first that fits.`;
+  }
+  const ask = wanted === undefined ? "" : ` Knowing ${nameOf(wanted)} would narrow it down.`;
+  if (!data.outline) return `By the vote of ${counted(trees.length, "tree")}.${ask}`;
+  const leaves = routes[0].filter(({ node }) => trees[0].attribute[node] === NONE);
+  if (leaves.length > 1) return `A mix of ${amount(leaves.length)} leaves.${ask}`;
+  const weight = trees[0].weight[leaves[0].node];
+  return weight ? `From one leaf, which held ${counted(weight, "training case")}.` : "No training case came this way, so the test above answers.";
+}
+
+function probabilityRow(label, probability) {
+  const fill = painted(label);
+  fill.style.width = `${100 * probability}%`;
+  const heading = element("th", "", data.classes[label].name);
+  Object.assign(heading, { scope: "row", title: data.classes[label].name });
+  const bar = element("td", "", element("span", "bar", fill));
+  const row = element("tr", "", heading, bar, element("td", "number", percent(probability)));
+  Object.assign(row.dataset, { label, probability });
+  return row;
+}
+
+function showAnswer(answer, reason) {
+  const { label, probabilities } = answer;
+  const ranked = probabilities.map((_, at) => at).sort((a, b) => probabilities[b] - probabilities[a]);
+  const listed = ranked.length > LISTED_CLASSES ? ranked.slice(0, LISTED_CLASSES) : [...probabilities.keys()];
+  const cheaper = probabilities[ranked[0]] > probabilities[label] + data.tie;
+  byId("verdict").replaceChildren(namedClass(label));
+  byId("reason").textContent = reason + (cheaper ? " It is not the likeliest class, but the cheapest answer." : "");
+  byId("probabilities").replaceChildren(...listed.map((at) => probabilityRow(at, probabilities[at])));
+}
+
+function consult() {
+  const { values, faults } = readForm();
+  const answer = faults.length ? null : predict(values);
+  const wanted = answer ? wantedNext(answer, values) : undefined;
+  byId("answer").classList.toggle("invalid", !answer);
+  byId("probabilities").style.visibility = answer ? "" : "hidden"; // the fields below stay in place
+  if (answer) {
+    showAnswer(answer, reasonFor(answer, wanted));
+  } else {
+    byId("verdict").textContent = "No answer yet";
+    byId("reason").textContent = faults[0];
+  }
+  for (const [attribute, field] of fields) field.parentElement.classList.toggle("wanted", attribute === wanted);
+  const answered = answer && [...values.values()].some((value) => !Number.isNaN(value));
+  for (const listener of answerListeners) listener(answered ? answer : null);
+}
+
+form.addEventListener("input", consult);
+form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("reset", () => setTimeout(consult)); // the fields are cleared after the event
+consult();

@@ -1,0 +1,114 @@
+// Prediction, step for step as in kernels/routing.py and infer/predict.py.
+// A case maps each attribute's place to its encoded value, which is NaN if unknown.
+"use strict";
+
+class FittedTree {
+  constructor(arrays) {
+    Object.assign(this, arrays);
+    const number = (value) => Number(value ?? NaN);
+    this.threshold = arrays.threshold.map(number);
+    this.softBounds = arrays.softBounds.map(number);
+    this.parent = new Int32Array(this.attribute.length).fill(NONE);
+    this.weight = new Float64Array(this.attribute.length);
+    this.firstChild.forEach((first, node) => {
+      this.parent.fill(node, first, first + this.nBranches[node]);
+      for (const [, count] of this.counts(node)) this.weight[node] += count;
+    });
+  }
+
+  /** Pairs of a class and its weight. */
+  counts(node) {
+    const pairs = [];
+    for (let at = this.countStart[node]; at < this.countStart[node + 1]; at++) {
+      pairs.push([this.countLabel[at], this.count[at]]);
+    }
+    return pairs;
+  }
+
+  /** NONE if the case is to be divided among all the branches. */
+  branchOf(node, value) {
+    let branch = value;
+    if (Number.isNaN(value)) branch = NONE;
+    else if (!Number.isNaN(this.threshold[node])) branch = value > this.threshold[node] ? 1 : 0;
+    else if (this.groupStart[node] !== NONE) branch = this.groupBranch[this.groupStart[node] + value];
+    if (branch === NONE) branch = this.unknownBranch[node];
+    const skipped = this.skipsEmpty && this.weight[this.firstChild[node] + branch] === 0;
+    return skipped ? NONE : branch;
+  }
+
+  /** The part of a value that takes the first branch, or NaN if the test is not soft. */
+  shareBelow(node, value) {
+    const lower = this.softBounds[2 * node], upper = this.softBounds[2 * node + 1];
+    const threshold = this.threshold[node];
+    if (Number.isNaN(value + lower)) return NaN;
+    if (value <= lower) return 1;
+    if (value <= threshold) return 1 - (0.5 * (value - lower)) / (threshold - lower);
+    return value < upper ? 0.5 - (0.5 * (value - threshold)) / (upper - threshold) : 0;
+  }
+
+  /** Every node that a case reaches, depth first, with its weight there and whether it divides. */
+  route(values) {
+    const visits = [];
+    const stack = [{ node: 0, weight: 1 }];
+    while (stack.length) {
+      const visit = stack.pop();
+      const { node, weight } = visit;
+      visits.push(visit);
+      if (this.attribute[node] === NONE) continue;
+      const first = this.firstChild[node], value = values.get(this.attribute[node]);
+      const branch = this.branchOf(node, value), below = this.shareBelow(node, value);
+      const send = (child, share) => weight * share > 0 && stack.push({ node: child, weight: weight * share });
+      visit.divided = branch === NONE;
+      if (visit.divided) {
+        for (let child = first + this.nBranches[node] - 1; child >= first; child--) {
+          send(child, this.weight[child] / this.weight[node]);
+        }
+      } else if (Number.isNaN(below)) {
+        send(first + branch, 1);
+      } else {
+        send(first + 1, 1 - below);
+        send(first, below);
+      }
+    }
+    return visits;
+  }
+
+  /** An empty leaf answers as its parent. */
+  addAnswer(leaf, weight, sums) {
+    const source = this.weight[leaf] > 0 ? leaf : this.parent[leaf];
+    for (const [label, count] of this.counts(source)) sums[label] += weight * (count / this.weight[source]);
+  }
+}
+
+const trees = (data.trees ?? []).map((arrays) => new FittedTree(arrays));
+
+function holds({ attribute, above, upTo, values: codes, orUnknown }, values) {
+  const value = values.get(attribute);
+  if (Number.isNaN(value)) return orUnknown;
+  if (codes) return codes.includes(value);
+  return (above === null || value > Number(above)) && (upTo === null || value <= Number(upTo));
+}
+
+/** The first best class by probability or, with costs, by lowest expected cost. */
+function decide(probabilities) {
+  const cost = (answer) => probabilities.reduce((sum, p, actual) => sum + p * data.costs[actual][answer], 0);
+  const scores = data.costs ? probabilities.map((_, answer) => -cost(answer)) : probabilities;
+  return scores.reduce((best, score, label) => (score > scores[best] + data.tie ? label : best), 0);
+}
+
+/** The class and probabilities, with the deciding rule's place or the visits of all the trees. */
+function predict(values) {
+  if (data.rules) {
+    const rule = data.rules.findIndex(({ conditions }) => conditions.every((each) => holds(each, values)));
+    const { probabilities } = data.rules[rule];
+    return { label: decide(probabilities), probabilities, rule };
+  }
+  const probabilities = data.classes.map(() => 0);
+  const routes = trees.map((tree) => tree.route(values));
+  trees.forEach((tree, at) => {
+    for (const { node, weight } of routes[at]) {
+      if (tree.attribute[node] === NONE) tree.addAnswer(node, tree.vote * weight, probabilities);
+    }
+  });
+  return { label: decide(probabilities), probabilities, routes };
+}

@@ -1,0 +1,29 @@
+// Finding conditions and leaves' classes anywhere in the tree, folded or not.
+"use strict";
+
+let found = [];
+let foundPlace = 0;
+
+function goToMatch(step) {
+  foundPlace = (foundPlace + step + found.length) % found.length || 0;
+  const status = found.length ? `${amount(foundPlace + 1)} of ${amount(found.length)}` : "No match";
+  byId("found").textContent = byId("search").value.trim() && status;
+  treeView.select(found[foundPlace]);
+}
+
+/** The match with the most cases comes first. */
+function search() {
+  const query = byId("search").value.trim().toLowerCase();
+  const isIn = (text) => text.toLowerCase().includes(query);
+  const classes = data.classes.map(({ name }) => isIn(name));
+  const matches = (card) => isIn(card.text) || (!card.children.length && classes[card.label]);
+  found = query ? treeView.outline.cards.filter(matches).sort((a, b) => b.weight - a.weight) : [];
+  foundPlace = 0;
+  treeView.matches = new Set(found);
+  treeView.draw();
+  goToMatch(0);
+}
+
+byId("search").addEventListener("input", search);
+byId("search").addEventListener("keydown", ({ key, shiftKey }) => key === "Enter" && goToMatch(shiftKey ? -1 : 1));
+byId("next").addEventListener("click", () => goToMatch(1));

@@ -1,0 +1,172 @@
+// The tree on the page: folding, moving about by mouse and keyboard, and lighting up a path.
+"use strict";
+
+const ZOOM_STEP = 1.25, READABLE_ZOOM = 0.75;
+/** Above this many cards, only those in sight are drawn. */
+const DRAWN_AT_ONCE = 300;
+/** A consulted case unfolds the branches that it takes by a known value with this much weight. */
+const NOTABLE_FLOW = 0.2;
+
+class TreeView {
+  matches = new Set();
+  #flows = new Map();
+  #unfoldedForCase = [];
+
+  constructor(outline, frame) {
+    Object.assign(this, { outline, frame, selected: outline.root });
+    this.viewport = new Viewport(frame, byId("extent"), byId("canvas"), () => {
+      if (outline.shown.length > DRAWN_AT_ONCE) this.draw();
+    });
+    frame.addEventListener("click", (event) => this.#click(event));
+    frame.addEventListener("keydown", (event) => this.#press(event));
+    outline.arrange();
+    frame.style.setProperty("--wanted-height", `${outline.height + 2}px`);
+    this.reset();
+  }
+
+  reset() {
+    this.outline.reset();
+    this.selected = this.outline.root;
+    this.#rearrange();
+    this.fit(READABLE_ZOOM);
+  }
+
+  fit(leastZoom) {
+    this.viewport.fit(leastZoom);
+    this.viewport.moveTo(0, this.outline.root.y - this.viewport.sight.height / 2);
+  }
+
+  /** The anchor stays where it is on the screen, as far as scrolling allows. */
+  #rearrange(anchor = this.selected) {
+    const { outline, viewport } = this;
+    const { left, top } = viewport.sight, before = anchor.y;
+    outline.arrange();
+    while (!outline.isShown(this.selected)) this.selected = this.selected.parent;
+    viewport.resize(outline.width, outline.height);
+    viewport.moveTo(left, top + anchor.y - before);
+    const folded = outline.shown.reduce((sum, card) => sum + (outline.folds(card) && !card.open ? card.leaves : 0), 0);
+    byId("folded").textContent = folded ? `${amount(folded)} of ${amount(outline.root.leaves)} leaves are folded away.` : "";
+    byId("selected").replaceChildren(...drawDetails(outline, this.selected));
+    this.draw();
+  }
+
+  draw() {
+    const { outline, selected } = this;
+    const { left, top, right, bottom } = this.viewport.sight;
+    const near = (x, y, otherY) =>
+      outline.shown.length <= DRAWN_AT_ONCE ||
+      (x > left - 2 * CARD_WIDTH && x < right + CARD_WIDTH && Math.max(y, otherY) > top - CARD_WIDTH && Math.min(y, otherY) < bottom + CARD_WIDTH);
+    const cards = [], edges = [], litEdges = [];
+    for (const card of outline.shown) {
+      const flow = this.#flows.get(card);
+      if (card.parent && near(card.x, card.y, card.parent.y)) {
+        edges.push(drawEdge(card, card.weight / outline.root.weight, card.weight ? "" : "empty"));
+        if (flow) litEdges.push(drawEdge(card, flow / 4, "lit"));
+      }
+      if (card !== selected && !near(card.x, card.y, card.y)) continue;
+      const drawn = drawCard(outline, card, flow);
+      drawn.setAttribute("aria-selected", card === selected);
+      drawn.classList.toggle("first", card === outline.root);
+      drawn.classList.toggle("match", this.matches.has(card));
+      cards.push(drawn);
+    }
+    byId("edges").replaceChildren(...edges, ...litEdges);
+    byId("cards").replaceChildren(...cards);
+    this.frame.setAttribute("aria-activedescendant", `card-${selected.id}`);
+  }
+
+  select(card) {
+    if (!card) return;
+    this.outline.reveal(card);
+    this.selected = card;
+    this.#unfoldedForCase = [];
+    this.#rearrange();
+    this.#show(card);
+  }
+
+  #show(card, columns = 1) {
+    const right = card.x + columns * (CARD_WIDTH + COLUMN_GAP) + KNOB_ROOM;
+    this.viewport.show({ left: card.x - MARGIN, top: card.y - card.height, right, bottom: card.y + card.height });
+  }
+
+  toggle(card) {
+    if (!this.outline.folds(card)) return this.select(card);
+    this.outline.setOpen(card, !card.open);
+    this.select(card.members?.[0] ?? card);
+    if (card.open && !card.members) this.#show(card, 2);
+  }
+
+  unfoldLevel() {
+    for (const card of this.outline.shown) card.open = this.outline.folds(card);
+    this.#rearrange();
+  }
+
+  foldLevel() {
+    const { outline } = this;
+    for (const card of outline.shown) if (card.depth === outline.depth - 1) outline.setOpen(card, false);
+    this.#rearrange(outline.root);
+    this.#show(this.selected);
+  }
+
+  /** Shows where a case went, and folds again what the case before it had unfolded. */
+  light(answer) {
+    const { outline } = this;
+    const visits = answer?.routes[0] ?? [];
+    for (const card of this.#unfoldedForCase) card.open = false;
+    this.#unfoldedForCase = [];
+    this.#flows = new Map();
+    const divided = new Set(visits.filter((visit) => visit.divided).map((visit) => visit.node));
+    let end = outline.root;
+    for (const { node, weight } of visits) {
+      const card = outline.cardOf(node);
+      for (const each of [card, card.within]) if (each) this.#flows.set(each, (this.#flows.get(each) ?? 0) + weight);
+      if (weight < NOTABLE_FLOW || divided.has(outline.tree.parent[node])) continue;
+      this.#unfoldedForCase.push(...outline.reveal(card));
+      if (card.parent === end || weight >= this.#flows.get(end)) end = card;
+    }
+    this.frame.classList.toggle("consulted", Boolean(answer));
+    if (!answer && this.selected === outline.root) return this.#rearrange();
+    this.selected = end;
+    this.#rearrange(outline.root);
+    if (end.parent) this.#show(end.parent);
+    this.#show(end);
+  }
+
+  #click({ target }) {
+    const card = target.closest(".card")?.card;
+    if (card && (!card.open || target.closest(".knob"))) this.toggle(card);
+    else this.select(card);
+  }
+
+  #press(event) {
+    const { selected: card, outline, viewport } = this;
+    const action = {
+      ArrowDown: () => this.select(outline.shown[card.place + 1]),
+      ArrowUp: () => this.select(outline.shown[card.place - 1]),
+      ArrowRight: () => (card.open ? this.select(card.branches[0]) : this.toggle(card)),
+      ArrowLeft: () => (card.open ? this.toggle(card) : this.select(card.parent)),
+      Home: () => this.select(outline.root),
+      End: () => this.select(outline.shown.at(-1)),
+      Enter: () => this.toggle(card),
+      " ": () => this.toggle(card),
+      "+": () => viewport.zoomTo(viewport.zoom * ZOOM_STEP),
+      "-": () => viewport.zoomTo(viewport.zoom / ZOOM_STEP),
+    }[event.key];
+    if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  }
+}
+
+const treeView = new TreeView(new Outline(trees[0], data.outline), byId("viewport"));
+answerListeners.push((answer) => treeView.light(answer));
+for (const [id, action] of Object.entries({
+  fold: () => treeView.foldLevel(),
+  unfold: () => treeView.unfoldLevel(),
+  reset: () => treeView.reset(),
+  fit: () => treeView.fit(),
+  "zoom-in": () => treeView.viewport.zoomTo(treeView.viewport.zoom * ZOOM_STEP),
+  "zoom-out": () => treeView.viewport.zoomTo(treeView.viewport.zoom / ZOOM_STEP),
+})) {
+  byId(id).addEventListener("click", action);
+}

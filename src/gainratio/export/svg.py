@@ -1,0 +1,237 @@
+"""A model as an SVG picture that reads from left to right.
+
+It has no ids and no style sheet, which would leak into a notebook, and brings its own
+background, so that it reads the same on a dark page.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import NamedTuple
+
+import numpy as np
+
+from gainratio.export.layout import Card, Picture, Role, class_figures, picture_of
+from gainratio.export.layout_colours import COLOURS, TEXTURES, Paint, class_paints
+from gainratio.export.layout_text import FONT, shortened, showable, text_width, wrapped
+from gainratio.export.phrases import amount, class_names, counted
+from gainratio.model.arrays import Floats
+from gainratio.model.fitted import Model
+from gainratio.model.tree import NONE
+
+INK, MUTED, BORDER, EDGE = "#1b2430", "#566170", "#c3cad4", "#c9d0da"
+MARGIN, PADDING, COLUMN_GAP, ROW_GAP = 20, 10, 44, 10
+TITLE_SIZE, TEXT_SIZE, SMALL_SIZE, LINE_HEIGHT, BAR_HEIGHT, SWATCH = 16, 13, 12, 17, 7, 11
+LEAST_WIDTH, WIDEST_EDGE = 420, 14
+TEXT_ROOM, SHALLOW_TEXT_ROOM, CLASS_ROOM, MOST_LINES = 220, 380, 150, 4
+LEGEND_CLASSES = len(COLOURS) * len(TEXTURES)
+
+_TEXTURE_STROKES = {
+    "striped": f'stroke-width="{BAR_HEIGHT}" stroke-dasharray="1.5 2.5"',
+    "lined": 'stroke-width="1.5"',
+    "dotted": 'stroke-width="2.5" stroke-dasharray="2.5 3"',
+}
+
+
+class Classes(NamedTuple):
+    names: list[str]
+    paints: list[Paint]
+
+
+@dataclass
+class Box:
+    """A card with its text fitted, and its place."""
+
+    card: Card
+    lines: list[str]
+    name: str
+    share: str
+    size: str
+    x: float = 0
+    middle: float = 0
+    width: float = 0
+
+    @property
+    def height(self) -> float:
+        rows = len(self.lines) + bool(self.size) + bool(self.card.note)
+        return 14 + LINE_HEIGHT * rows + (BAR_HEIGHT + 5 if self.card.counts.any() else 0)
+
+    @property
+    def text_width(self) -> float:
+        figures = text_width(f"{self.name} {self.share}   {self.size}", SMALL_SIZE) + SWATCH
+        lines = (text_width(line, TEXT_SIZE) for line in self.lines)
+        return max(figures, text_width(self.card.note, SMALL_SIZE - 1), *lines)
+
+
+def to_svg(model: Model, *, max_depth: int | None = None, node: int = 0) -> str:
+    """The subtree at `node`, down to `max_depth` tests below it or else as far as is readable.
+
+    For a rule set, `max_depth` is the number of rules to draw.
+    """
+    picture = picture_of(model, max_depth, node)
+    classes = Classes(class_names(model.schema), class_paints(model))
+    boxes = _boxes(picture.cards, classes)
+    caption_end = MARGIN + text_width(picture.caption, SMALL_SIZE - 1)
+    width = round(max(_place_columns(boxes), caption_end, LEAST_WIDTH) + MARGIN)
+    heading, top = _heading(picture, classes, width - 2 * MARGIN)
+    height = round(_place_rows(boxes, top) + MARGIN)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+        f'viewBox="0 0 {width} {height}" font-family="{FONT}" font-size="{SMALL_SIZE}" '
+        f'xml:space="preserve" style="max-width:100%;height:auto" role="img" '
+        f'aria-label="{escape(showable(f"{picture.title}. {picture.caption}"))}">',
+        f'<rect width="{width}" height="{height}" rx="8" fill="#fff"/>',
+        *heading,
+        *(_edge(boxes[box.card.parent], box, boxes[0]) for box in boxes[1:]),
+        *("".join(_card(box, classes)) for box in boxes),
+        "</svg>\n",
+    ]
+    return "\n".join(parts)
+
+
+def _boxes(cards: Sequence[Card], classes: Classes) -> list[Box]:
+    room = SHALLOW_TEXT_ROOM if max(card.depth for card in cards) < 2 else TEXT_ROOM
+    names = [shortened(name, SMALL_SIZE, CLASS_ROOM) for name in classes.names]
+    return [
+        Box(
+            card,
+            [part for line in card.lines for part in wrapped(line, TEXT_SIZE, room, MOST_LINES)],
+            "" if card.label == NONE else names[card.label],
+            *class_figures(card),
+        )
+        for card in cards
+    ]
+
+
+def _place_columns(boxes: list[Box]) -> float:
+    """A column for each depth, as wide as its widest card. Returns the right edge."""
+    widths = [0] * (1 + max(box.card.depth for box in boxes))
+    for box in boxes:
+        widths[box.card.depth] = max(widths[box.card.depth], round(box.text_width) + 2 * PADDING)
+    starts = np.cumsum([MARGIN, *(width + COLUMN_GAP for width in widths)]).tolist()
+    for box in boxes:
+        box.x, box.width = starts[box.card.depth], widths[box.card.depth]
+    return starts[-1] - COLUMN_GAP
+
+
+def _place_rows(boxes: list[Box], top: float) -> float:
+    """A row for each card without children, and a parent amid its own. Returns the bottom edge.
+
+    A row is as high as any card above it in the tree that could otherwise jut out of its rows.
+    """
+    children: list[list[Box]] = [[] for _ in boxes]
+    for box in boxes[1:]:
+        children[box.card.parent].append(box)
+    least_heights = {NONE: 0.0}
+    for place, box in enumerate(boxes):
+        height = max(box.height, least_heights[box.card.parent])
+        least_heights[place] = height if len(children[place]) == 1 else height / 2
+        if not children[place]:
+            box.middle, top = top + height / 2, top + height + ROW_GAP
+    for box, own in zip(reversed(boxes), reversed(children), strict=True):
+        if own:
+            box.middle = (own[0].middle + own[-1].middle) / 2
+    return top - ROW_GAP
+
+
+def _heading(picture: Picture, classes: Classes, room: float) -> tuple[list[str], float]:
+    """The title, the caption and a key to the classes in the picture; and where they end."""
+    title = shortened(picture.title, TITLE_SIZE, room)
+    parts = [
+        _text(MARGIN, MARGIN + 12, title, INK, f' font-size="{TITLE_SIZE}" font-weight="bold"'),
+        _text(MARGIN, MARGIN + 31, picture.caption, MUTED),
+    ]
+    counts = picture.cards[0].counts
+    present = _by_weight(counts)
+    x, y = float(MARGIN), MARGIN + 54
+    for label in sorted(present[:LEGEND_CLASSES]):
+        name = shortened(classes.names[label], SMALL_SIZE, 2 * CLASS_ROOM)
+        width = SWATCH + 5 + text_width(name, SMALL_SIZE)
+        if x + width > MARGIN + room:
+            x, y = MARGIN, y + LINE_HEIGHT + 2
+        parts += [_swatch(x, y, classes.paints[label]), _text(x + SWATCH + 5, y, name, INK)]
+        x += width + 12
+    if others := len(present[LEGEND_CLASSES:]):
+        y += LINE_HEIGHT + 2
+        more = counted(others, "smaller class", "smaller classes")
+        parts.append(_text(MARGIN, y, f"and {more} in the same colours", MUTED))
+    return parts, y + 18
+
+
+def _edge(parent: Box, child: Box, root: Box) -> str:
+    """As thick as the part of the cases that goes this way."""
+    start, bend = parent.x + parent.width, child.x - COLUMN_GAP / 2
+    part = child.card.counts.sum() / (root.card.counts.sum() or 1)
+    dashes = "" if part else ' stroke-dasharray="3 3"'
+    return (
+        f'<path d="M{start} {parent.middle:.1f}C{bend} {parent.middle:.1f} {bend} '
+        f'{child.middle:.1f} {child.x} {child.middle:.1f}" fill="none" stroke="{EDGE}" '
+        f'stroke-width="{1.2 + WIDEST_EDGE * part:.1f}"{dashes}/>'
+    )
+
+
+def _card(box: Box, classes: Classes) -> Iterator[str]:
+    card, room = box.card, box.width - 2 * PADDING
+    yield f'<g transform="translate({box.x} {box.middle - box.height / 2:.1f})">'
+    yield f"<title>{_tooltip(card, classes)}</title>"
+    frame = f'<rect width="{box.width}" height="{box.height}" rx="6"'
+    if card.role in (Role.FOLDED, Role.REST):
+        yield f'{frame} x="4" y="4" fill="#eef1f5" stroke="{BORDER}"/>'
+    if card.role is Role.LEAF:
+        paint = classes.paints[card.label]
+        yield f'{frame} fill="{paint.tint(0.12)}" stroke="{paint.colour}"/>'
+    else:
+        dashes = ' stroke-dasharray="4 3"' if card.role is Role.EMPTY else ""
+        yield f'{frame} fill="#fff" stroke="{BORDER}"{dashes}/>'
+    y = 2
+    for line in box.lines:
+        y += LINE_HEIGHT
+        yield _text(PADDING, y, line, INK, f' font-size="{TEXT_SIZE}" font-weight="bold"')
+    if box.size:
+        y += LINE_HEIGHT
+        if card.label != NONE:
+            ink = INK if card.role is Role.LEAF else MUTED
+            yield _swatch(PADDING, y, classes.paints[card.label])
+            yield _text(PADDING + SWATCH + 5, y, f"{box.name} {box.share}".rstrip(), ink)
+        yield _text(PADDING + room, y, box.size, MUTED, ' text-anchor="end"')
+    if card.counts.any():
+        yield from _mix(card.counts, classes.paints, y + 7, room)
+        y += BAR_HEIGHT + 5
+    if card.note:
+        yield _text(PADDING, y + LINE_HEIGHT, card.note, MUTED, f' font-size="{SMALL_SIZE - 1}"')
+    yield "</g>"
+
+
+def _tooltip(card: Card, classes: Classes) -> str:
+    """Nothing in it is shortened."""
+    labels = _by_weight(card.counts)[:LEGEND_CLASSES]
+    mix = [f"{classes.names[label]}: {amount(card.counts[label])}" for label in labels]
+    return "\n".join(escape(showable(line)) for line in (*card.lines, *mix))
+
+
+def _by_weight(counts: Floats) -> list[int]:
+    return np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
+
+
+def _mix(counts: Floats, paints: list[Paint], y: float, room: float) -> Iterator[str]:
+    x, widths = float(PADDING), counts * (room / counts.sum())
+    for label in np.flatnonzero(counts):
+        yield _painted(x, y, widths[label], BAR_HEIGHT, paints[label])
+        x += widths[label]
+
+
+def _swatch(x: float, baseline: float, paint: Paint) -> str:
+    return _painted(x, baseline - SWATCH + 1, SWATCH, SWATCH, paint)
+
+
+def _painted(x: float, y: float, width: float, height: float, paint: Paint) -> str:
+    shape = (
+        f'<rect x="{x:.1f}" y="{y}" width="{width:.1f}" height="{height}" fill="{paint.colour}"/>'
+    )
+    if stroke := _TEXTURE_STROKES.get(paint.texture):
+        shape += f'<path d="M{x:.1f} {y + height / 2}h{width:.1f}" stroke="#fff" {stroke}/>'
+    return shape
+
+
+def _text(x: float, y: float, text: str, ink: str, style: str = "") -> str:
+    return f'<text x="{x:.0f}" y="{y:.0f}" fill="{ink}"{style}>{escape(text)}</text>'
