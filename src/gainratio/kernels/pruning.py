@@ -46,7 +46,11 @@ JOB = np.dtype(
     ],
     align=True,
 )
-STATE = np.dtype([("n_jobs", np.int64), ("tried", np.int64), ("finished", np.int64)], align=True)
+STATE = np.dtype(
+    [(name, np.int64) for name in ("n_jobs", "tried", "finished", "n_settled")], align=True
+)
+MADE_LEAF, RAISED, KEPT = range(3)
+N_FIGURES = 8
 JOB_STEPS = 16
 
 
@@ -62,7 +66,9 @@ class Pruned(NamedTuple):
     undivided: Flags
     """Whether no case is divided in the subtree, so that more cases would not move the others."""
     figures: Longs
-    """For each test, when it was last settled: its estimates as a leaf, a tree and a branch."""
+    """While there is room, and on one thread only, a line for each decision in turn: the node,
+    its largest child, the outcome, its weight and errors, and its leaf, tree and branch estimates.
+    """
 
 
 class Pruner(NamedTuple):
@@ -240,14 +246,20 @@ def _settle(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None:
     first, n_branches = tests.first_child[node], tests.n_branches[node]
     as_leaf, as_branch = _leaf_estimate(tree.counts[node], pruner), work.state[0]["tried"]
     as_tree = total_of(tree.estimate[first : first + n_branches])
-    if len(tree.figures):
-        figures = tree.figures[tree.origin[node]]
-        figures[0], figures[1], figures[2] = as_leaf, as_tree, as_branch
     slack = int(min(SIMPLER_SLACK / pruner.tick, 2.0**61)) + pruner.tie
+    outcome = RAISED if as_branch <= as_tree + slack else KEPT
     if as_leaf <= as_branch + slack and as_leaf <= as_tree + slack:
+        outcome = MADE_LEAF
+    if work.state[0]["n_settled"] < len(tree.figures):
+        line = tree.figures[work.state[0]["n_settled"]]
+        work.state[0]["n_settled"] += 1
+        line[0], line[1], line[2] = node, first + _largest_branch(tree, node, pruner.tie), outcome
+        line[3], line[4] = total_of(tree.counts[node]), errors_of(tree.counts[node])
+        line[5], line[6], line[7] = as_leaf, as_tree, as_branch
+    if outcome == MADE_LEAF:
         tests.attribute[node] = NONE
         tree.estimate[node], tree.undivided[node] = as_leaf, True
-    elif as_branch <= as_tree + slack:
+    elif outcome == RAISED:
         _raise(tree, first + _largest_branch(tree, node, pruner.tie), node)
         job["kind"] = PRUNE
         return

@@ -7,13 +7,18 @@ import numpy as np
 from gainratio.data.cases import Cases
 from gainratio.infer.routes import class_weights_by_leaf
 from gainratio.learn.draft import Draft
-from gainratio.model.arrays import Floats
+from gainratio.model.arrays import Flags, Floats
 from gainratio.model.ties import TIE, weight_tie
 from gainratio.model.tree import NONE, Tree
 
 
 def prune_by_validation(draft: Draft, tree: Tree, validation: Cases) -> Draft:
     """A subtree becomes a leaf where that makes no more errors on the validation cases."""
+    return draft.with_leaves_at(judge_by_validation(tree, validation)[0])
+
+
+def judge_by_validation(tree: Tree, validation: Cases) -> tuple[Flags, Floats, Floats]:
+    """By node: whether it ends as a leaf, its validation counts, and its subtrees' errors."""
     reached = class_weights_by_leaf(tree, validation)
     tie = weight_tie(float(validation.weights.sum()))
     below, cut = np.zeros(tree.size), np.zeros(tree.size, np.bool_)
@@ -24,18 +29,24 @@ def prune_by_validation(draft: Draft, tree: Tree, validation: Cases) -> Draft:
         if level.start:
             np.add.at(below, tree.parent[level], np.where(cut[level], as_leaf, below[level]))
             np.add.at(reached, tree.parent[level], reached[level])
-    return draft.with_leaves_at(cut)
+    return cut, reached, below
 
 
 def prune_by_chi_square(draft: Draft, tree: Tree, significance: float) -> Draft:
     """A test of leaves becomes a leaf unless its branches and the classes are clearly related."""
+    return draft.with_leaves_at(judge_by_chi_square(tree, significance)[0])
+
+
+def judge_by_chi_square(tree: Tree, significance: float) -> tuple[Flags, Floats, Floats, Floats]:
+    """By node: whether it ends as a leaf, the statistic, its freedom, and p (NaN if not tried)."""
     statistic, freedom = _chi_square(tree)
-    is_leaf = tree.tests.attribute == NONE
+    is_leaf, p = tree.tests.attribute == NONE, np.full(tree.size, np.nan)
     for node in np.flatnonzero(~is_leaf)[::-1].tolist():
         children = tree.children(node)
         if is_leaf[children.start : children.stop].all():
-            is_leaf[node] = _upper_tail(statistic[node], int(freedom[node])) > significance + TIE
-    return draft.with_leaves_at(is_leaf)
+            p[node] = _upper_tail(statistic[node], int(freedom[node]))
+            is_leaf[node] = p[node] > significance + TIE
+    return is_leaf, statistic, freedom, p
 
 
 def _chi_square(tree: Tree) -> tuple[Floats, Floats]:

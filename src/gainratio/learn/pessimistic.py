@@ -37,7 +37,7 @@ STEPS_PER_CASE = 40
 def prune_pessimistically(
     draft: Draft, weights: Floats, options: Options, workers: Workers, figures: Longs | None = None
 ) -> Draft:
-    """Prune on the ranked cases with these weights. `figures` gets each test's three estimates."""
+    """Prune on the ranked cases with these weights. `figures` is as in `Pruned`."""
     ranked, ticks, size = draft.ranked, draft.ranked.ticks, draft.size
     words, ticked = case_words(ranked.cases)[0], ticks.of_each(weights)
     if not ticked.all():
@@ -63,7 +63,7 @@ def prune_pessimistically(
         )
         root = np.zeros(1, JOB)
         root["size"] = root["top"] = len(words)
-        with Crew(workers.threads_for(steps)) as crew:
+        with Crew(workers.threads_for(steps) if figures is None else 1) as crew:
             shared = _Shared(
                 tree, pruner, most_ways(table), crew, workers, pruning.prune.for_steps(steps)
             )
