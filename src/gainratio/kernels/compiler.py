@@ -10,12 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import event
+from llvmlite import ir
+from numba.core import cgutils, event
 from numba.extending import intrinsic, overload, register_jitable
 from platformdirs import user_cache_path
 
 from gainratio.kernels import bits, logarithm
-from gainratio.kernels.jit import unsigned
+from gainratio.kernels.jit import prefetch, unsigned
 
 _PACKAGE = Path(__file__).parent.parent
 _OWN_IMPORT = re.compile(r"^from gainratio\.([\w.]+) import", re.MULTILINE)
@@ -78,10 +79,24 @@ def _use_instruction(function: Callable[..., int], emit: Callable[[Any, Any], An
     overload(function, jit_options=_INLINED)(lambda word: lambda word: instruction(word))
 
 
+@intrinsic
+def _prefetch(_context: Any, array: Any, place: Any) -> Any:
+    def emit(context: Any, builder: Any, _signature: Any, args: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, args[0]).data, args[1:])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        reading, every_cache, data = map(cgutils.int32_t, (0, 3, 1))
+        address = builder.bitcast(address, cgutils.voidptr_t)
+        builder.call(function, [address, reading, every_cache, data])
+
+    return numba.void(array, numba.int64), emit
+
+
 event.register("numba:compile", _Notice())
 overload(logarithm.log2, jit_options=_INLINED, strict=False)(lambda x: logarithm.inline_log2)
 overload(unsigned, inline="always")(lambda index: lambda index: numba.uint64(index))
-_use_instruction(bits.count_bits, lambda builder, word: builder.ctpop(word))
-_use_instruction(
-    bits.lowest_bit, lambda builder, word: builder.cttz(word, numba.core.cgutils.true_bit)
+overload(prefetch, jit_options=_INLINED, strict=False)(
+    lambda array, place: lambda array, place: _prefetch(array, place)
 )
+_use_instruction(bits.count_bits, lambda builder, word: builder.ctpop(word))
+_use_instruction(bits.lowest_bit, lambda builder, word: builder.cttz(word, cgutils.true_bit))

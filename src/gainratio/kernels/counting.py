@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gainratio.kernels.bits import lowest_bit
-from gainratio.kernels.jit import inline_kernel, unsigned
-from gainratio.kernels.layout import Packing, Runs, class_of, row_of
+from gainratio.kernels.jit import inline_kernel, prefetch, unsigned
+from gainratio.kernels.layout import LOOK_AHEAD, Packing, Runs, Slots, class_of, row_of
 from gainratio.kernels.measures import Scale
 from gainratio.model.arrays import Longs
 
@@ -38,12 +37,17 @@ def count_cases(
     words: Longs,
     weights: Longs,
     packing: Packing,
-    slots: NDArray[np.uint16],
+    slots: Slots,
     tabled: Longs,
     counts: Longs,
 ) -> None:
     """Add cases to the count table. `tabled` pairs columns of `slots` with their first slots."""
+    width = slots.shape[1]
     for case in range(len(words)):
+        ahead = row_of(words[min(case + LOOK_AHEAD, len(words) - 1)], packing) * width
+        prefetch(slots, ahead)
+        prefetch(slots, ahead + width // 2)
+        prefetch(slots, ahead + width - 1)
         row, label = row_of(words[case], packing), class_of(words[case], packing)
         weight = weights[case]
         for place in range(len(tabled)):
@@ -63,7 +67,7 @@ def runs_from_table(counts: Longs, node: Node, runs: Runs) -> int:
 
 @inline_kernel
 def runs_from_cases(
-    slots: NDArray[np.uint16], column: int, counts: Longs, marks: Longs, node: Node, runs: Runs
+    slots: Slots, column: int, counts: Longs, marks: Longs, node: Node, runs: Runs
 ) -> int:
     """The same for a node too small to scan a whole table for: visit only the rows it fills."""
     for case in range(len(node.words)):

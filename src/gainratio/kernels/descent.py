@@ -1,11 +1,13 @@
 """Sending a node's training cases down its test: what growing and pruning share."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from gainratio.kernels.jit import inline_kernel, unsigned
-from gainratio.kernels.layout import Packing, class_of, row_of
-from gainratio.kernels.routing import branch_of
+from gainratio.kernels.layout import FIRST_LIST, Packing, Table, class_of, row_of
+from gainratio.kernels.routing import Test, branch_for, test_at
 from gainratio.model.arrays import Floats, Ints, Longs
 from gainratio.model.tree import Tests
 
@@ -24,30 +26,31 @@ class Tally(NamedTuple):
 
 
 @inline_kernel
-def way_of(tests: Tests, node: int, code: int) -> int:
-    """In training, a test's threshold is a rank."""
-    return branch_of(tests, node, math.nan if code < 0 else float(code)) + 1
-
-
-@inline_kernel
 def tally_cases(
-    tests: Tests,
-    node: int,
-    codes: Ints,
-    words: Longs,
-    weights: Longs,
-    packing: Packing,
-    tally: Tally,
+    tests: Tests, node: int, table: Table, words: Longs, weights: Longs, tally: Tally
 ) -> None:
+    attribute, test, packing = tests.attribute[node], test_at(tests, node), table.packing
+    line = table.line[attribute]
+    if table.listed[attribute]:
+        _find_ways(test, table.ranks[line - FIRST_LIST], words, packing, tally.way)
+    else:
+        _find_ways(test, table.slots[:, line], words, packing, tally.way)
     for way in range(tests.n_branches[node] + 1):
         tally.size[way] = 0
         for label in range(tally.counts.shape[1]):
             tally.counts[way, label] = 0
     for case in range(len(words)):
-        way = way_of(tests, node, codes[row_of(words[case], packing)])
-        tally.way[case] = way
+        way = tally.way[case]
         tally.size[unsigned(way)] += 1
         tally.counts[unsigned(way), class_of(words[case], packing)] += weights[case]
+
+
+@inline_kernel
+def _find_ways(test: Test, ranks: NDArray[Any], words: Longs, packing: Packing, ways: Ints) -> None:
+    """Apart from the counting, so that many rows load at once. A threshold is a rank here."""
+    for case in range(len(words)):
+        rank = int(ranks[row_of(words[case], packing)])
+        ways[case] = branch_for(test, rank - 1.0 if rank else math.nan) + 1
 
 
 @inline_kernel

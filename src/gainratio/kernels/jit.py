@@ -81,6 +81,10 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
+def prefetch(array: NDArray[Any], place: int) -> None:
+    """Compiled, this starts loading an element, counted through all dimensions. It may not exist."""
+
+
 def unsigned(index: int) -> int:
     """An index that is not negative. Compiled, this drops the check for counting from the end."""
     return index

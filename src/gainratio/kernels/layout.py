@@ -22,8 +22,11 @@ from gainratio.model.arrays import Flags, Floats, Ints, Longs
 
 Records = NDArray[Any]
 Record = Any
+Slots = NDArray[np.uint16]
 
 WORDS, WEIGHTS, FIRST_LIST = 0, 1, 2
+LOOK_AHEAD = 12
+"""A row is fetched from memory this many cases before it is needed."""
 
 
 class Packing(NamedTuple):
@@ -36,10 +39,10 @@ class Packing(NamedTuple):
 class Table(NamedTuple):
     """The training cases, with every value replaced by its rank or code."""
 
-    codes: Ints
-    """By attribute, then row. Unknown is -1."""
-    slots: NDArray[np.uint16]
-    """By row, then counted attribute: the code plus 1."""
+    ranks: Ints
+    """By listed attribute, then row: the rank or code plus 1, and 0 if unknown."""
+    slots: Slots
+    """The same by row, then counted attribute, so that a small subtree's rows stay in the cache."""
     n_values: Longs
     continuous: Flags
     listed: Flags

@@ -12,11 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gainratio.kernels.descent import DIVIDED, Tally, part_of, way_of
+from gainratio.kernels.descent import DIVIDED, Tally, part_of
 from gainratio.kernels.jit import inline_kernel, unsigned
 from gainratio.kernels.layout import Packing, row_of
 from gainratio.model.arrays import Ints, Longs
-from gainratio.model.tree import Tests
 
 DROPPED, STAYS, MOVES = 0, 1, 2
 
@@ -27,6 +26,8 @@ class Plan(NamedTuple):
     fate: NDArray[np.uint8]
     """Flags: a divided case can both stay and move."""
     fate_by_row: NDArray[np.uint8]
+    way_by_row: Ints
+    """Filled only if several ways move."""
     movers: Longs
     """The ways that move."""
     offset: Longs
@@ -84,6 +85,16 @@ def move_cases(
 
 
 @inline_kernel
+def note_by_row(words: Longs, ways: Ints, packing: Packing, with_ways: bool, plan: Plan) -> None:
+    """Sorted lists are in another order than the cases, so they look their fates up by row."""
+    for case in range(len(words)):
+        row = row_of(words[case], packing)
+        plan.fate_by_row[row] = plan.fate[unsigned(ways[case])]
+        if with_ways:
+            plan.way_by_row[row] = ways[case]
+
+
+@inline_kernel
 def keep_listed(
     words: Longs, fate_by_row: NDArray[np.uint8], packing: Packing, moved: Longs
 ) -> int:
@@ -100,15 +111,7 @@ def keep_listed(
 
 @inline_kernel
 def move_listed(
-    moved: Longs,
-    tests: Tests,
-    node: int,
-    codes: Ints,
-    packing: Packing,
-    movers: Longs,
-    plan: Plan,
-    cursor: Longs,
-    target: Longs,
+    moved: Longs, packing: Packing, movers: Longs, plan: Plan, cursor: Longs, target: Longs
 ) -> None:
     if len(movers) == 1:
         for case in range(len(moved)):
@@ -117,7 +120,7 @@ def move_listed(
     for way in movers:
         cursor[way] = plan.offset[way]
     for word in moved:
-        own_way = way_of(tests, node, codes[row_of(word, packing)])
+        own_way = plan.way_by_row[row_of(word, packing)]
         if own_way == DIVIDED:
             for way in movers:
                 target[unsigned(cursor[unsigned(way)])] = word

@@ -18,7 +18,7 @@ from gainratio.kernels.descent import (
 )
 from gainratio.kernels.estimates import Confidence, extra_errors
 from gainratio.kernels.jit import EntryPoint, inline_kernel, unsigned
-from gainratio.kernels.layout import Packing, Record, Records
+from gainratio.kernels.layout import Record, Records, Table
 from gainratio.model.arrays import Flags, Ints, Longs
 from gainratio.model.tree import NONE, Tests
 
@@ -72,8 +72,7 @@ class Pruned(NamedTuple):
 
 
 class Pruner(NamedTuple):
-    codes: Ints
-    packing: Packing
+    table: Table
     confidence: Confidence
     tick: float
     tie: int
@@ -156,8 +155,7 @@ def _send_down(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None
     kind, node, start, size, top = job["kind"], job["node"], job["start"], job["size"], job["top"]
     words, weights = work.words[start : start + size], work.weights[start : start + size]
     first, n_branches = tests.first_child[node], tests.n_branches[node]
-    codes = pruner.codes[tests.attribute[node]]
-    tally_cases(tests, node, codes, words, weights, pruner.packing, tally)
+    tally_cases(tests, node, pruner.table, words, weights, tally)
     n_divided = tally.size[DIVIDED]
     if kind == TRY_MORE:
         for branch in range(n_branches):

@@ -3,10 +3,9 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gainratio.kernels.jit import EntryPoint, inline_kernel, kernel, unsigned
-from gainratio.kernels.layout import Packing, row_of
+from gainratio.kernels.layout import Packing, Slots, row_of
 from gainratio.kernels.sorting import sort_by_key
 from gainratio.model.arrays import Floats, Ints, Longs
 
@@ -17,13 +16,13 @@ _TRANSPOSED_ROWS = 256
 
 
 @EntryPoint
-def rank_few(values: Floats, codes: Ints, distinct: Floats, buckets: Ints, order: Longs) -> int:
+def rank_few(values: Floats, slots: Slots, distinct: Floats, buckets: Ints, order: Longs) -> int:
     """Rank by hashing, and count the values; TOO_MANY as soon as they overflow `distinct`."""
     count, mask = 0, len(buckets) - 1
     for row in range(len(values)):
         value = values[row] + 0.0  # makes -0 equal to 0 in its bits too
         if math.isnan(value):
-            codes[row] = -1
+            slots[row] = 0
             continue
         bits = np.float64(value).view(np.int64)
         bucket = ((bits ^ (bits >> 32)) * _GOLDEN >> 44) & mask
@@ -37,13 +36,13 @@ def rank_few(values: Floats, codes: Ints, distinct: Floats, buckets: Ints, order
             distinct[count], order[count] = value, count
             count += 1
             buckets[bucket] = found = count
-        codes[row] = found - 1
+        slots[row] = found
     sort_by_key(order[:count], distinct, -1)
-    buckets[0] = -1
+    buckets[0] = 0
     for rank in range(count):
-        buckets[order[rank] + 1] = rank
+        buckets[order[rank] + 1] = rank + 1
     for row in range(len(values)):
-        codes[row] = buckets[unsigned(codes[row] + 1)]
+        slots[row] = buckets[slots[row]]
     return count
 
 
@@ -58,7 +57,7 @@ def pack_keys(values: Floats, cases: Longs, packing: Packing, words: Longs) -> N
 
 
 @EntryPoint
-def rank_sorted(values: Floats, words: Longs, packing: Packing, codes: Ints) -> int:
+def rank_sorted(values: Floats, words: Longs, packing: Packing, ranks: Ints) -> int:
     """Replace the sorted keys by ranks, and count the values."""
     shift, rank, start = packing.rank_shift, 0, 0
     while start < len(words):
@@ -67,15 +66,15 @@ def rank_sorted(values: Floats, words: Longs, packing: Packing, codes: Ints) -> 
             stop += 1
         if stop == start + 1 and words[start] >> shift != _SIGN >> shift:
             rank += 1
-            _set_rank(words, start, rank, packing, codes)
+            _set_rank(words, start, rank, packing, ranks)
         else:
-            rank = _rank_tied(values, words[start:stop], packing, codes, rank)
+            rank = _rank_tied(values, words[start:stop], packing, ranks, rank)
         start = stop
     return rank
 
 
 @kernel
-def _rank_tied(values: Floats, words: Longs, packing: Packing, codes: Ints, rank: int) -> int:
+def _rank_tied(values: Floats, words: Longs, packing: Packing, ranks: Ints, rank: int) -> int:
     """Rank cases whose keys are equal, though their values may not be."""
     first = values[row_of(words[0], packing)]
     alike, unknown = True, math.isnan(first)
@@ -84,31 +83,31 @@ def _rank_tied(values: Floats, words: Longs, packing: Packing, codes: Ints, rank
         alike &= value == first or (unknown and math.isnan(value))
     if alike:
         for place in range(len(words)):
-            _set_rank(words, place, 0 if unknown else rank + 1, packing, codes)
+            _set_rank(words, place, 0 if unknown else rank + 1, packing, ranks)
         return rank if unknown else rank + 1
     sort_by_key(words, values, (1 << packing.class_shift) - 1)
     previous = math.nan
     for place in range(len(words)):
         value = values[row_of(words[place], packing)]
         rank += 1 if value != previous else 0
-        _set_rank(words, place, rank, packing, codes)
+        _set_rank(words, place, rank, packing, ranks)
         previous = value
     return rank
 
 
 @inline_kernel
-def _set_rank(words: Longs, place: int, rank: int, packing: Packing, codes: Ints) -> None:
+def _set_rank(words: Longs, place: int, rank: int, packing: Packing, ranks: Ints) -> None:
     case = words[unsigned(place)] & ((1 << packing.rank_shift) - 1)
     words[unsigned(place)] = rank << packing.rank_shift | case
-    codes[row_of(case, packing)] = rank - 1
+    ranks[row_of(case, packing)] = rank
 
 
 @EntryPoint
-def fill_slots(codes: Ints, counted: Longs, start: int, slots: NDArray[np.uint16]) -> None:
-    """Transpose the counted attributes' codes, from row `start` on, a cacheful at a time."""
+def fill_slots(columns: Slots, counted: Longs, start: int, slots: Slots) -> None:
+    """Transpose the counted attributes' columns, from row `start` on, a cacheful at a time."""
     for first in range(0, len(slots), _TRANSPOSED_ROWS):
         tile = slots[first : first + _TRANSPOSED_ROWS]
         for column in range(len(counted)):
-            source = codes[counted[column]][start + first :]
+            source = columns[counted[column]][start + first :]
             for row in range(len(tile)):
-                tile[row, column] = source[row] + 1
+                tile[row, column] = source[row]

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from gainratio.kernels.jit import EntryPoint, inline_kernel, kernel
+from gainratio.kernels.jit import EntryPoint, inline_kernel, kernel, unsigned
 from gainratio.model.arrays import Floats, Ints
 from gainratio.model.tree import NONE, Tests
 
@@ -26,19 +26,39 @@ class Visits(NamedTuple):
     weight: Floats
 
 
+class Test(NamedTuple):
+    """One node's part of `Tests`, read once for many cases."""
+
+    threshold: float
+    unknown_branch: int
+    group_start: int
+    group_branch: Ints
+
+
 @inline_kernel
-def branch_of(tests: Tests, node: int, value: float) -> int:
+def test_at(tests: Tests, node: int) -> Test:
+    at = unsigned(node)
+    return Test(
+        tests.threshold[at], tests.unknown_branch[at], tests.group_start[at], tests.group_branch
+    )
+
+
+@inline_kernel
+def branch_for(test: Test, value: float) -> int:
     """The branch for an encoded value (NaN if unknown), or NONE if the case is to be divided."""
     if math.isnan(value):
-        return int(tests.unknown_branch[node])
-    threshold = tests.threshold[node]
-    if not math.isnan(threshold):
-        return 1 if value > threshold else 0
-    start = tests.group_start[node]
-    if start == NONE:
+        return int(test.unknown_branch)
+    if not math.isnan(test.threshold):
+        return 1 if value > test.threshold else 0
+    if test.group_start == NONE:
         return int(value)
-    branch = tests.group_branch[start + int(value)]
-    return int(tests.unknown_branch[node] if branch == NONE else branch)
+    branch = test.group_branch[test.group_start + int(value)]
+    return int(test.unknown_branch if branch == NONE else branch)
+
+
+@inline_kernel
+def branch_of(tests: Tests, node: int, value: float) -> int:
+    return branch_for(test_at(tests, node), value)
 
 
 @inline_kernel

@@ -7,8 +7,8 @@ from gainratio.kernels.descent import DIVIDED, errors_of, share_out, tally_cases
 from gainratio.kernels.examining import find_runs, is_grouped
 from gainratio.kernels.groups import group_values, write_groups
 from gainratio.kernels.growth import NEVER, WAVE, Growth, copy_entry, line_of
-from gainratio.kernels.jit import inline_kernel, unsigned
-from gainratio.kernels.layout import WEIGHTS, WORDS, Record, Scratch, Settings, Table, row_of
+from gainratio.kernels.jit import inline_kernel
+from gainratio.kernels.layout import WEIGHTS, WORDS, Record, Scratch, Settings, Table
 from gainratio.kernels.partition import (
     DROPPED,
     MOVES,
@@ -17,6 +17,7 @@ from gainratio.kernels.partition import (
     keep_listed,
     move_cases,
     move_listed,
+    note_by_row,
 )
 from gainratio.model.arrays import Longs
 from gainratio.model.tree import NONE
@@ -68,8 +69,8 @@ def divide_cases(
     """Count the children's cases, and queue those children that need growing."""
     state, entry, family = growth.state[0], growth.current[0], growth.current[1]
     tests, tally, plan = growth.nodes.tests, growth.tally, growth.plan
-    codes, n_branches = table.codes[tests.attribute[entry["node"]]], tests.n_branches[entry["node"]]
-    tally_cases(tests, entry["node"], codes, node.words, node.weights, table.packing, tally)
+    n_branches = tests.n_branches[entry["node"]]
+    tally_cases(tests, entry["node"], table, node.words, node.weights, tally)
     share_out(n_branches, tally)
     staying = _sort_out_children(growth, _hopeless_errors(growth, table, settings), settings)
     if staying == NONE:
@@ -84,9 +85,7 @@ def divide_cases(
         _push(growth, entry)["next_way"] = next_way
     _place_family(entry, family, kept, growth.spill_lines)
     if len(growth.weight_by_row):
-        for case in range(len(node.words)):
-            fate = plan.fate[unsigned(tally.way[case])]
-            plan.fate_by_row[row_of(node.words[case], table.packing)] = fate
+        note_by_row(node.words, tally.way, table.packing, len(movers) > 1, plan)
     state["n_changed"] = keep_cases(node.words, node.weights, staying, share, tally.way, plan)
     words, weights = line_of(growth, family, WORDS), line_of(growth, family, WEIGHTS)
     move_cases(state["n_changed"], share, movers, tally, plan, cursor, words, weights)
@@ -103,24 +102,14 @@ def divide_cases(
 @inline_kernel
 def divide_lists(growth: Growth, table: Table, scratch: Scratch, first: int, stop: int) -> None:
     """Partition the sorted lists of a range of attributes. Threads may do different ranges."""
-    entry, family, plan, tests = (
-        growth.current[0],
-        growth.current[1],
-        growth.plan,
-        growth.nodes.tests,
-    )
-    at, movers = entry["node"], plan.movers[: growth.state[0]["n_movers"]]
-    codes = table.codes[tests.attribute[at]]
+    entry, family, plan = growth.current[0], growth.current[1], growth.plan
+    movers, moved = plan.movers[: growth.state[0]["n_movers"]], scratch.moved
     for attribute in range(first, stop):
         if table.listed[attribute] and growth.spent_at[attribute] == NEVER:
             words = line_of(growth, entry, table.line[attribute])
-            moved = scratch.moved[
-                : keep_listed(words, plan.fate_by_row, table.packing, scratch.moved)
-            ]
+            n_moved = keep_listed(words, plan.fate_by_row, table.packing, moved)
             target = line_of(growth, family, table.line[attribute])
-            move_listed(
-                moved, tests, at, codes, table.packing, movers, plan, scratch.cursor, target
-            )
+            move_listed(moved[:n_moved], table.packing, movers, plan, scratch.cursor, target)
 
 
 @inline_kernel

@@ -102,5 +102,5 @@ def with_thresholds(draft: Draft, rank_above: Ints, workers: Workers) -> Draft:
             values[nodes[values[nodes] == 0]] = -0.0
 
     jobs = zip(attributes.tolist(), np.split(cuts, starts[1:]), strict=False)
-    workers.map(resolve, jobs, len(attributes) * ranked.cases.n_rows)
+    workers.map(resolve, jobs, int(ranked.table.listed[attributes].sum()) * ranked.cases.n_rows)
     return replace(draft, tests=tests._replace(threshold=ranks), threshold_values=values)

@@ -58,9 +58,7 @@ def prune_pessimistically(
         tree.estimate[0] = errors + ticks.of(extra)
     else:
         table, steps = ranked.table, len(words) * STEPS_PER_CASE
-        pruner = Pruner(
-            table.codes, table.packing, confidence, ticks.tick, ticks.tie, options.subtree_raising
-        )
+        pruner = Pruner(table, confidence, ticks.tick, ticks.tie, options.subtree_raising)
         root = np.zeros(1, JOB)
         root["size"] = root["top"] = len(words)
         with Crew(workers.threads_for(steps) if figures is None else 1) as crew:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gainratio.data.cases import Cases
+from gainratio.data.cases import Cases, Column
 from gainratio.errors import GainratioError
 from gainratio.kernels.jit import read_only
-from gainratio.kernels.layout import FIRST_LIST, WEIGHTS, WORDS, Packing, Table
+from gainratio.kernels.layout import FIRST_LIST, WEIGHTS, WORDS, Packing, Slots, Table
 from gainratio.kernels.ranking import TOO_MANY, fill_slots, pack_keys, rank_few, rank_sorted
 from gainratio.kernels.threads import Workers
-from gainratio.model.arrays import Floats, Longs
+from gainratio.model.arrays import Flags, Floats, Longs
 from gainratio.model.ties import TIE, weight_tie
 
 MOST_COUNTED_VALUES = 4095
@@ -19,7 +19,7 @@ MOST_COUNTED_CELLS = 1 << 15
 CASES_PER_COUNTED_VALUE = 8
 MANY_VALUES_FRACTION = 0.3
 MOST_TOTAL_WEIGHT = 1e15
-_BATCH_ROWS = 1 << 16
+_BATCH_ROWS = 1 << 15
 _MIDPOINT_SLACK = 1e-9
 
 
@@ -67,6 +67,7 @@ class Ranked:
     """The root's lines, by line and then case."""
     ticks: Ticks
     has_unknown: bool
+    counted_values: dict[int, Floats]
 
     def arena_for(self, weights: Floats) -> Longs:
         """A copy of the root's lines with other weights, without the cases of weight 0.
@@ -89,9 +90,11 @@ class Ranked:
 
     def distinct_values(self, attribute: int) -> Floats:
         """A continuous attribute's values by rank. Keeping them all would double the table."""
+        if attribute in self.counted_values:
+            return self.counted_values[attribute]
         values = np.empty(self.table.n_values[attribute] + 1)
-        values[self.table.codes[attribute]] = self.column(attribute)
-        return values[:-1] + 0.0
+        values[self.table.ranks[self.table.line[attribute] - FIRST_LIST]] = self.column(attribute)
+        return values[1:] + 0.0
 
 
 def threshold_limit(low: Floats, high: Floats) -> Floats:
@@ -119,63 +122,82 @@ def rank(cases: Cases, workers: Workers) -> Ranked:
     declared = cases.schema.attributes
     attributes = [a for a, it in enumerate(declared) if it.is_continuous or it.is_categorical]
     continuous = np.array([declared[a].is_continuous for a in attributes], np.bool_)
-    n_rows, steps = cases.n_rows, cases.n_rows * len(attributes)
+    columns = [cases.column(attribute) for attribute in attributes]
+    n_values = np.array([len(declared[a].values) for a in attributes], np.int64)
     ticks = Ticks.for_total(float(cases.weights.sum()))
+    many_valued = ~continuous & (n_values >= MANY_VALUES_FRACTION * ticks.total_weight - TIE)
+    slots, listed, distinct = _count_few(cases, columns, continuous, n_values, workers)
+    line = np.where(listed, FIRST_LIST + listed.cumsum(), (~listed).cumsum()) - 1
     words, packing = case_words(cases)
-    codes = np.empty((len(attributes), n_rows), np.int32)
-    most = min(MOST_COUNTED_VALUES, MOST_COUNTED_CELLS // len(cases.schema.classes))
-    most_continuous = min(most, max(16, n_rows // CASES_PER_COUNTED_VALUE))
-    hash_ranks = rank_few.for_steps(steps)
-
-    def encode(attribute: int) -> int:
-        column = cases.column(attributes[attribute])
-        if not continuous[attribute]:
-            codes[attribute] = column
-            return len(declared[attributes[attribute]].values)
-        distinct, order = np.empty(most_continuous), np.empty(most_continuous, np.int64)
-        buckets = np.zeros(4 << most_continuous.bit_length(), np.int32)
-        return hash_ranks(read_only(column), codes[attribute], distinct, buckets, order)
-
-    n_values = np.array(workers.map(encode, range(len(attributes)), steps), np.int64)
-    listed = (n_values == TOO_MANY) | (n_values > most)
-    line = np.where(listed, FIRST_LIST + np.cumsum(listed), np.cumsum(~listed)) - 1
-    arena = np.empty((FIRST_LIST + np.count_nonzero(listed), n_rows), np.int64)
+    arena = np.empty((FIRST_LIST + np.count_nonzero(listed), cases.n_rows), np.int64)
     arena[WORDS], arena[WEIGHTS] = words, ticks.of_each(cases.weights)
+    ranks = np.empty((len(arena) - FIRST_LIST, cases.n_rows), np.int32)
 
     def sort(attribute: int) -> None:
-        keys = arena[line[attribute]]
-        if not continuous[attribute]:
-            keys[:] = np.sort((codes[attribute] + np.int64(1)) << packing.rank_shift | words)
-            return
-        values = read_only(cases.column(attributes[attribute]))
-        pack_keys.for_steps(steps)(values, words, packing, keys)
-        keys.sort()
-        n_values[attribute] = rank_sorted.for_steps(steps)(values, keys, packing, codes[attribute])
+        keys, own = arena[line[attribute]], ranks[line[attribute] - FIRST_LIST]
+        if continuous[attribute]:
+            values = read_only(columns[attribute])
+            pack_keys.for_steps(ranks.size)(values, words, packing, keys)
+            keys.sort()
+            n_values[attribute] = rank_sorted.for_steps(ranks.size)(values, keys, packing, own)
+        else:
+            np.add(columns[attribute], 1, out=own, dtype=np.int32)
+            keys[:] = np.sort(own.astype(np.int64) << packing.rank_shift | words)
 
-    workers.map(sort, np.flatnonzero(listed).tolist(), steps)
-    n_slots = np.where(listed, 0, n_values + 1)
-    many_valued = ~continuous & (n_values >= MANY_VALUES_FRACTION * ticks.total_weight - TIE)
+    workers.map(sort, np.flatnonzero(listed).tolist(), ranks.size)
     table = Table(
-        codes=codes,
-        slots=_slots(codes, np.flatnonzero(~listed), workers),
+        ranks=ranks,
+        slots=slots,
         n_values=n_values,
         continuous=continuous,
         listed=listed,
         line=line,
-        first_slot=np.concatenate(([0], np.cumsum(n_slots))),
+        first_slot=np.concatenate(([0], np.where(listed, 0, n_values + 1).cumsum())),
         averaged=~many_valued | many_valued.all(),
         packing=packing,
     )
-    return Ranked(cases, attributes, table, arena, ticks, bool(codes.min(initial=0) < 0))
+    has_unknown = not slots.min(initial=1) or bool(
+        (arena[FIRST_LIST:, 0] >> packing.rank_shift == 0).any()
+    )
+    return Ranked(cases, attributes, table, arena, ticks, has_unknown, distinct)
 
 
-def _slots(codes: np.ndarray, counted: Longs, workers: Workers) -> np.ndarray:
-    slots = np.empty((codes.shape[1], len(counted)), np.uint16)
+def _count_few(
+    cases: Cases, columns: list[Column], continuous: Flags, n_values: Longs, workers: Workers
+) -> tuple[Slots, Flags, dict[int, Floats]]:
+    """The counted attributes' slots, which attributes are listed, and the counted values by rank.
+
+    Fills in `n_values` for the continuous ones.
+    """
+    most = min(MOST_COUNTED_VALUES, MOST_COUNTED_CELLS // len(cases.schema.classes))
+    room = min(most, max(16, cases.n_rows // CASES_PER_COUNTED_VALUE))
+    by_column = np.empty((len(columns), cases.n_rows), np.uint16)
+    distinct, steps = {}, by_column.size
+
+    def encode(attribute: int) -> None:
+        own = by_column[attribute]
+        if continuous[attribute]:
+            values, order = np.empty(room), np.empty(room, np.int64)
+            buckets = np.zeros(4 << room.bit_length(), np.int32)
+            count = rank_few.for_steps(steps)(
+                read_only(columns[attribute]), own, values, buckets, order
+            )
+            n_values[attribute] = count
+            if count != TOO_MANY:
+                distinct[attribute] = values[order[:count]]
+        elif n_values[attribute] <= most:
+            own[:] = columns[attribute]  # unknown, which is -1, wraps round to 0
+            own += 1
+
+    workers.map(encode, range(len(columns)), steps)
+    listed = (n_values == TOO_MANY) | (n_values > most)
+    counted = np.flatnonzero(~listed)
+    slots = np.empty((cases.n_rows, len(counted)), np.uint16)
     if len(counted):
-        fill = fill_slots.for_steps(slots.size)
+        fill = fill_slots.for_steps(steps)
         workers.map(
-            lambda start: fill(codes, counted, start, slots[start : start + _BATCH_ROWS]),
+            lambda start: fill(by_column, counted, start, slots[start : start + _BATCH_ROWS]),
             range(0, len(slots), _BATCH_ROWS),
             slots.size,
         )
-    return slots
+    return slots, listed, distinct

@@ -61,6 +61,7 @@ def new_growth(ranked: Ranked, home: Longs, n_cases: int, n_roots: int) -> Growt
     plan = Plan(
         fate=np.empty(n_ways, np.uint8),
         fate_by_row=np.empty(by_row, np.uint8),
+        way_by_row=np.empty(by_row, np.int32),
         movers=longs(n_ways),
         offset=longs(n_ways),
         changed_words=longs(n_cases + 1),
