@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from gainratio.kernels.jit import inline_kernel, unsigned
 from gainratio.kernels.layout import FIRST_LIST, Packing, Table, class_of, row_of
-from gainratio.kernels.routing import Test, branch_for, test_at
+from gainratio.kernels.routing import branch_for, test_at
 from gainratio.model.arrays import Floats, Ints, Longs
 from gainratio.model.tree import Tests
 
@@ -30,11 +30,13 @@ def tally_cases(
     tests: Tests, node: int, table: Table, words: Longs, weights: Longs, tally: Tally
 ) -> None:
     attribute, test, packing = tests.attribute[node], test_at(tests, node), table.packing
-    line = table.line[attribute]
+    line, ways = table.line[attribute], tally.way[: len(words)]
     if table.listed[attribute]:
-        _find_ways(test, table.ranks[line - FIRST_LIST], words, packing, tally.way)
+        _fetch(table.ranks[line - FIRST_LIST], words, packing, ways)
     else:
-        _find_ways(test, table.slots[:, line], words, packing, tally.way)
+        _fetch(table.slots[:, line], words, packing, ways)
+    for case in range(len(ways)):  # a threshold is a rank here
+        ways[case] = branch_for(test, ways[case] - 1.0 if ways[case] else math.nan) + 1
     for way in range(tests.n_branches[node] + 1):
         tally.size[way] = 0
         for label in range(tally.counts.shape[1]):
@@ -46,11 +48,10 @@ def tally_cases(
 
 
 @inline_kernel
-def _find_ways(test: Test, ranks: NDArray[Any], words: Longs, packing: Packing, ways: Ints) -> None:
-    """Apart from the counting, so that many rows load at once. A threshold is a rank here."""
+def _fetch(column: NDArray[Any], words: Longs, packing: Packing, ranks: Ints) -> None:
+    """A loop with nothing else in it, so that many rows load at once."""
     for case in range(len(words)):
-        rank = int(ranks[row_of(words[case], packing)])
-        ways[case] = branch_for(test, rank - 1.0 if rank else math.nan) + 1
+        ranks[case] = column[row_of(words[case], packing)]
 
 
 @inline_kernel

@@ -82,7 +82,7 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def prefetch(array: NDArray[Any], place: int) -> None:
-    """Compiled, this starts loading an element, counted through all dimensions. It may not exist."""
+    """Compiled, this starts loading an element, by its place in the flattened array."""
 
 
 def unsigned(index: int) -> int:

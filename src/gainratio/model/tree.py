@@ -131,6 +131,7 @@ class Tree:
         if start == NONE:
             return [Condition(attribute, values=(b,), or_unknown=unknown == b) for b in branches]
         table = tests.group_branch[start : self._group_ends[start]]
+        table = np.where(table == NONE, unknown, table)
         groups = [tuple(np.flatnonzero(table == b).tolist()) for b in branches]
         return [
             Condition(attribute, values=group, grouped=True, or_unknown=unknown == b)
