@@ -1,0 +1,175 @@
+"""`c4.5rules`: make, save and evaluate a rule set from the unpruned trees of `c4.5`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from gainratio.classic.command import (
+    CONFIDENCE,
+    FILE_STEM,
+    LEVEL,
+    PERCENTAGE,
+    POSITIVE,
+    Command,
+    Flag,
+    Given,
+)
+from gainratio.classic.tables import confusion_text, evaluation_heading, read_line
+from gainratio.data.cases import Cases
+from gainratio.errors import GainratioError
+from gainratio.export.text import class_text, rule_text
+from gainratio.infer.evaluation import Evaluation
+from gainratio.io.c45_files import read_cases
+from gainratio.io.model_file import load_models, save_model
+from gainratio.kernels.threads import Workers
+from gainratio.learn.rules.candidates import Candidate
+from gainratio.learn.rules.conditions import Conditions
+from gainratio.learn.rules.induction import Induction
+from gainratio.learn.rules.selection import Selection
+from gainratio.learn.rules.verdicts import Hearing
+from gainratio.model.fitted import Model
+from gainratio.model.options import Options
+from gainratio.model.rules import Rule
+from gainratio.model.schema import Schema
+from gainratio.model.tree import Tree
+
+C45RULES = Command(
+    "c4.5rules",
+    "rule generator",
+    [
+        FILE_STEM,
+        Flag("u", "evaluate on stem.test too", "Rulesets evaluated on unseen cases"),
+        CONFIDENCE,
+        Flag("r", "attributes for each one needed (default 1)", "Redundancy factor {:g}", POSITIVE),
+        Flag(
+            "F",
+            "also drop conditions that fail Fisher's exact test at this level",
+            "Significance test in rule pruning, threshold {:g}%",
+            PERCENTAGE,
+        ),
+        Flag(
+            "a",
+            "choose the rules by simulated annealing",
+            "Simulated annealing for selecting rules",
+        ),
+        Flag("v", "from 1 up, print the candidate rules", "Verbosity level {}", LEVEL),
+    ],
+)
+
+VERDICTS_HEADING = """\
+Rule  Size  Error  Used  Wrong\t          Advantage
+----  ----  -----  ----  -----\t          ---------"""
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return C45RULES.run(_generate, argv)
+
+
+def _generate(given: Given) -> None:
+    stem = given["f"]
+    source, trees = _read_trees(Path(f"{stem}.unpruned"))
+    schema, options = source.schema, _options(source.options, given)
+    cases = read_cases(stem, ".data", schema)
+    test_cases = read_cases(stem, ".test", schema) if "u" in given else None
+    print(read_line(cases, stem))
+
+    induction = Induction(cases, trees, options, Workers())
+    selections = [induction.from_tree(trial) for trial in range(len(trees))]
+    if len(trees) > 1:
+        selections.append(induction.composite(selections))
+    hearings = [Hearing(it.rules, it.default, induction.bits) for it in selections]
+    training = [_hear(schema, hearing, dropping=True) for hearing in hearings]
+    model = Model(
+        schema,
+        induction.rule_set(hearings[-1]),
+        options,
+        tuple(cases.class_weights().tolist()),
+        training_confusion=tuple(map(tuple, hearings[-1].confusion().tolist())),
+    )
+    # Saving comes before the long printing, so that `c4.5rules | head` still leaves its file.
+    save_model(model, Path(f"{stem}.rules"))
+
+    for trial, selection in enumerate(selections):
+        is_composite = trial == len(trees)
+        print(f"\n{'-' * 18}\nProcessing {'all trees' if is_composite else f'tree {trial}'}")
+        if given.get("v"):
+            print(*_candidates(schema, induction.conditions, selection), sep="\n\n")
+        print("\nComposite ruleset:" if is_composite else f"\nFinal rules from tree {trial}:")
+        print("", *_rules(schema, induction.conditions, selection.rules), sep="\n")
+        print(f"Default class: {class_text(schema, selection.default)}\n")
+    print(*_evaluation(cases, "training", hearings, training), sep="\n")
+    if test_cases is not None:
+        bits = induction.bits_of(test_cases)
+        hearings = [Hearing(it.rules, it.default, bits) for it in hearings]
+        tables = [_hear(schema, hearing, dropping=False) for hearing in hearings]
+        print(*_evaluation(test_cases, "test", hearings, tables), sep="\n")
+
+
+def _read_trees(path: Path) -> tuple[Model, list[Tree]]:
+    if not path.exists():
+        raise GainratioError(f"{path} does not exist: c4.5 makes it")
+    models = load_models(path)
+    trees = [model.predictor for model in models if isinstance(model.predictor, Tree)]
+    if len(trees) < len(models) or any(it.schema != models[0].schema for it in models):
+        raise GainratioError(f"{path} does not hold the trees of one run of c4.5")
+    return models[0], trees
+
+
+def _options(of_trees: Options, given: Given) -> Options:
+    return replace(
+        of_trees,
+        algorithm="rules",
+        soft_thresholds=False,
+        confidence=given["c"] / 100 if "c" in given else Options.confidence,
+        redundancy=given.get("r", Options.redundancy),
+        fisher_level=given["F"] / 100 if "F" in given else None,
+        annealing="a" in given,
+    )
+
+
+def _rules(schema: Schema, conditions: Conditions, rules: Sequence[Candidate]) -> Iterator[str]:
+    for number, asked, label, error in rules:
+        rule = Rule(number, conditions.in_printed_order(asked), label, error, (), ())
+        yield f"{rule_text(schema, rule)}\n"
+
+
+def _candidates(schema: Schema, conditions: Conditions, selection: Selection) -> Iterator[str]:
+    yield "\nCandidate rules:"
+    lines = (
+        f"Class {class_text(schema, label)}: {n_candidates} candidates, {length:.1f} bits"
+        for label, n_candidates, length, _ in selection.classes
+    )
+    yield "\n".join((*_rules(schema, conditions, selection.candidates), *lines))
+
+
+def _hear(schema: Schema, hearing: Hearing, *, dropping: bool) -> str:
+    """The table of verdicts, and again after each rule that is dropped."""
+    tables = [_verdicts(schema, hearing)]
+    while dropping and (dropped := hearing.drop_harmful_rule()):
+        tables += [f"Drop rule {dropped.number}", _verdicts(schema, hearing)]
+    return "\n\n".join(tables)
+
+
+def _verdicts(schema: Schema, hearing: Hearing) -> str:
+    lines = (
+        f"{rule.number:4}{len(rule.conditions):6}{rule.error:7.1%}{used:6.0f}{wrong:7.0f}"
+        f" ({wrong / used:.1%})\t{better - worse:6.0f} ({better:.0f}|{worse:.0f}) "
+        f"\t{class_text(schema, rule.label)}"
+        for rule, used, wrong, better, worse in hearing.verdicts()
+    )
+    return "\n".join((VERDICTS_HEADING, *lines))
+
+
+def _evaluation(
+    cases: Cases, which: str, hearings: Sequence[Hearing], tables: Sequence[str]
+) -> Iterator[str]:
+    """The last rule set is the one that is saved."""
+    yield evaluation_heading(cases, which)
+    for trial, (hearing, table) in enumerate(zip(hearings, tables, strict=True)):
+        is_saved, result = hearing is hearings[-1], Evaluation(hearing.confusion())
+        if len(hearings) > 1:
+            yield "Composite ruleset:\n" if is_saved else f"Ruleset from tree {trial}:\n"
+        yield table
+        tested = f"\nTested {result.weight:.0f}, errors {result.errors:.0f} ({result.error:.1%})"
+        yield f"{tested}   <<" if is_saved else f"{tested}\n"
+    yield confusion_text(cases.schema, hearings[-1].confusion())

@@ -1,0 +1,123 @@
+"""A set of one class's rules, and the bits that it takes to send it and its exceptions."""
+
+import math
+from typing import NamedTuple
+
+from gainratio.kernels.jit import inline_kernel, kernel, unsigned
+from gainratio.kernels.logarithm import log2
+from gainratio.kernels.rule_bits import Covers, Layout, weigh
+from gainratio.model.arrays import Flags, Floats, Longs
+from gainratio.model.ties import TIE
+
+NOTHING = 1e-6
+IMPOSSIBLE = 1e6
+RIGHT, WRONG, SIZE, RULE_BITS = range(4)
+BIT = 2.0**-36
+"""The unit in which rules' bits are summed: whole numbers do not drift as rules come and go."""
+
+
+class Pool(NamedTuple):
+    """One class's candidates. Weights are in ticks."""
+
+    layout: Layout
+    covers: Covers
+    stop: Longs
+    """Where each cover ends: at its start if the rule is void."""
+    label: int
+    rule_bits: Longs
+    log_factorial: Floats
+    class_weight: int
+    total_weight: int
+    tick: float
+
+
+class Choice(NamedTuple):
+    """A set of the candidates. It starts empty, as zeros."""
+
+    chosen: Flags
+    sums: Longs
+    digits: Longs
+    """By word, each case's number of covering rules in binary, with a word for each digit."""
+    covered: Longs
+    shared: Longs
+    """The cases that several rules cover."""
+
+
+@kernel
+def code_length(pool: Pool, right: int, wrong: int, size: int, rule_bits: int) -> float:
+    total, covered = pool.total_weight * pool.tick, (right + wrong) * pool.tick
+    uncovered = (pool.total_weight - right - wrong) * pool.tick
+    false_alarms, misses = wrong * pool.tick, (pool.class_weight - right) * pool.tick
+    half = (false_alarms + misses) / 2
+    covers_most = covered > total / 2 + TIE
+    return (
+        (rule_bits * BIT - pool.log_factorial[size]) / 2
+        + log2(total)
+        + _exception_bits(covered, false_alarms, half if covers_most else false_alarms)
+        + _exception_bits(uncovered, misses, misses if covers_most else half)
+    )
+
+
+@inline_kernel
+def _exception_bits(n: float, errors: float, expected: float) -> float:
+    if expected <= NOTHING:
+        return 0.0 if errors <= TIE else IMPOSSIBLE
+    if expected >= n - NOTHING:
+        return 0.0 if errors >= n - TIE else IMPOSSIBLE
+    return -errors * math.log2(expected / n) - (n - errors) * math.log2(1 - expected / n)
+
+
+@inline_kernel
+def length_of(pool: Pool, choice: Choice) -> float:
+    sums = choice.sums
+    return code_length(pool, sums[RIGHT], sums[WRONG], sums[SIZE], sums[RULE_BITS])
+
+
+@kernel
+def own_weights(pool: Pool, choice: Choice, rule: int) -> tuple[int, int]:
+    """The right and wrong cases that a rule covers and no other chosen rule does."""
+    others = choice.shared if choice.chosen[rule] else choice.covered
+    entries = slice(pool.covers.start[rule], pool.stop[rule])
+    words, bits = pool.covers.word[entries], pool.covers.bits[entries]
+    start, stop = pool.layout.first_word[pool.label], pool.layout.first_word[pool.label + 1]
+    right = total = 0
+    for entry in range(len(words)):
+        word = words[entry]
+        weight = weigh(pool.layout, word, bits[entry] & ~others[unsigned(word)])
+        total += weight
+        right += weight * ((start <= word) & (word < stop))
+    return right, total - right
+
+
+@inline_kernel
+def length_if_toggled(pool: Pool, choice: Choice, rule: int) -> float:
+    right, wrong = own_weights(pool, choice, rule)
+    sums, sign = choice.sums, -1 if choice.chosen[rule] else 1
+    return code_length(
+        pool,
+        sums[RIGHT] + sign * right,
+        sums[WRONG] + sign * wrong,
+        sums[SIZE] + sign,
+        sums[RULE_BITS] + sign * pool.rule_bits[rule],
+    )
+
+
+@kernel
+def toggle(pool: Pool, choice: Choice, rule: int) -> None:
+    """Add a rule to the set, or take it out."""
+    right, wrong = own_weights(pool, choice, rule)
+    sums, sign = choice.sums, -1 if choice.chosen[rule] else 1
+    sums[RIGHT] += sign * right
+    sums[WRONG] += sign * wrong
+    sums[SIZE] += sign
+    sums[RULE_BITS] += sign * pool.rule_bits[rule]
+    choice.chosen[rule] = sign > 0
+    up = -1 if sign > 0 else 0
+    for entry in range(pool.covers.start[rule], pool.stop[rule]):
+        word, carry = unsigned(pool.covers.word[entry]), pool.covers.bits[entry]
+        lowest = choice.digits[word, 0] ^ carry
+        choice.digits[word, 0], carry, shared = lowest, carry & (lowest ^ up), 0
+        for power in range(1, choice.digits.shape[1]):
+            digit = choice.digits[word, power] ^ carry
+            choice.digits[word, power], carry, shared = digit, carry & (digit ^ up), shared | digit
+        choice.covered[word], choice.shared[word] = lowest | shared, shared

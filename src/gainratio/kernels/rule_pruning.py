@@ -1,0 +1,218 @@
+"""From the path to each leaf to a rule, by removing conditions one at a time.
+
+Removing a condition adds the cases that fail it and no other. So each case's number of failed
+conditions is kept, in binary, with a bitset for each digit. A removal counts down, and only the
+cases that come down to one failure have to be looked at.
+"""
+
+from typing import NamedTuple
+
+from gainratio.kernels.jit import EntryPoint, inline_kernel, kernel, unsigned
+from gainratio.kernels.rule_bits import Index, Layout, mark_failures, weigh, weigh_common
+from gainratio.kernels.rule_worth import KEEP_ALL, Standard, pessimistic_rate, weakest_condition
+from gainratio.model.arrays import Floats, Ints, Longs
+from gainratio.model.ties import TIE
+
+SPARSE_PART = 6
+"""With fewer than one word in this many to read, picking them out beats reading all."""
+
+
+class Paths(NamedTuple):
+    """A tree, by node."""
+
+    parent: Ints
+    depth: Ints
+    condition: Ints
+    label: Ints
+    key: Longs
+    """Random, so that the sum of some nodes' keys stands for the set of them."""
+
+
+class Bench(NamedTuple):
+    """One thread's room to work in. All of it starts as zeros."""
+
+    path: Ints
+    failing: Longs
+    """By level of the path, the cases that fail its condition."""
+    path_digits: Longs
+    digits: Longs
+    carry: Longs
+    near: Longs
+    """The cases that have just come down to one failure."""
+    near_words: Ints
+    levels: Ints
+    """The levels whose conditions are left; the next two go by place in this list."""
+    more_right: Longs
+    more_wrong: Longs
+    seen: Longs
+    """Keys of the rules that earlier leaves have passed through, as far as there is room."""
+
+
+class Pruned(NamedTuple):
+    """By leaf. One that gives no rule, or is sure to repeat an earlier one, has no conditions."""
+
+    first: Longs
+    conditions: Ints
+    error: Floats
+
+
+@EntryPoint
+def prune_paths(
+    layout: Layout,
+    index: Index,
+    paths: Paths,
+    leaves: Ints,
+    default: Floats,
+    standard: Standard,
+    bench: Bench,
+    pruned: Pruned,
+) -> None:
+    """The leaves come depth first. `default` is the error to beat, by class."""
+    depth = size = 0
+    for place in range(len(leaves)):
+        leaf = leaves[place]
+        _move_to(index, paths, leaf, depth, bench)
+        depth, label = paths.depth[leaf], paths.label[leaf]
+        left, error = _prune(layout, paths, depth, label, default[label], standard, bench)
+        if error < default[label] - TIE:
+            for kept in range(left):
+                pruned.conditions[size] = paths.condition[bench.path[bench.levels[kept]]]
+                size += 1
+        pruned.first[place + 1], pruned.error[place] = size, error
+
+
+@inline_kernel
+def _move_to(index: Index, paths: Paths, leaf: int, old_depth: int, bench: Bench) -> None:
+    """Take the old path's own conditions out of the count, and put the new one's in."""
+    node, shared = leaf, paths.depth[leaf]
+    while shared and (shared > old_depth or bench.path[shared - 1] != node):
+        shared -= 1
+        bench.path[shared], node = node, paths.parent[node]
+    for level in range(shared, old_depth):
+        _count(bench.path_digits, bench.failing[level], -1, bench)
+    for level in range(shared, paths.depth[leaf]):
+        failing = bench.failing[level]
+        for word in range(len(failing)):
+            failing[word] = 0
+        mark_failures(index, paths.condition[bench.path[level]], failing)
+        _count(bench.path_digits, failing, 0, bench)
+
+
+@kernel
+def _count(digits: Longs, cases: Longs, down: int, bench: Bench) -> None:
+    """Count some cases up by one (`down` is 0) or down (-1). Those that come to 1 are `near`."""
+    carry, near, line = bench.carry, bench.near, digits[0]
+    for word in range(len(line)):
+        digit = line[word] ^ cases[word]
+        line[word], near[word] = digit, digit & cases[word]
+        carry[word] = ~(digit ^ down) & cases[word]
+    for power in range(1, len(digits)):
+        line = digits[power]
+        for word in range(len(line)):
+            digit = line[word] ^ carry[word]
+            line[word] = digit
+            near[word] &= ~digit
+            carry[word] &= ~(digit ^ down)
+
+
+@inline_kernel
+def _prune(
+    layout: Layout,
+    paths: Paths,
+    depth: int,
+    label: int,
+    default: float,
+    standard: Standard,
+    bench: Bench,
+) -> tuple[int, float]:
+    """How many conditions are left, and the rule's error."""
+    left, n_digits, key = depth, 1, paths.key[0] * label
+    while left >> n_digits:
+        n_digits += 1
+    for level in range(depth):
+        bench.levels[level], bench.more_right[level], bench.more_wrong[level] = level, 0, 0
+        key += paths.key[bench.path[level]]
+    right, wrong = _start(layout, label, n_digits, bench)
+    while left:
+        _credit_near_cases(layout, label, left, bench)
+        more_right, more_wrong = bench.more_right[:left], bench.more_wrong[:left]
+        place = weakest_condition(right, wrong, more_right, more_wrong, default, standard)
+        if place == KEEP_ALL:
+            break
+        level = bench.levels[place]
+        right, wrong = right + more_right[place], wrong + more_wrong[place]
+        key -= paths.key[bench.path[level]]
+        if bench.seen[key & (len(bench.seen) - 1)] == key:
+            return 0, default
+        bench.seen[key & (len(bench.seen) - 1)] = key
+        _count(bench.digits[:n_digits], bench.failing[level], -1, bench)
+        left -= 1
+        if n_digits > 1 and not left >> (n_digits - 1):
+            n_digits -= 1
+        for later in range(place, left):
+            bench.levels[later] = bench.levels[later + 1]
+            more_right[later], more_wrong[later] = more_right[later + 1], more_wrong[later + 1]
+    return left, pessimistic_rate(right, wrong, default, standard)
+
+
+@inline_kernel
+def _start(layout: Layout, label: int, n_digits: int, bench: Bench) -> tuple[int, int]:
+    """Copy the path's count, and weigh the right and wrong cases that meet all its conditions."""
+    several, near = bench.carry, bench.near
+    for word in range(len(several)):
+        several[word] = 0
+    for power in range(1, n_digits):
+        line, source = bench.digits[power], bench.path_digits[power]
+        for word in range(len(line)):
+            line[word] = source[word]
+            several[word] |= source[word]
+    line, source, covered = bench.digits[0], bench.path_digits[0], several
+    for word in range(len(line)):
+        line[word] = source[word]
+        near[word] = source[word] & ~several[word]
+        covered[word] = ~(source[word] | several[word])
+    start, stop = layout.first_word[label], layout.first_word[label + 1]
+    right = weigh_common(layout, covered, layout.present, start, stop)
+    return right, weigh_common(layout, covered, layout.present, 0, len(covered)) - right
+
+
+@inline_kernel
+def _credit_near_cases(layout: Layout, label: int, left: int, bench: Bench) -> None:
+    """Add each near case to the figures of the one condition that it fails."""
+    near, words = bench.near, bench.near_words
+    start, stop = layout.first_word[label], layout.first_word[label + 1]
+    n_words = 0
+    for word in range(len(near)):
+        n_words += near[word] != 0
+    if n_words * SPARSE_PART > len(near):
+        for place in range(left):
+            failing = bench.failing[bench.levels[place]]
+            bench.more_right[place] += weigh_common(layout, near, failing, start, stop)
+            bench.more_wrong[place] += weigh_common(layout, near, failing, 0, start)
+            bench.more_wrong[place] += weigh_common(layout, near, failing, stop, len(near))
+    elif n_words:
+        own_start = _list_words(near, 0, start, words, 0)
+        own_stop = _list_words(near, start, stop, words, own_start)
+        _list_words(near, stop, len(near), words, own_stop)
+        for place in range(left):
+            failing = bench.failing[bench.levels[place]]
+            bench.more_right[place] += _weigh_at(layout, near, failing, words[own_start:own_stop])
+            bench.more_wrong[place] += _weigh_at(layout, near, failing, words[:own_start])
+            bench.more_wrong[place] += _weigh_at(layout, near, failing, words[own_stop:n_words])
+
+
+@inline_kernel
+def _list_words(cases: Longs, start: int, stop: int, words: Ints, size: int) -> int:
+    for word in range(start, stop):
+        words[unsigned(size)] = word
+        size += cases[unsigned(word)] != 0
+    return size
+
+
+@inline_kernel
+def _weigh_at(layout: Layout, one: Longs, other: Longs, words: Ints) -> int:
+    weight = 0
+    for place in range(len(words)):
+        word = words[place]
+        weight += weigh(layout, word, one[unsigned(word)] & other[unsigned(word)])
+    return weight

@@ -1,0 +1,161 @@
+"""Cases laid out as bits, with an index that gives the cases of any condition."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import numpy as np
+
+from gainratio.data.cases import Cases
+from gainratio.infer.routes import STEPS_PER_ROW, batch_rows, router_for
+from gainratio.kernels.jit import read_only
+from gainratio.kernels.rule_bits import (
+    Covers,
+    Index,
+    Layout,
+    fill_checkpoints,
+    list_covers,
+    sort_by_slot,
+    weigh_by_class,
+)
+from gainratio.kernels.rule_paths import find_homes, number_depth_first
+from gainratio.kernels.threads import Workers
+from gainratio.learn.ranks import Ticks
+from gainratio.learn.rules.conditions import Conditions
+from gainratio.model.arrays import Ints, Longs
+from gainratio.model.tree import Tree
+
+STRETCHES = 64
+"""Between an attribute's checkpoints. With this many, they take as much room as its values."""
+CASES_PER_WEIGHT = 256
+"""With this many cases for each distinct weight, giving each its own words wastes little."""
+BATCH_WORDS = 1 << 19
+
+
+def depths_and_numbers(tree: Tree) -> tuple[Ints, Ints]:
+    """Each node's depth, and its place in depth-first order."""
+    depth, number = np.zeros((2, tree.size), np.int32)
+    sizes = np.ones(tree.size, np.int32)
+    number_depth_first.for_steps(10 * tree.size)(tree.parent, sizes, depth, number)
+    return depth, number
+
+
+class CaseBits:
+    """Cases that share a leaf of `tree` lie together, so that a rule's cases fill few words."""
+
+    def __init__(self, cases: Cases, conditions: Conditions, tree: Tree, workers: Workers) -> None:
+        self.workers = workers
+        self.ticks = Ticks.for_total(float(cases.weights.sum()))
+        weights = self.ticks.of_each(cases.weights)
+        self.class_weights = np.zeros(len(cases.schema.classes), np.int64)
+        np.add.at(self.class_weights, cases.classes, weights)
+        self.layout, bit_of = _lay_out(cases, weights, _homes(tree, cases, workers))
+        self.n_words = len(self.layout.present)
+        self.index = self._index(cases, conditions, bit_of)
+
+    def covers(self, rules: Sequence[Sequence[int]]) -> Covers:
+        """The cases that meet each list of conditions."""
+        first = np.cumsum([0, *map(len, rules)])
+        conditions = np.fromiter(chain.from_iterable(rules), np.int32)
+        steps = 4 * (len(conditions) + len(rules)) * self.n_words
+        fill, batch = list_covers.for_steps(steps), max(1, BATCH_WORDS // self.n_words)
+
+        def cover(start: int) -> Covers:
+            some = first[start : start + batch + 1]
+            room = (len(some) - 1) * self.n_words + 1
+            found = Covers(np.zeros_like(some), np.empty(room, np.int32), np.empty(room, np.int64))
+            fill(
+                self.layout, self.index, some, conditions, np.empty_like(self.layout.present), found
+            )
+            size = found.start[-1]
+            return Covers(np.diff(found.start), found.word[:size].copy(), found.bits[:size].copy())
+
+        parts = self.workers.map(cover, range(0, max(1, len(rules)), batch), steps / 32)
+        sizes, words, bits = map(np.concatenate, zip(*parts, strict=True))
+        return Covers(np.concatenate(([0], sizes.cumsum())), words, bits)
+
+    def counts(self, covers: Covers) -> Longs:
+        """The weight in each cover, by class."""
+        counts = np.zeros((len(covers.start) - 1, len(self.class_weights)), np.int64)
+        weigh_by_class.for_steps(5 * len(covers.word))(self.layout, covers, counts)
+        return counts
+
+    def counts_among(self, sets: Longs, among: Longs) -> Longs:
+        """The weight that each of some whole bitsets shares with another, by class."""
+        words = np.flatnonzero(among).astype(np.int32)
+        bits = (sets[:, words] & among[words]).reshape(-1)
+        start = np.arange(len(sets) + 1) * len(words)
+        return self.counts(Covers(start, np.tile(words, len(sets)), bits))
+
+    def _index(self, cases: Cases, conditions: Conditions, bit_of: Ints) -> Index:
+        tested, n_rows = conditions.tested, cases.n_rows
+        first_checkpoint = np.cumsum([0, *(min(it.n_slots, STRETCHES) + 1 for it in tested)])
+        bits = np.empty((len(tested), n_rows), np.int32)
+        checkpoint = np.empty(first_checkpoint[-1], np.int64)
+        before = np.zeros((len(checkpoint), self.n_words), np.int64)
+        steps = 5 * bits.size
+        sort, fill = sort_by_slot.for_steps(steps), fill_checkpoints.for_steps(steps)
+
+        def slot_starts(line: int) -> Longs:
+            attribute, thresholds, n_slots = tested[line]
+            values = read_only(cases.values([attribute], 0, n_rows)[0])
+            first, own = np.zeros(n_slots + 1, np.int64), slice(*first_checkpoint[line : line + 2])
+            sort(values, thresholds, bit_of, np.empty(n_rows, np.int32), first, bits[line])
+            evenly = np.arange(STRETCHES + 1) * n_rows // STRETCHES
+            checkpoint[own] = first if n_slots <= STRETCHES else evenly
+            fill(bits[line], checkpoint[own], before[own])
+            checkpoint[own] += line * n_rows
+            return first[:-1] + line * n_rows
+
+        slot_start = np.concatenate(
+            [*self.workers.map(slot_starts, range(len(tested)), bits.size), [bits.size]]
+        )
+        numbers, starts, stops = conditions.failing_slots()
+        starts, stops = slot_start[starts], slot_start[stops]
+        # One attribute's last checkpoint is at the same place as the next one's first.
+        at_or_before = checkpoint.searchsorted(starts, "right") - 1
+        first = at_or_before + (checkpoint[at_or_before] < starts)
+        at_or_after = checkpoint.searchsorted(stops)
+        last = at_or_after - (checkpoint[at_or_after] > stops)
+        first_span = numbers.searchsorted(np.arange(len(conditions.attribute) + 1))
+        spans = np.stack((starts, stops, first, last), axis=1)
+        return Index(bits.reshape(-1), checkpoint, before, first_span, spans)
+
+
+def _homes(tree: Tree, cases: Cases, workers: Workers) -> Ints:
+    """The depth-first number of the node where each case stops."""
+    router, batch, steps = router_for(tree), batch_rows(tree), cases.n_rows * STEPS_PER_ROW
+    homes, find = np.empty(cases.n_rows, np.int32), find_homes.for_steps(steps)
+
+    def route(start: int) -> None:
+        stop = min(start + batch, cases.n_rows)
+        find(router, cases.values(tree.used_attributes, start, stop), homes[start:stop])
+
+    workers.map(route, range(0, cases.n_rows, batch), steps)
+    return depths_and_numbers(tree)[1][homes]
+
+
+def _lay_out(cases: Cases, weights: Longs, homes: Ints) -> tuple[Layout, Ints]:
+    """The layout, and each case's bit. A band is a run of words of one class and weight."""
+    n_classes, band = len(cases.schema.classes), cases.classes.astype(np.int64)
+    distinct = np.unique(weights, sorted=True)
+    band_weight = np.zeros(n_classes, np.int64)
+    band_weight[band] = weights
+    is_even = np.array_equal(band_weight[band], weights)
+    if not is_even and len(distinct) * n_classes * CASES_PER_WEIGHT <= cases.n_rows:
+        band = band * len(distinct) + distinct.searchsorted(weights)
+        band_weight, is_even = np.tile(distinct, n_classes), True
+    sizes = np.bincount(band, minlength=len(band_weight))
+    n_words = -(-sizes // 64)
+    first_word = np.concatenate(([0], n_words.cumsum()))
+    padding = np.repeat(64 * first_word[:-1] - (sizes.cumsum() - sizes), sizes)
+    bit_of = np.empty(cases.n_rows, np.int32)
+    bit_of[np.argsort(band << 32 | homes)] = np.arange(cases.n_rows) + padding
+    bit_weight = np.zeros(64 * first_word[-1], np.int64)
+    bit_weight[bit_of] = weights
+    layout = Layout(
+        present=np.packbits(bit_weight > 0, bitorder="little").view("<i8"),
+        first_word=first_word[:: len(band_weight) // n_classes].copy(),
+        word_weight=np.repeat(band_weight, n_words),
+        bit_weight=np.empty(0, np.int64) if is_even else bit_weight,
+    )
+    return layout, bit_of

@@ -1,0 +1,77 @@
+"""From unpruned trees to a rule set, a stage at a time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gainratio.data.cases import Cases
+from gainratio.kernels.estimates import confidence_at, extra_errors
+from gainratio.kernels.threads import Workers
+from gainratio.learn.rules.bitsets import CaseBits
+from gainratio.learn.rules.candidates import default_errors, find_candidates, numbered
+from gainratio.learn.rules.coding import condition_bits
+from gainratio.learn.rules.conditions import Conditions
+from gainratio.learn.rules.probabilities import rule_answers
+from gainratio.learn.rules.selection import Selection, select
+from gainratio.learn.rules.verdicts import Hearing
+from gainratio.model.options import Options
+from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.tree import Tree
+
+
+def learn_rules(cases: Cases, trees: Sequence[Tree], options: Options, workers: Workers) -> RuleSet:
+    """The rules of one unpruned tree, or the composite set of several."""
+    induction = Induction(cases, trees, options, workers)
+    selections = [induction.from_tree(trial) for trial in range(len(trees))]
+    final = induction.composite(selections) if len(trees) > 1 else selections[0]
+    hearing = Hearing(final.rules, final.default, induction.bits)
+    while hearing.drop_harmful_rule():
+        pass
+    return induction.rule_set(hearing)
+
+
+class Induction:
+    def __init__(
+        self, cases: Cases, trees: Sequence[Tree], options: Options, workers: Workers
+    ) -> None:
+        self._trees, self._options, self._workers = trees, options, workers
+        self.conditions = Conditions(cases.schema, trees)
+        self.bits = self.bits_of(cases)
+        self._condition_bits = condition_bits(cases, self.conditions, options.redundancy, workers)
+
+    def bits_of(self, cases: Cases) -> CaseBits:
+        """Any cases, ready for a hearing of these trees' rules."""
+        return CaseBits(cases, self.conditions, self._trees[0], self._workers)
+
+    def from_tree(self, trial: int) -> Selection:
+        tree, conditions = self._trees[trial], self.conditions.of_nodes[trial]
+        candidates = find_candidates(tree, conditions, self.bits, self._options)
+        return select(candidates, self.bits, self._condition_bits, self._options)
+
+    def composite(self, selections: Sequence[Selection]) -> Selection:
+        rules = (rule for selection in selections for rule in selection.rules)
+        candidates = numbered((rule.conditions, rule.label, rule.error) for rule in rules)
+        return select(candidates, self.bits, self._condition_bits, self._options)
+
+    def rule_set(self, hearing: Hearing) -> RuleSet:
+        """The rules that are left after a hearing on the training cases."""
+        rules, default, covered = hearing.rules, hearing.default, hearing.covered()
+        labels = np.array([*(rule.label for rule in rules), default])
+        class_weights = self.bits.class_weights * self.bits.ticks.tick
+        answers = rule_answers(labels, covered, hearing.decided(), class_weights)
+        counts, probabilities = (list(map(tuple, it.tolist())) for it in (covered, answers))
+        listed = tuple(
+            Rule(number, self.conditions.in_printed_order(conditions), label, error, *figures)
+            for (number, conditions, label, error), *figures in zip(
+                rules, counts, probabilities, strict=False
+            )
+        )
+        error = self._default_error(default, counts[-1])
+        return RuleSet(listed, Rule(0, (), default, error, counts[-1], probabilities[-1]))
+
+    def _default_error(self, label: int, counts: tuple[float, ...]) -> float:
+        n = sum(counts)
+        if not n:
+            return float(default_errors(self.bits)[label])
+        wrong = n - counts[label]
+        return (wrong + extra_errors(n, wrong, confidence_at(self._options.confidence))) / n
