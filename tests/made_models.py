@@ -44,7 +44,8 @@ def made_tree(root, skips_empty=False):
             parents += [number] * len(node.children)
         else:
             rows.append((NONE, NONE, 0, np.nan, NONE, NONE))
-    counts = np.array([(0, 0) if isinstance(node, Split) else node for node in nodes], float)
+    nothing = [0] * len(nodes[-1])
+    counts = np.array([nothing if isinstance(node, Split) else node for node in nodes], float)
     for number in range(len(nodes) - 1, 0, -1):
         counts[parents[number]] += counts[number]
     columns = [
@@ -57,7 +58,7 @@ def made_tree(root, skips_empty=False):
         trees.Tests(*columns),
         counts,
         label.astype(np.int32),
-        counts.min(axis=1),
+        counts.sum(axis=1) - counts.max(axis=1),
         None if np.isnan(bounds).all() else bounds,
         skips_empty,
     )
@@ -78,7 +79,7 @@ def made_model(attributes, predictor, classes=("no", "yes"), **fields):
     if isinstance(predictor, Split | tuple):
         predictor = made_tree(predictor)
     schema = Schema(tuple(attributes), Attribute("class", Kind.CATEGORY, classes))
-    return Model(schema, predictor, Options(), (1.0, 1.0), **fields)
+    return Model(schema, predictor, Options(), (1.0,) * len(classes), **fields)
 
 
 def chain(depth):

@@ -148,7 +148,7 @@ def _steps(parser: ArgumentParser) -> None:
     _depth(parser, "all for up to 100 rows, else 2")
     _jobs(parser)
     add_reading_flags(parser, "training")
-    unshown = ("soft_thresholds", "trials", "window", "increment", "validation")
+    unshown = ("soft_thresholds", "trials", "window", "increment")
     add_learning_flags(parser, ("c45", "id3"), unshown)
 
 
@@ -171,12 +171,14 @@ def _show(parser: ArgumentParser) -> None:
     "MODEL DATA",
     "model.json new.csv --row 3",
     "model.json new.csv --row 3 --row 8 --json",
+    "model.json new.csv -o reasons.csv",
 )
 def _explain(parser: ArgumentParser) -> None:
     _model(parser)
     _data(parser)
     text = "the row, from 1, not counting the header; may be repeated (default: all)"
     parser.add_argument("--row", metavar="N", type=whole_from(1), action="append", help=text)
+    _output(parser, "write a table instead, to a .csv, .parquet or .xlsx file")
     _json(parser)
     _jobs(parser)
     add_reading_flags(parser, "rows")

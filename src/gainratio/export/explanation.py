@@ -1,0 +1,255 @@
+"""Why rows got their predictions, as text and as data."""
+
+import math
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from gainratio.data.cases import Rows
+from gainratio.export.phrases import amount, counted, listed, percent
+from gainratio.export.segments import (
+    Segment,
+    conditions_text,
+    leading_to,
+    leaf_segments,
+    rule_segments,
+)
+from gainratio.export.text import printable
+from gainratio.infer.explain import explain, readable_predictor
+from gainratio.kernels.threads import Workers
+from gainratio.model.conditions import Condition
+from gainratio.model.fitted import Model
+from gainratio.model.schema import Attribute, Kind, Label
+from gainratio.model.tree import Tree
+from gainratio.model.wording import label_text, value_text
+
+if TYPE_CHECKING:
+    import polars as pl
+
+ROWS_IN_REPR = LEAVES_IN_REPR = 10
+
+
+@dataclass(frozen=True, repr=False)
+class Explanation:
+    """Why one row got its prediction. It prints as text."""
+
+    _model: Model
+    _values: dict[int, float]
+    _paths: list[tuple[float, Segment]]
+    row: int
+    prediction: Label
+    probabilities: dict[Label, float]
+    divided_at: list[str]
+    """The columns whose values sent the row down several branches."""
+
+    @property
+    def probability(self) -> float:
+        return self.probabilities[self.prediction]
+
+    @property
+    def paths(self) -> list[dict[str, Any]]:
+        """Each leaf that the row reached, heaviest first, or the deciding rule."""
+        end, classes = _end_name(self._model), self._model.schema.classes
+        return [
+            {
+                end: segment.number,
+                "weight": weight,
+                "conditions": list(segment.wording),
+                "cases": dict(zip(classes, segment.counts, strict=True)),
+            }
+            for weight, segment in self._paths
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        names = ("row", "prediction", "probability", "probabilities", "divided_at", "paths")
+        return {name: getattr(self, name) for name in names}
+
+    def __str__(self) -> str:
+        return "\n".join(map(printable, self._lines(len(self._paths))))
+
+    def __repr__(self) -> str:
+        return "\n".join(map(printable, self._lines(LEAVES_IN_REPR)))
+
+    def _lines(self, most_leaves: int) -> Iterator[str]:
+        cheapest = ", the lowest expected cost" * (self._model.costs is not None)
+        verdict = (
+            f"{label_text(self.prediction)} (probability {percent(self.probability)}{cheapest})"
+        )
+        yield f"Row {self.row}: {verdict}"
+        if not isinstance(self._model.predictor, Tree):
+            lines = self._rule_lines(self._paths[0][1])
+        elif len(self._paths) == 1:
+            lines = self._path_lines(self._paths[0][1])
+        else:
+            lines = self._divided_lines(most_leaves)
+        yield from (f"  {line}" for line in lines)
+
+    def _rule_lines(self, rule: Segment) -> Iterator[str]:
+        yield f"Rule {rule.number}:" if rule.number else "No rule applies."
+        attributes = self._model.schema.attributes
+        unknown = [attributes[a].name for a, value in self._values.items() if math.isnan(value)]
+        if unknown and not rule.number:
+            yield f"A rule cannot fire on what is unknown: {listed(unknown)}."
+        yield from self._path_lines(rule)
+
+    def _divided_lines(self, most_leaves: int) -> Iterator[str]:
+        """What all the paths share is said once."""
+        (_, first), *others = self._paths
+        shared = set(first.wording).intersection(*(segment.wording for _, segment in others))
+        for condition, text in zip(first.conditions, first.wording, strict=True):
+            if text in shared:
+                yield self._beside_value(condition, text)
+        yield f"Divided among {len(self._paths):,} leaves, as {' and '.join(self._causes())}:"
+        for weight, segment in self._paths[:most_leaves]:
+            for place, line in enumerate(self._path_lines(segment, shared)):
+                yield f"{'' if place else percent(weight):>6}  {line}"
+        if rest := [weight for weight, _ in self._paths[most_leaves:]]:
+            yield f"{percent(sum(rest)):>6}  in {counted(len(rest), 'more leaf', 'more leaves')}"
+
+    def _causes(self) -> Iterator[str]:
+        for number, value in self._values.items():
+            attribute = self._model.schema.attributes[number]
+            if attribute.name not in self.divided_at:
+                continue
+            if math.isnan(value):
+                yield f"{attribute.name} is {_unknown_text(attribute)}"
+            else:
+                cause = "is near a soft threshold" if attribute.is_continuous else "has no branch"
+                yield f"{attribute.name} = {value_text(attribute, value)} {cause}"
+
+    def _path_lines(self, segment: Segment, said: Container[str] = ()) -> Iterator[str]:
+        for condition, text in zip(segment.conditions, segment.wording, strict=True):
+            if text not in said:
+                yield self._beside_value(condition, text)
+        predictor = self._model.predictor
+        if any(segment.counts) or not isinstance(predictor, Tree):
+            yield f"-> {self._cases_text(segment.counts)}"
+        else:
+            before = predictor.counts[predictor.parent[segment.number]].tolist()
+            yield f"-> no training cases; before the last test, {self._cases_text(before)}"
+
+    def _beside_value(self, condition: Condition, text: str) -> str:
+        """With the row's own value, unless that has been said."""
+        attribute = self._model.schema.attributes[condition.attribute]
+        value = self._values[condition.attribute]
+        if math.isnan(value):
+            is_said = attribute.name in self.divided_at
+            return text if is_said else f"{text}  (it is {_unknown_text(attribute)})"
+        if condition.values == (value,) and not condition.or_unknown:
+            return text
+        return f"{text}  (it is {value_text(attribute, value)})"
+
+    def _cases_text(self, counts: Sequence[float]) -> str:
+        pairs = sorted(zip(counts, self._model.schema.classes, strict=True), key=lambda p: -p[0])
+        held = ", ".join(f"{amount(n)} {label_text(label)}" for n, label in pairs if n)
+        return counted(sum(counts), "training case") + f": {held}" * bool(held)
+
+
+class Explanations(Sequence[Explanation]):
+    """An `Explanation` for each row. It prints as text; `to_frame` and `to_dicts` give data."""
+
+    def __init__(
+        self, model: Model, rows: Rows, workers: Workers, row_numbers: Sequence[int] | None = None
+    ) -> None:
+        self._model, self._predictor = model, readable_predictor(model, "explain a decision")
+        self._reasons = explain(model, rows, workers)
+        self._row_numbers = range(rows.n_rows) if row_numbers is None else row_numbers
+        used = self._predictor.used_attributes
+        # A copy, since the user's table may change.
+        self._values = rows.values(used, 0, rows.n_rows)
+        self._names = [model.schema.attributes[attribute].name for attribute in used]
+
+    def __len__(self) -> int:
+        return len(self._reasons.predictions)
+
+    @overload
+    def __getitem__(self, place: int) -> Explanation: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Explanation]: ...
+    def __getitem__(self, place: int | slice) -> Explanation | list[Explanation]:
+        rows = range(len(self))[place]
+        return list(map(self._one, rows)) if isinstance(rows, range) else self._one(rows)
+
+    def __str__(self) -> str:
+        return "\n\n".join(map(str, self))
+
+    def __repr__(self) -> str:
+        more = [f"... and {len(self) - ROWS_IN_REPR:,} more rows"] * (len(self) > ROWS_IN_REPR)
+        return "\n\n".join([*map(repr, self[:ROWS_IN_REPR]), *more])
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        """A dictionary for each row, of built-in types only."""
+        return [explanation.to_dict() for explanation in self]
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A line for each leaf that a row reaches, heaviest first, or for its deciding rule."""
+        import polars as pl
+
+        reasons, segments = self._reasons, list(self._segments.values())
+        row = np.repeat(np.arange(len(self)), np.diff(reasons.starts))
+        order = np.lexsort((-reasons.paths.weight, row))
+        place = np.searchsorted(list(self._segments), reasons.paths.node[order])
+        label, classes = reasons.predictions[row], self._model.schema.classes
+        counts = np.array([s.counts for s in segments], float).reshape(-1, len(classes))
+        conditions = [conditions_text(segment, self._predictor) for segment in segments]
+        return pl.DataFrame(
+            {
+                "row": np.array(self._row_numbers, np.int64)[row],
+                "prediction": pl.Series(classes, strict=False).gather(label),
+                "probability": reasons.probabilities[row, label],
+                _end_name(self._model): np.array([s.number for s in segments], np.int64)[place],
+                "weight": reasons.paths.weight[order],
+                "conditions": pl.Series(conditions, dtype=pl.String).gather(place),
+                "cases": counts.sum(axis=1)[place],
+                "cases_of_prediction": counts[place, label],
+                "divided_at": self._divided_at().gather(row),
+            }
+        )
+
+    def _divided_at(self) -> "pl.Series":
+        import polars as pl
+
+        names = [
+            pl.when(pl.Series(rows)).then(pl.lit(name))
+            for name, rows in zip(self._names, self._reasons.divided_at.T, strict=True)
+            if rows.any()
+        ]
+        nothing = pl.repeat(None, len(self), dtype=pl.String)
+        joined = pl.concat_str([nothing, *names], separator=", ", ignore_nulls=True)
+        return pl.select(joined).to_series().replace("", None)
+
+    @cached_property
+    def _segments(self) -> dict[int, Segment]:
+        """By the end of a path, in rising order."""
+        model, predictor = self._model, self._predictor
+        if not isinstance(predictor, Tree):
+            return dict(enumerate(rule_segments(model, predictor)))
+        follow = leading_to(predictor, np.unique(self._reasons.paths.node).tolist())
+        return dict(sorted((s.number, s) for s in leaf_segments(model, predictor, follow)))
+
+    def _one(self, row: int) -> Explanation:
+        reasons, classes = self._reasons, self._model.schema.classes
+        own = slice(*reasons.starts[row : row + 2].tolist())
+        ends, weights = reasons.paths.node[own].tolist(), reasons.paths.weight[own].tolist()
+        paths = [(weight, self._segments[end]) for weight, end in zip(weights, ends, strict=True)]
+        used, values = self._predictor.used_attributes, self._values[:, row].tolist()
+        return Explanation(
+            self._model,
+            dict(zip(used, values, strict=True)),
+            sorted(paths, key=lambda path: -path[0]),
+            int(self._row_numbers[row]),
+            classes[reasons.predictions[row]],
+            dict(zip(classes, reasons.probabilities[row].tolist(), strict=True)),
+            [self._names[at] for at in reasons.divided_at[row].nonzero()[0]],
+        )
+
+
+def _end_name(model: Model) -> str:
+    return "leaf" if isinstance(model.predictor, Tree) else "rule"
+
+
+def _unknown_text(attribute: Attribute) -> str:
+    return "unknown or new" if attribute.kind is Kind.CATEGORY else "unknown"

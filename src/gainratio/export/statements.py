@@ -1,0 +1,80 @@
+"""The condition for one class, as an OR of ANDs."""
+
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from gainratio.data.cases import UNKNOWN_CODE
+from gainratio.data.categories import codes_of
+from gainratio.errors import GainratioError
+from gainratio.export.phrases import class_names, listed
+from gainratio.export.segments import Segment, leaf_segments, rule_segments
+from gainratio.export.text import class_text, printable
+from gainratio.export.ways import Way, pooled, ways_out
+from gainratio.infer.explain import readable_predictor
+from gainratio.infer.predict import decide
+from gainratio.model.fitted import Model
+from gainratio.model.rules import RuleSet
+from gainratio.model.schema import Label
+from gainratio.model.tree import Tree
+
+
+def class_statement(model: Model, class_name: Label) -> str:
+    """When the model predicts a class. For a tree, that is of the rows that it does not divide."""
+    predictor, schema = readable_predictor(model, "state a class's condition"), model.schema
+    [label] = codes_of(schema.target, [class_name])
+    if label == UNKNOWN_CODE:
+        names = printable(listed(class_names(schema), room=200))
+        raise GainratioError(f"there is no class {class_name!r}: they are {names}")
+    claim = f"{printable(schema.target.name)} = {class_text(schema, label)}"
+    if isinstance(predictor, Tree):
+        return "\n".join(_tree_lines(model, predictor, label, claim))
+    return "\n".join(_rule_lines(model, predictor, label, claim)) or f"{claim} for no row"
+
+
+def _tree_lines(model: Model, tree: Tree, label: int, claim: str) -> Iterator[str]:
+    is_ours = decide(tree.distribution, model.costs) == label
+    if tree.is_leaf(0):
+        yield f"{claim} for {'every' if is_ours[0] else 'no'} row"
+        return
+
+    def follow(node: int) -> list[Way]:
+        """The class's leaves under one test are stated together."""
+        ways = [w for w in ways_out(tree, node) if is_ours[w.node] or not tree.is_leaf(w.node)]
+        return pooled(ways, lambda way: None if tree.is_leaf(way.node) else way.node)
+
+    leaves = [
+        leaf
+        for leaf in leaf_segments(model, tree, follow)
+        if all(c.values != () or c.or_unknown for c in leaf.conditions)
+    ]
+    yield f"{claim} if" if leaves else f"{claim} at no leaf"
+    yield from _any_of(leaves)
+    if (tree.tests.unknown_branch[tree.tests.n_branches > 0] < 0).any():
+        yield "\nA row whose tested value is unknown or has no branch is divided among the leaves."
+    if tree.soft_bounds is not None:
+        yield "So is a row near a soft threshold."
+
+
+def _rule_lines(model: Model, rule_set: RuleSet, label: int, claim: str) -> Iterator[str]:
+    """Earlier rules for other classes are exceptions, to every rule that follows them."""
+    exceptions: list[Segment] = []
+    stated = excepted = False
+    for is_ours, run in groupby(rule_segments(model, rule_set), lambda rule: rule.label == label):
+        rules = list(run)
+        if not is_ours:
+            exceptions = rules
+            continue
+        if all(rule.conditions for rule in rules):
+            yield "\nand also if" if stated else f"{claim} if"
+            yield from _any_of(rules)
+        else:
+            yield "\nand for every other row" if stated else f"{claim} for every row"
+        if exceptions:
+            yield "unless an exception above holds, or" if excepted else "unless"
+            yield from _any_of(exceptions)
+        stated, excepted = True, excepted or bool(exceptions)
+
+
+def _any_of(segments: Iterable[Segment]) -> Iterator[str]:
+    for place, segment in enumerate(segments):
+        yield f"  {'OR' if place else '  '} ({printable(' AND '.join(segment.wording))})"
