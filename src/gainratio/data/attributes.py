@@ -1,13 +1,13 @@
 """Deciding from a training column what kind of attribute it is, and what its values are."""
 
-from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import ID_LEAST_ROWS, in_order, looks_like_id
 from gainratio.data.cells import Cell, as_label, plain, sort_of
-from gainratio.data.columns import Coded, Raw, as_coded
+from gainratio.data.columns import FLAGS, Coded, Raw, as_coded
 from gainratio.data.continuous import moment_kind, require_exact
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Attribute, Kind
@@ -32,13 +32,15 @@ def infer_attribute(name: str, raw: Raw) -> Attribute:
 def categorical_attribute(name: str, coded: Coded) -> Attribute:
     if coded.declared:
         labels = dict.fromkeys(map(as_label, coded.values))
-        values = tuple(label for label in labels if label is not None)
+        values: tuple[Any, ...] = tuple(label for label in labels if label is not None)
+    elif coded.texts:
+        values = tuple(sorted(coded.values if coded.all_occur else _known_cells(coded)))
     else:
-        values = in_order(as_label(coded.values[code]) for code in coded.occurring())
+        values = in_order(map(as_label, _known_cells(coded)))
     if not values:
         return Attribute(name, Kind.IGNORED, note=EMPTY_NOTE)
     if all(isinstance(value, bool) for value in values):
-        return Attribute(name, Kind.BOOLEAN, (False, True))
+        return Attribute(name, Kind.BOOLEAN, FLAGS)
     return Attribute(name, Kind.CATEGORY, values)
 
 
@@ -62,41 +64,55 @@ def infer_target(name: str, labels: Raw) -> Attribute:
 
 
 def _of_values(name: str, coded: Coded) -> Attribute:
-    if coded.declared:
-        return _unless_id(categorical_attribute(name, coded), coded)
-    cells = _known_cells(coded)
-    examples = _examples_by_sort(cells)
-    if len(examples) > 1:
-        raise GainratioError(
-            f"mixes {_listed(examples)}: convert it to one type, or declare it categorical"
-        )
-    if "numbers" in examples:
-        require_exact(coded)
-        return Attribute(name, Kind.NUMBER)
-    if "dates" in examples:
-        return Attribute(name, moment_kind(np.array(cells, "M8[us]")))
-    if examples.keys() - {"text", "booleans"}:
-        raise GainratioError(
-            f"holds {_listed(examples)}: convert it to a number, such as of minutes, "
-            "declare it categorical, or leave it out"
-        )
-    return _unless_id(categorical_attribute(name, coded), coded)
+    if coded.values is FLAGS and coded.codes.max() != UNKNOWN_CODE:
+        return Attribute(name, Kind.BOOLEAN, FLAGS)
+    if not (coded.declared or coded.texts):
+        cells = _known_cells(coded)
+        examples = _examples_by_sort(cells)
+        if len(examples) > 1:
+            raise GainratioError(
+                f"mixes {_listed(examples)}: convert it to one type, or declare it categorical"
+            )
+        if "numbers" in examples:
+            require_exact(coded)
+            return Attribute(name, Kind.NUMBER)
+        if "dates" in examples:
+            return Attribute(name, moment_kind(np.array(cells, "M8[us]")))
+        if examples.keys() - {"text", "booleans"}:
+            raise GainratioError(
+                f"holds {_listed(examples)}: convert it to a number, such as of minutes, "
+                "declare it categorical, or leave it out"
+            )
+    if _is_id(coded):
+        return Attribute(name, Kind.IGNORED, note=ID_NOTE)
+    return categorical_attribute(name, coded)
 
 
-def _unless_id(attribute: Attribute, coded: Coded) -> Attribute:
-    n_values = len(attribute.values)
-    if not looks_like_id(n_values, ID_LEAST_ROWS):  # too few for any table
-        return attribute
-    gaps = [code for code, value in enumerate(coded.values) if plain(value) is None]
-    unknown = np.isin(coded.codes, [UNKNOWN_CODE, *gaps]) if gaps else coded.codes < 0
-    n_known = len(unknown) - int(np.count_nonzero(unknown))
-    if looks_like_id(n_values, n_known) and looks_like_id(len(_known_cells(coded)), n_known):
-        return replace(attribute, kind=Kind.IGNORED, values=(), note=ID_NOTE)
-    return attribute
+def _is_id(coded: Coded) -> bool:
+    if not looks_like_id(len(coded.values), ID_LEAST_ROWS):  # too few for any table
+        return False
+    n_known = int(np.count_nonzero(coded.codes != UNKNOWN_CODE))
+    if coded.texts and coded.all_occur:
+        return looks_like_id(len(coded.values), n_known)
+    gaps = [
+        code
+        for code, cell in enumerate(coded.values)
+        if type(cell) is not str and plain(cell) is None
+    ]
+    if gaps:
+        n_known -= int(np.count_nonzero(np.isin(coded.codes, gaps)))
+    if not looks_like_id(len(coded.values), n_known):
+        return False
+    return looks_like_id(len(_known_cells(coded)), n_known)
 
 
-def _known_cells(coded: Coded) -> list[Cell]:
-    cells = (plain(coded.values[code]) for code in coded.occurring())
+def _known_cells(coded: Coded) -> list[Any]:
+    values = list(coded.values)
+    if not coded.all_occur:
+        values = [values[code] for code in coded.occurring()]
+    if coded.texts:
+        return values
+    cells = [value if type(value) is str else plain(value) for value in values]
     return [cell for cell in cells if cell is not None]
 
 

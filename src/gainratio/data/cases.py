@@ -40,7 +40,7 @@ class Rows:
         for line, attribute in zip(matrix, attributes, strict=True):
             part = self.column(attribute)[start:stop]
             line[:] = part
-            if part.dtype.kind == "i":
+            if part.dtype.kind == "i" and self.schema.attributes[attribute].is_categorical:
                 line[part == UNKNOWN_CODE] = np.nan
         return matrix
 

@@ -2,6 +2,7 @@
 
 import weakref
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -33,9 +34,9 @@ def in_order(labels: Iterable[Label | None]) -> tuple[Label, ...]:
 
 def codes_of(attribute: Attribute, values: Sequence[Any]) -> list[int]:
     """The code of each value, or UNKNOWN_CODE."""
-    lookup = _lookup(attribute)
+    lookup = lookup_of(attribute)
     return [
-        lookup.get(value, UNKNOWN_CODE) if type(value) is str else _code_of(lookup, value)
+        lookup.get(value, UNKNOWN_CODE) if type(value) is str else code_of(lookup, value)
         for value in values
     ]
 
@@ -45,6 +46,16 @@ def recode(attribute: Attribute, coded: Coded) -> Column:
     codes = codes_of(attribute, coded.values)
     if coded.codes.itemsize <= 2 and codes == list(range(len(codes))):
         return coded.codes
+    return _translated(attribute, codes, coded)
+
+
+def in_own_order(attribute: Attribute, coded: Coded) -> Column:
+    """As `recode`, for the column of plain texts that the attribute's values came from."""
+    places = dict(zip(attribute.values, count(), strict=False))
+    return _translated(attribute, map(places.__getitem__, coded.values), coded)
+
+
+def _translated(attribute: Attribute, codes: Iterable[int], coded: Coded) -> Column:
     narrowest = np.min_scalar_type(-1 - len(attribute.values))
     return np.array([*codes, UNKNOWN_CODE], narrowest).take(coded.codes)
 
@@ -56,7 +67,7 @@ def unseen_rows(attribute: Attribute, coded: Coded) -> Column:
     return np.array([*unseen, False]).take(coded.codes)
 
 
-def _code_of(lookup: dict[Label, int], value: Any) -> int:
+def code_of(lookup: dict[Label, int], value: Any) -> int:
     label = as_label(value)
     if label is None:
         return UNKNOWN_CODE
@@ -68,12 +79,13 @@ def _spellings(label: Label) -> tuple[Label, ...]:
     return (label,) if isinstance(label, str) else (label, label_text(label), str(label))
 
 
-def _lookup(attribute: Attribute) -> dict[Label, int]:
+def lookup_of(attribute: Attribute) -> dict[Label, int]:
     """Kept for as long as the attribute lives, which cannot be a key as it is not hashable."""
     lookup = _lookups.get(id(attribute))
     if lookup is None:
         exact = {label: code for code, label in enumerate(attribute.values)}
-        spelled = {key: code for label, code in exact.items() for key in _spellings(label)[1:]}
+        others = [(label, code) for label, code in exact.items() if not isinstance(label, str)]
+        spelled = {key: code for label, code in others for key in _spellings(label)}
         lookup = spelled | {**attribute.aliases} | exact
         _lookups[id(attribute)] = lookup
         weakref.finalize(attribute, _lookups.pop, id(attribute), None)

@@ -67,7 +67,11 @@ def as_label(value: Any) -> Label | None:
     if cell is None or isinstance(cell, str | int):
         return cell
     if isinstance(cell, float | Decimal):
-        return int(cell) if math.isfinite(cell) and cell == int(cell) else float(cell)
+        if math.isfinite(cell) and cell == int(cell):
+            return int(cell)
+        # A decimal with more digits than a float holds must stay apart from its neighbours.
+        exact = isinstance(cell, float) or Decimal(repr(float(cell))) == cell
+        return float(cell) if exact else f"{cell:f}".rstrip("0")
     return str(cell).removesuffix(" 00:00:00")
 
 

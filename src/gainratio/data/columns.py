@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.cells import plain
+from gainratio.data.numbering import LONG_COLUMN, Numbered, by_bytes, by_identity, by_words
 from gainratio.model.arrays import Flags
 
 LARGEST_EXACT = 2**53
 """A float holds every whole number up to this."""
+FLAGS = (False, True)
 
 
 class Coded(NamedTuple):
@@ -27,6 +29,8 @@ class Coded(NamedTuple):
     all_occur: bool = True
     declared: bool = False
     """Whether the column's type lists its values, and so their order."""
+    texts: bool = False
+    """Whether the values are sure to be distinct strings, so that none needs a look."""
 
     def occurring(self) -> list[int]:
         """The codes that some row has."""
@@ -66,7 +70,9 @@ def from_array(array: NDArray[Any], gaps: Flags | None = None) -> Raw:
     if kind in "fiuM":
         return array
     if kind == "b":
-        return Coded(array.view(np.int8), (False, True), all_occur=False)
+        return Coded(array.view(np.int8), FLAGS, all_occur=False)
+    if kind in "OUS" and array.itemsize and len(array) >= LONG_COLUMN:
+        return _of_long_array(array)
     return from_list((array.astype("m8[us]") if kind == "m" else array).tolist())
 
 
@@ -80,10 +86,39 @@ def from_list(values: Sequence[Any]) -> Raw:
                 return np.array(values, np.int64)
     places: defaultdict[Any, int] = defaultdict(count().__next__)
     try:
-        codes = np.fromiter(map(places.__getitem__, values), np.int32, len(values))
+        codes = np.fromiter(map(places.__getitem__, values), np.int64, len(values))
     except TypeError:  # something cannot be hashed, and `plain` says what
         return from_list([plain(value) for value in values])
-    return Coded(codes, list(places))
+    texts = set(map(type, places)) <= {str, NoneType}
+    if texts and None in places:
+        codes = without_code(codes, places.pop(None), len(places) + 1)
+    return Coded(codes, list(places), texts=texts)
+
+
+def without_code(codes: NDArray[Any], gap: int, n_values: int) -> NDArray[Any]:
+    """The codes once the value that stands for unknown has left their list."""
+    new_codes = np.arange(-1, n_values - 1)
+    new_codes[:gap] += 1
+    new_codes[gap] = UNKNOWN_CODE
+    return new_codes.take(codes)
+
+
+def _spread(distinct: Raw, numbered: Numbered) -> Raw:
+    """A whole column from the reading of its first rows."""
+    if isinstance(distinct, Coded):
+        if np.array_equal(distinct.codes, np.arange(len(distinct.codes))):
+            return distinct._replace(codes=numbered.codes)
+        return distinct._replace(codes=distinct.codes.take(numbered.codes))
+    return distinct.take(numbered.codes)
+
+
+def _of_long_array(array: NDArray[Any]) -> Raw:
+    if array.dtype.kind == "O":
+        numbered = by_identity(array)
+    else:
+        data = np.ascontiguousarray(array).view(np.uint8)
+        numbered = by_bytes(data, np.arange(len(array) + 1) * array.itemsize)
+    return _spread(from_list(array.take(numbered.first_rows).tolist()), numbered)
 
 
 def as_coded(raw: Raw) -> Coded:
@@ -94,9 +129,13 @@ def as_coded(raw: Raw) -> Coded:
         if greatest - least < min(len(raw), 1 << 16) and greatest < LARGEST_EXACT:
             codes = np.subtract(raw, least, dtype=np.int64)
             return Coded(codes, range(least, greatest + 1), all_occur=False)
-    distinct = np.unique(raw)
-    values = list(distinct) if raw.dtype.kind == "M" else distinct.tolist()
-    return Coded(np.searchsorted(distinct, raw), values)
+    if len(raw) >= LONG_COLUMN and raw.itemsize == 8:
+        codes, first_rows = by_words(raw)
+        distinct = raw.take(first_rows)
+    else:
+        distinct = np.unique(raw)
+        codes = np.searchsorted(distinct, raw)
+    return Coded(codes, list(distinct) if raw.dtype.kind == "M" else distinct.tolist())
 
 
 def fits_floats(whole: NDArray[Any]) -> bool:

@@ -2,30 +2,28 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from gainratio.data.attributes import (
-    UnsuitableTarget,
     categorical_attribute,
     infer_attribute,
     infer_target,
 )
 from gainratio.data.cases import UNKNOWN_CODE, Cases, Column, Rows
-from gainratio.data.categories import recode, unseen_rows
+from gainratio.data.categories import in_own_order, recode, unseen_rows
 from gainratio.data.cells import as_label
 from gainratio.data.columns import Coded, Raw, as_coded, length, take
 from gainratio.data.continuous import as_floats
+from gainratio.data.gap_numbers import gap_numbers
 from gainratio.data.matching import chosen_places, places_of, require_distinct
-from gainratio.data.tables import Table, as_table, default_name, read_column
+from gainratio.data.tables import Table, as_table, by_columns, default_name, read_column
 from gainratio.data.weights import case_weights
 from gainratio.errors import GainratioError
 from gainratio.kernels.threads import Workers
 from gainratio.model.arrays import Flags, Floats, Ints
 from gainratio.model.schema import Attribute, Kind, Schema
-
-__all__ = ["UnsuitableTarget", "count_unseen", "encode_cases", "encode_rows", "training_cases"]
 
 T = TypeVar("T")
 
@@ -58,10 +56,12 @@ def training_cases(
     coded, kept_weights, kept = _labelled(table, labels, weights, target_name)
     target = declared.get(target_name)
     if target is None or not target.values:
-        found = _about(f"the target {target_name!r}", infer_target, target_name, coded)
+        found = about(f"the target {target_name!r}", infer_target, target_name, coded)
         target = _completed(target, found)
     classes = _classes(target, coded)
 
+    if table.matrix is not None:
+        table = by_columns(table.matrix, workers)
     names = table.names or [default_name(place) for place in range(table.n_columns)]
     require_distinct(names, names)
     as_categories, left_out = chosen_places(categorical, names), chosen_places(ignored, names)
@@ -78,14 +78,16 @@ def training_cases(
                 attribute = _completed(attribute, categorical_attribute(name, raw))
             else:
                 attribute = _completed(attribute, infer_attribute(name, raw))
-        return attribute, _encoded(attribute, raw)
+            if attribute.values and isinstance(raw, Coded) and raw.texts and raw.all_occur:
+                return attribute, in_own_order(attribute, raw)
+        return attribute, encoded(attribute, raw)
 
-    encoded = workers.map(
-        lambda place: _about(f"column {names[place]!r}", encode, place),
+    found_columns = workers.map(
+        lambda place: about(f"column {names[place]!r}", encode, place),
         range(len(names)),
         table.n_rows * len(names) * _STEPS_PER_VALUE,
     )
-    attributes, columns = zip(*encoded, strict=True)
+    attributes, columns = zip(*found_columns, strict=True)
     schema = Schema(attributes, target, table.named)
     return Cases(schema, list(columns), len(classes), classes, kept_weights)
 
@@ -95,8 +97,13 @@ def encode_rows(
     table: Any,
     attributes: Sequence[int] | None = None,
     workers: Workers = _ONE_THREAD,
+    *,
+    widen: bool = True,
 ) -> Rows:
-    """Encode some attributes, or all. The table needs no others. Unseen values are unknown."""
+    """Encode some attributes, or all. The table needs no others. Unseen values are unknown.
+
+    Without `widen`, numbers keep their own type, and only `Rows.values` may read them.
+    """
     table = as_table(table)
     wanted = _not_ignored(schema, attributes)
     columns: list[Column | None] = [None] * len(schema.attributes)
@@ -105,10 +112,15 @@ def encode_rows(
     def encode(index: int) -> None:
         attribute = schema.attributes[index]
         read = table.read if attribute.is_continuous else table.read_to_match
-        columns[index] = _encoded(attribute, read(places[index]))
+        raw = read(places[index])
+        as_it_is = not (widen or isinstance(raw, Coded) or raw.dtype.kind == "M")
+        if as_it_is and is_plain_number(attribute):
+            columns[index] = cast(Column, raw)
+        else:
+            columns[index] = encoded(attribute, raw)
 
     workers.map(
-        lambda index: _about(f"column {schema.attributes[index].name!r}", encode, index),
+        lambda index: about(f"column {schema.attributes[index].name!r}", encode, index),
         wanted,
         table.n_rows * len(wanted) * _STEPS_PER_VALUE,
     )
@@ -134,21 +146,7 @@ def encode_cases(
     return Cases(schema, columns, len(classes), classes, kept_weights)
 
 
-def count_unseen(
-    schema: Schema, table: Any, attributes: Sequence[int] | None = None
-) -> dict[str, int]:
-    """For each column that has any, how many rows hold a value that training never saw."""
-    table = as_table(table)
-    wanted = [a for a in _not_ignored(schema, attributes) if schema.attributes[a].is_categorical]
-    counts = {}
-    for index, place in zip(wanted, places_of(schema, table, wanted), strict=True):
-        attribute = schema.attributes[index]
-        if count := int(unseen_rows(attribute, table.read_to_match(place)).sum()):
-            counts[attribute.name] = count
-    return counts
-
-
-def _about(subject: str, function: Callable[..., T], *arguments: Any) -> T:
+def about(subject: str, function: Callable[..., T], *arguments: Any) -> T:
     """The code that reads a column does not know its name, so its errors get their subject here."""
     try:
         return function(*arguments)
@@ -167,10 +165,20 @@ def _completed(declared: Attribute | None, found: Attribute) -> Attribute:
     return replace(found, reading=declared.reading, note=found.note or declared.note)
 
 
-def _encoded(attribute: Attribute, raw: Raw) -> Column | None:
+def is_plain_number(attribute: Attribute) -> bool:
+    """Whether every number in the column is its own encoding."""
+    return attribute.kind is Kind.NUMBER and not (attribute.reading and gap_numbers(attribute))
+
+
+def encoded(attribute: Attribute, raw: Raw) -> Column | None:
     if attribute.is_categorical:
         return recode(attribute, as_coded(raw))
-    return as_floats(attribute.kind, raw) if attribute.is_continuous else None
+    if not attribute.is_continuous:
+        return None
+    floats = as_floats(attribute.kind, raw)
+    if attribute.kind is Kind.NUMBER and not is_plain_number(attribute):
+        return np.where(np.isin(floats, gap_numbers(attribute)), np.nan, floats)
+    return floats
 
 
 def _labelled(
@@ -179,10 +187,10 @@ def _labelled(
     """The labels and weights of the rows that count, and which those are (None for all)."""
     if not table.n_rows:
         raise GainratioError("the table has no rows")
-    raw = _about(f"the target {target_name!r}", read_column, labels)
+    raw = about(f"the target {target_name!r}", read_column, labels)
     if length(raw) != table.n_rows:
         raise GainratioError(f"there are {length(raw):,} labels for {table.n_rows:,} rows")
-    floats = _about("the weight", case_weights, weights, table.n_rows)
+    floats = about("the weight", case_weights, weights, table.n_rows)
     if weights is None or floats.all():
         return as_coded(raw), floats, None
     kept = floats > 0
@@ -190,7 +198,7 @@ def _labelled(
 
 
 def _classes(target: Attribute, labels: Coded) -> Ints:
-    classes = _about(f"the target {target.name!r}", recode, target, labels)
+    classes = about(f"the target {target.name!r}", recode, target, labels)
     if classes.min() == UNKNOWN_CODE:
         if len(strange := labels.codes[unseen_rows(target, labels)]):
             label = as_label(labels.values[strange[0]])

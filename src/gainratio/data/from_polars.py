@@ -1,5 +1,6 @@
 """Polars columns."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from gainratio.data.cases import UNKNOWN_CODE
-from gainratio.data.columns import Coded, Raw, from_array, from_list
+from gainratio.data.columns import Coded, Raw, from_array, from_list, without_code
+from gainratio.data.numbering import LONG_COLUMN, Fetched, by_words
 
-_WORTH_A_QUERY = 2000
-"""Python codes fewer strings than this in the time that Polars takes to set a cast up."""
 _ROWS_PER_SHARED_VALUE = 10
 _WIDE_INTEGERS = (pl.Int128, pl.UInt128)
 
@@ -23,12 +23,19 @@ def column_at(frame: pl.DataFrame, place: int) -> pl.Series:
     return frame.to_series(place)
 
 
+def first_cells(frame: pl.DataFrame, places: Sequence[int]) -> list[Any]:
+    row = frame.row(0)
+    return [row[place] for place in places]
+
+
 def cells(column: pl.Series) -> list[Any]:
     return column.to_list()
 
 
 def read(column: pl.Series) -> Raw:
     kind = column.dtype
+    if isinstance(kind, pl.String | pl.Categorical) and len(column) >= LONG_COLUMN:
+        return _text(column)
     if kind.is_float() or isinstance(kind, pl.Date | pl.Datetime):
         return column.to_numpy()
     if (kind.is_integer() and not isinstance(kind, _WIDE_INTEGERS)) or kind == pl.Boolean:
@@ -38,8 +45,6 @@ def read(column: pl.Series) -> Raw:
     if isinstance(kind, pl.Enum):
         values = kind.categories.to_list()
         return Coded(_codes(column, len(values)), values, all_occur=False, declared=True)
-    if isinstance(kind, pl.String | pl.Categorical) and len(column) >= _WORTH_A_QUERY:
-        return _text(column)
     return from_list(cells(column))
 
 
@@ -49,10 +54,17 @@ def _text(column: pl.Series) -> Coded:
         shared = kind.categories.to_series()
         if len(shared) * _ROWS_PER_SHARED_VALUE <= len(column):
             return Coded(_codes(column, len(shared)), shared.to_list(), all_occur=False)
-    own = pl.Categories.random()
-    column = column.cast(pl.String).cast(pl.Categorical(own))
-    values = own.to_series().to_list()
-    return Coded(_codes(column, len(values)), values)
+        words = column.to_physical().cast(pl.Int64).fill_null(UNKNOWN_CODE)
+    else:
+        # Polars shows its strings' bytes only through PyArrow, and its own coding takes thrice as
+        # long. The chance that two of 10,000 values share a 64-bit hash is 3 in a million million.
+        words = column.hash()
+    codes, first_rows = by_words(words.to_numpy())
+    values = column.gather(first_rows)
+    if values.null_count():
+        codes = without_code(codes, values.is_null().arg_true()[0], len(values))
+        values = values.drop_nulls()
+    return Coded(codes, Fetched(len(values), values.to_list), texts=True)
 
 
 def _codes(column: pl.Series, n_values: int) -> NDArray[Any]:

@@ -3,15 +3,21 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from importlib import import_module
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gainratio.data.columns import Coded, Raw, as_coded, from_array, from_list
 from gainratio.errors import GainratioError
+from gainratio.kernels.threads import Workers
 
 _ADAPTERS = {"pandas": "from_pandas", "polars": "from_polars", "pyarrow": "from_arrow"}
 _FEW_ROWS = 16
+_BLOCK_VALUES, _BLOCKS_PER_TASK = 1 << 15, 32
+_MOST_COPIED_BYTES = 1 << 29
+"""Beyond this, memory matters more than the time that a copy saves."""
 
 
 class Table(NamedTuple):
@@ -22,6 +28,10 @@ class Table(NamedTuple):
     names: list[str] | None = None
     named: bool = False
     """False also for a frame whose columns are just numbered from 0."""
+    first_cells: Callable[[Sequence[int]], list[Any]] | None = None
+    """The first row's values at some places, if there is a quick way to them."""
+    matrix: NDArray[Any] | None = None
+    """The whole table, if it is a plain array of numbers."""
 
     def read(self, place: int) -> Raw:
         return read_column(self.column_at(place))
@@ -46,15 +56,16 @@ def as_table(table: Any) -> Table:
     if adapter := _adapter(table):
         if type(table).__name__ == "LazyFrame":
             table = table.collect()
-        if len(getattr(table, "shape", ())) != 2:
+        if len(shape := getattr(table, "shape", ())) != 2:
             raise _not_a_table("one column")
-        return _of_frame(adapter.names(table), len(table), partial(adapter.column_at, table))
+        column_at, cells = partial(adapter.column_at, table), partial(adapter.first_cells, table)
+        return _of_frame(adapter.names(table), shape[0], column_at, cells)
+    if hasattr(table, "toarray"):
+        raise GainratioError("sparse matrices are not supported: pass X.toarray()")
     if isinstance(table, Mapping):
         return _of_columns(table)
     if isinstance(table, list | tuple):
         return _of_rows(table)
-    if hasattr(table, "toarray"):
-        raise GainratioError("sparse matrices are not supported: pass X.toarray()")
     if hasattr(table, "__arrow_c_stream__"):
         return as_table(import_module("polars").DataFrame(table))
     if hasattr(table, "__array__") and not hasattr(table, "columns"):
@@ -90,11 +101,14 @@ def _adapter_of(kind: type) -> Any:
     return None
 
 
-def _of_frame(labels: list[Any], n_rows: int, column_at: Callable[[int], Any]) -> Table:
+def _of_frame(
+    labels: list[Any], n_rows: int, column_at: Callable[[int], Any], first_cells: Any = None
+) -> Table:
     if set(map(type, labels)) <= {str}:
-        return Table(n_rows, len(labels), column_at, labels, named=True)
+        return Table(n_rows, len(labels), column_at, labels, True, first_cells)
     names = [default_name(label) if type(label) is int else str(label) for label in labels]
-    return Table(n_rows, len(names), column_at, names, labels != list(range(len(labels))))
+    named = labels != list(range(len(labels)))
+    return Table(n_rows, len(names), column_at, names, named, first_cells)
 
 
 def _of_array(array: Any) -> Table:
@@ -102,8 +116,36 @@ def _of_array(array: Any) -> Table:
         return _of_columns({name: array[name] for name in array.dtype.names})
     if array.ndim != 2:
         raise _not_a_table(f"an array of shape {array.shape}")
-    by_column = (np.asarray(array) if isinstance(array, np.matrix) else array).T
-    return Table(len(array), len(by_column), by_column.__getitem__)
+    if type(array) is not np.ndarray:
+        if isinstance(array, np.ma.MaskedArray):
+            return Table(*array.shape, array.T.__getitem__)
+        array = np.asarray(array)
+    kind = array.dtype.kind
+    cells = partial(_first_cells, array) if kind in "fiubOU" else None
+    return Table(
+        *array.shape, array.T.__getitem__, None, False, cells, array if kind in "fiu" else None
+    )
+
+
+def by_columns(matrix: NDArray[Any], workers: Workers) -> Table:
+    """The matrix, copied if its columns are scattered: each would cost a pass over all of it."""
+    scattered = abs(matrix.strides[0]) > matrix.itemsize and matrix.size > _BLOCK_VALUES
+    if not scattered or (matrix.dtype == np.float64 and matrix.nbytes > _MOST_COPIED_BYTES):
+        return _of_array(matrix)
+    columns = np.empty(matrix.shape[::-1], np.float64 if matrix.dtype.kind == "f" else matrix.dtype)
+    block = max(64, _BLOCK_VALUES // matrix.shape[1])
+
+    def copy(start: int) -> None:
+        for at in range(start, min(start + _BLOCKS_PER_TASK * block, len(matrix)), block):
+            columns[:, at : at + block] = matrix[at : at + block].T
+
+    workers.map(copy, range(0, len(matrix), _BLOCKS_PER_TASK * block), matrix.size / 4)
+    return _of_array(columns.T)
+
+
+def _first_cells(array: NDArray[Any], places: Sequence[int]) -> list[Any]:
+    row = array[0].tolist()
+    return [row[place] for place in places]
 
 
 def _of_columns(by_name: Mapping[Any, Any]) -> Table:
@@ -118,14 +160,25 @@ def _of_columns(by_name: Mapping[Any, Any]) -> Table:
 
 def _of_rows(rows: Sequence[Any]) -> Table:
     if rows and all(isinstance(row, Mapping) for row in rows):
-        keys = list(dict.fromkeys(key for row in rows for key in row))
-        return _of_frame(keys, len(rows), lambda place: [row.get(keys[place]) for row in rows])
+        keys = list(dict.fromkeys(chain.from_iterable(rows)))
+        return _of_frame(
+            keys,
+            len(rows),
+            lambda place: [row.get(keys[place]) for row in rows],
+            lambda places: [rows[0].get(keys[place]) for place in places],
+        )
     if not all(map(_is_series, rows)):
         raise _not_a_table("a flat list")
     widths = sorted(set(map(len, rows))) or [0]
     if len(widths) > 1:
         raise GainratioError(f"the rows differ in length, from {widths[0]} to {widths[-1]}")
-    return Table(len(rows), widths[0], list(zip(*rows, strict=True)).__getitem__)
+    columns = list(zip(*rows, strict=True))
+    return Table(
+        len(rows),
+        len(columns),
+        columns.__getitem__,
+        first_cells=lambda places: [columns[place][0] for place in places],
+    )
 
 
 def _is_series(values: Any) -> bool:

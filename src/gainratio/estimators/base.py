@@ -11,7 +11,8 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.utils import check_random_state
 
 from gainratio.data.cases import Cases, Rows
-from gainratio.data.encode import encode_cases, encode_rows, training_cases
+from gainratio.data.encode import encode_cases, training_cases
+from gainratio.data.predicting import rows_to_predict
 from gainratio.data.tables import as_table
 from gainratio.data.weights import with_class_weight
 from gainratio.errors import GainratioError
@@ -33,7 +34,7 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     _fixed_options: ClassVar[dict[str, Any]] = {}
 
     categorical_features: Any
-    class_weight: Any
+    class_weight: Any = None
     n_jobs: int | None
     random_state: Any
 
@@ -138,7 +139,7 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _rows(self, X: Any) -> Rows:
         model, table = self._fitted(), as_table(X)
         used = model.predictor.used_attributes
-        rows = encode_rows(model.schema, table, used, Workers(self.n_jobs))
+        rows = rows_to_predict(model.schema, table, used, Workers(self.n_jobs))
         notices.about_matching(model.schema, table)
         return rows
 

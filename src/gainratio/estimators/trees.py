@@ -96,6 +96,7 @@ class ID3Classifier(TreeClassifier):
     """An ID3 decision tree: grown by information gain until nothing divides the cases.
 
     It is not pruned unless asked. The parameters and attributes are those of `C45Classifier`.
+    It has no `class_weight`, since a fully grown tree fits every row whatever its weight.
     """
 
     _algorithm = "id3"
@@ -114,7 +115,6 @@ class ID3Classifier(TreeClassifier):
         validation_fraction: float = 0.25,
         significance: float = 0.05,
         categorical_features: Any = None,
-        class_weight: Any = None,
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:

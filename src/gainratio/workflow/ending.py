@@ -1,5 +1,7 @@
 """How every command ends: with one line and a fitting exit status, never with a traceback."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -10,6 +12,7 @@ from gainratio.errors import GainratioError
 FAILED, MISUSED = 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141
 """What a shell reports for a program that SIGINT or SIGPIPE has ended."""
+OBJECTS_BETWEEN_COLLECTIONS = 300_000
 
 
 class UsageError(GainratioError):
@@ -20,6 +23,10 @@ def exit_status(job: Callable[[], None], complain: Callable[[str], None]) -> int
     """Run a command's job. `complain` gets the one line that says why it failed."""
     # NumPy's BLAS starts spinning threads on import, and no command has work for them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching the libraries' objects for cycles, while they load and again at exit, would take
+    # a sixth of a short command.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Files and pipes get UTF-8, as every written file does; a terminal shows what it can.
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
