@@ -4,6 +4,8 @@ import numpy as np
 
 from gainratio.data.cases import Rows
 from gainratio.infer.routes import tree_probabilities
+from gainratio.kernels.jit import read_only
+from gainratio.kernels.measures import first_best_by_row
 from gainratio.kernels.threads import Workers
 from gainratio.model.arrays import Floats, Ints
 from gainratio.model.ensemble import Ensemble
@@ -29,10 +31,6 @@ def probabilities(predictor: Predictor, rows: Rows, workers: Workers) -> Floats:
 def decide(probabilities: Floats, costs: Floats | None = None) -> Ints:
     """Each row's class: the first best by probability or, with costs, by lowest expected cost."""
     scores = probabilities if costs is None else -(probabilities @ costs)
-    best = np.zeros(len(scores), np.int32)
-    best_score = scores[:, 0]
-    for label in range(1, scores.shape[1]):
-        better = scores[:, label] > best_score + TIE
-        best[better] = label
-        best_score = np.where(better, scores[:, label], best_score)
+    best = np.empty(len(scores), np.int32)
+    first_best_by_row.for_steps(scores.size)(read_only(scores), TIE, best)
     return best

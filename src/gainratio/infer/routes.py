@@ -14,6 +14,7 @@ from gainratio.model.tree import NONE, Tree
 BATCH_VALUES = 1 << 18
 """A batch of this many values stays in the processor's cache while its rows are routed."""
 STEPS_PER_ROW = 30
+ROWS_TOGETHER = 256
 
 _routers: WeakKeyDictionary[Tree, Router] = WeakKeyDictionary()
 
@@ -48,7 +49,8 @@ def tree_probabilities(tree: Tree, rows: Rows, workers: Workers) -> Floats:
         stop = min(start + batch, rows.n_rows)
         stack, leaves = room_for_visits(tree), room_for_visits(tree)
         values = rows.values(used, start, stop)
-        add(router, tree.distribution, values, stack, leaves, sums[start:stop])
+        together = np.empty((2, ROWS_TOGETHER), np.int32)
+        add(router, tree.distribution, values, stack, leaves, together, sums[start:stop])
 
     workers.map(route, range(0, rows.n_rows, batch), steps)
     return sums

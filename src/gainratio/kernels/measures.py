@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gainratio.kernels.jit import inline_kernel, kernel
+from gainratio.kernels.jit import EntryPoint, inline_kernel, kernel
 from gainratio.kernels.logarithm import log2
-from gainratio.model.arrays import Floats
+from gainratio.model.arrays import Floats, Ints
 
 TABULATED = 4096
 _WHOLE = np.arange(TABULATED, dtype=np.float64)
@@ -64,3 +64,9 @@ def first_best(scores: NDArray[Any], tie: float) -> int:
         if scores[place] > scores[best] + tie:
             best = place
     return best
+
+
+@EntryPoint
+def first_best_by_row(scores: Floats, tie: float, best: Ints) -> None:
+    for row in range(len(scores)):
+        best[row] = first_best(scores[row], tie)

@@ -90,10 +90,10 @@ def reach_leaves(
             continue
         first, value = tests.first_child[node], values[tests.attribute[node], row]
         branch = branch_of(tests, node, value)
-        if branch == NONE or (router.skips_empty and router.share[first + branch] == 0):
+        if _is_divided(router, first + branch, branch):
             for child in range(first + tests.n_branches[node] - 1, first - 1, -1):
                 top = _push(stack, top, child, weight * router.share[child])
-        elif len(router.soft_bounds) and not math.isnan(value + router.soft_bounds[node, 0]):
+        elif _is_soft(router, node, value):
             lower, upper = router.soft_bounds[node, 0], router.soft_bounds[node, 1]
             below = share_below(value, lower, tests.threshold[node], upper)
             top = _push(stack, top, first + 1, weight * (1 - below))
@@ -101,6 +101,17 @@ def reach_leaves(
         else:
             top = _push(stack, top, first + branch, weight)
     return found
+
+
+@inline_kernel
+def _is_divided(router: Router, child: int, branch: int) -> bool:
+    return branch == NONE or (router.skips_empty and router.share[child] == 0)
+
+
+@inline_kernel
+def _is_soft(router: Router, node: int, value: float) -> bool:
+    bounds = router.soft_bounds
+    return len(bounds) > 0 and bounds[node, 0] < value <= bounds[node, 1]
 
 
 @inline_kernel
@@ -129,12 +140,50 @@ def add_answer(
             total[label] += weight * answers[leaf, label]
 
 
+@inline_kernel
+def _descend_whole(router: Router, values: Floats, start: int, at: Ints, active: Ints) -> None:
+    """Take some rows down together, each to its leaf or to the first test that divides it.
+
+    A step for every row in turn lets the processor overlap them, and has no branch to mispredict.
+    """
+    tests, n_active = router.tests, len(at) if router.tests.attribute[0] != NONE else 0
+    for place in range(len(at)):
+        at[place], active[place] = 0, place
+    while n_active:
+        kept = 0
+        for turn in range(n_active):
+            place = active[turn]
+            node = at[unsigned(place)]
+            value = values[unsigned(tests.attribute[unsigned(node)]), unsigned(start + place)]
+            branch = branch_of(tests, node, value)
+            child = tests.first_child[unsigned(node)] + branch
+            if not (_is_divided(router, child, branch) or _is_soft(router, node, value)):
+                at[unsigned(place)], active[unsigned(kept)] = child, place
+                kept += 1 if tests.attribute[unsigned(child)] != NONE else 0
+        n_active = kept
+
+
 @EntryPoint
 def add_answers(
-    router: Router, answers: Floats, values: Floats, stack: Visits, leaves: Visits, sums: Floats
+    router: Router,
+    answers: Floats,
+    values: Floats,
+    stack: Visits,
+    leaves: Visits,
+    together: Ints,
+    sums: Floats,
 ) -> None:
-    for row in range(len(sums)):
-        add_answer(router, answers, values, row, 0, stack, leaves, sums[row])
+    """`together` is two lines of scratch, as long as the rows that are to descend together."""
+    for start in range(0, len(sums), together.shape[1]):
+        at = together[0][: len(sums) - start]
+        _descend_whole(router, values, start, at, together[1])
+        for place in range(len(at)):
+            node, row = at[place], start + place
+            if router.tests.attribute[unsigned(node)] == NONE:
+                for label in range(sums.shape[1]):
+                    sums[unsigned(row), label] += answers[unsigned(node), label]
+            else:
+                add_answer(router, answers, values, row, node, stack, leaves, sums[row])
 
 
 @EntryPoint

@@ -1,6 +1,7 @@
 """ID3 and C4.5 trees: grow, prune, and pick the best trial."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -24,11 +25,15 @@ from gainratio.model.tree import Tree
 
 @dataclass(frozen=True)
 class Trial:
-    unpruned: Tree
+    grown: Draft
     pruned: Tree
     simplified: bool
     """Whether pruning made a leaf or raised a subtree."""
     cycles: tuple[Cycle, ...]
+
+    @cached_property
+    def unpruned(self) -> Tree:
+        return self.grown.to_tree(self.pruned.skips_empty)
 
 
 @dataclass(frozen=True)
@@ -44,15 +49,10 @@ def learn_trees(
     cases, validation = set_aside_validation(cases, options, validation)
     trials = []
     for draft, cycles in grow_trials(cases, options, workers):
-        unpruned = draft.to_tree(options.algorithm == "id3")
-        pruned = prune(draft, unpruned, options, workers, validation)
+        pruned = prune(draft, options, workers, validation)
         simplified = pruned.size < draft.size
-        tree = (
-            unpruned
-            if options.pruning is None
-            else trim_groups(pruned).to_tree(unpruned.skips_empty)
-        )
-        trials.append(Trial(unpruned, tree, simplified, cycles))
+        trimmed = pruned if options.pruning is None else trim_groups(pruned)
+        trials.append(Trial(draft, trimmed.to_tree(options.algorithm == "id3"), simplified, cycles))
     estimates = np.array([trial.pruned.errors.sum() for trial in trials])
     best = first_best(-estimates, weight_tie(float(cases.weights.sum())))
     if options.soft_thresholds:
@@ -91,14 +91,12 @@ def grow_trials(
     return grown
 
 
-def prune(
-    draft: Draft, tree: Tree, options: Options, workers: Workers, validation: Cases | None
-) -> Draft:
-    """Prune a draft, whose fitted form is `tree`, by the method in `options`."""
+def prune(draft: Draft, options: Options, workers: Workers, validation: Cases | None) -> Draft:
+    """By the method in `options`."""
     if options.pruning == "pessimistic":
         return prune_pessimistically(draft, draft.ranked.cases.weights, options, workers)
     if options.pruning == "chi_square":
-        return prune_by_chi_square(draft, tree, options.significance)
+        return prune_by_chi_square(draft, draft.to_tree(), options.significance)
     if validation is not None and validation.n_rows:
-        return prune_by_validation(draft, tree, validation)
+        return prune_by_validation(draft, draft.to_tree(options.algorithm == "id3"), validation)
     return draft
