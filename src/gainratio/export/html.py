@@ -11,6 +11,7 @@ from gainratio.export.html_data import page_data
 from gainratio.export.layout import model_title
 from gainratio.export.layout_colours import class_paints
 from gainratio.export.layout_text import showable
+from gainratio.export.svg import to_svg
 from gainratio.infer.evaluation import Evaluation
 from gainratio.model.ensemble import Ensemble
 from gainratio.model.fitted import Model
@@ -45,6 +46,7 @@ def to_html(
         model=model,
         kind=kind,
         title=title or model_title(model),
+        picture=to_svg(model) if kind == "tree" else "",
         version=__version__,
         classes=phrases.class_names(model.schema),
         paints=class_paints(model),

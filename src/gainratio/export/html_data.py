@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gainratio.export.layout import Outline
+from gainratio.data.gap_numbers import gap_numbers
+from gainratio.export.layout import MAIN_BRANCHES, Outline
 from gainratio.export.layout_colours import class_paints
 from gainratio.export.layout_text import showable, wrapped
 from gainratio.export.phrases import class_names
@@ -16,8 +17,9 @@ from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.ties import TIE
 from gainratio.model.tree import Tree
 
-TEXT_SIZE, TEXT_ROOM, MOST_LINES = 13, 186, 4
+TEXT_SIZE, TEXT_ROOM, MOST_LINES = 13, 178, 4
 """Of a card's condition, as model.css sets it."""
+NOTE_SIZE = 11
 
 Record = dict[str, Any]
 
@@ -28,6 +30,10 @@ def page_data(model: Model) -> Record:
         "classes": [{"name": showable(name), **paint._asdict()} for name, paint in named],
         "costs": None if model.costs is None else model.costs.tolist(),
         "tie": TIE,
+        "gapNumbers": {
+            at: [_number(number) for number in gap_numbers(model.schema.attributes[at])]
+            for at in model.predictor.used_attributes
+        },
     }
     predictor = model.predictor
     if isinstance(predictor, RuleSet):
@@ -86,22 +92,26 @@ def _rule(rule: Rule) -> Record:
 
 
 def _outline(outline: Outline) -> Record:
-    """Every card, depth first, and which are open at first. Each wording is listed once."""
+    """Every card, depth first. Each wording is listed once."""
     tree = outline.tree
     cards = list(outline.cards(0, range(tree.size)))
-    texts = {text: place for place, text in enumerate({card.lines[0]: None for card in cards})}
-    wide_tests = np.flatnonzero(tree.tests.n_branches > 2).tolist()
-    opened, minor = outline.opening(0)
-    if len(opened) < np.count_nonzero(tree.tests.n_branches):
-        minor = minor.union(*map(outline.minor_children, wide_tests))
+    wordings: dict[tuple[str, ...], int] = {}
+    places = [wordings.setdefault((*card.lines, *card.notes), len(wordings)) for card in cards]
+    wide_tests = np.flatnonzero(tree.tests.n_branches > MAIN_BRANCHES).tolist()
     return {
         "node": [card.node for card in cards],
         "parent": [card.parent for card in cards],
         "label": [card.label for card in cards],
         "leaves": [outline.leaves_below[card.node] for card in cards],
-        "wording": [texts[card.lines[0]] for card in cards],
-        "texts": [showable(text) for text in texts],
-        "lines": [wrapped(text, TEXT_SIZE, TEXT_ROOM, MOST_LINES) for text in texts],
-        "opened": sorted(opened),
-        "minor": sorted(minor),
+        "wording": places,
+        "wordings": [_wording(*wording) for wording in wordings],
+        "minor": sorted(child for test in wide_tests for child in outline.minor_children(test)),
+    }
+
+
+def _wording(text: str, *notes: str) -> Record:
+    return {
+        "text": showable(text),
+        "lines": wrapped(text, TEXT_SIZE, TEXT_ROOM, MOST_LINES),
+        "notes": [line for note in notes for line in wrapped(note, NOTE_SIZE, TEXT_ROOM, 3)],
     }

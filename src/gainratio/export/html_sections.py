@@ -1,6 +1,7 @@
 """The figures and rows that the report's templates lay out."""
 
 import dataclasses
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +11,16 @@ from gainratio.export.layout import conjunction_lines, rule_labels
 from gainratio.export.phrases import counted, listed, percent
 from gainratio.infer.evaluation import Evaluation
 from gainratio.infer.importance import importances
-from gainratio.model.fitted import Model
+from gainratio.model.ensemble import Ensemble
+from gainratio.model.fitted import Model, Predictor
 from gainratio.model.options import Options
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Attribute, Kind
-from gainratio.model.wording import label_text
+from gainratio.model.tree import Tree
+from gainratio.model.wording import label_text, value_text
 
 CURVE_TICKS = 5
+VALUES_ROOM, LISTED_THRESHOLDS = 80, 4
 
 
 class Result(NamedTuple):
@@ -115,9 +119,14 @@ class Field(NamedTuple):
 
 
 def fields(model: Model) -> list[Field]:
-    """The form asks only for what the model tests, the most important first."""
-    shares, attributes = importances(model), model.schema.attributes
-    used = sorted(model.predictor.used_attributes, key=lambda at: -shares[at])
+    """The form asks only for what the model tests: from the root down, or else by importance."""
+    predictor, attributes = model.predictor, model.schema.attributes
+    rank = importances(model)
+    if isinstance(predictor, Tree):
+        tests = np.flatnonzero(predictor.tests.n_branches)
+        rank = np.zeros(len(attributes))
+        np.maximum.at(rank, predictor.tests.attribute[tests], predictor.weight[tests])
+    used = sorted(predictor.used_attributes, key=lambda at: -rank[at])
     return [Field(at, attributes[at], list(map(label_text, attributes[at].values))) for at in used]
 
 
@@ -129,27 +138,54 @@ class Column(NamedTuple):
 
 
 def columns(model: Model) -> list[Column]:
-    """The values of a column that the model never tests stay out: they may well be names or ids."""
-    used = set(model.predictor.used_attributes)
-    rows = [_column(model.schema.target, "target", name_values=True)]
+    target, used = model.schema.target, set(model.predictor.used_attributes)
+    thresholds = _thresholds(model.predictor)
+    rows = [Column(target.name, target.kind, "target", _details(target, []))]
     for at, attribute in enumerate(model.schema.attributes):
         use = "used" if at in used else "left out" if attribute.kind is Kind.IGNORED else "not used"
-        rows.append(_column(attribute, use, name_values=at in used))
+        if at in used:
+            details = _details(attribute, sorted(thresholds[at]))
+        else:
+            details = _details_without_values(attribute)
+        rows.append(Column(attribute.name, attribute.kind, use, details))
     return rows
 
 
-def _column(attribute: Attribute, use: str, *, name_values: bool) -> Column:
+def _details(attribute: Attribute, thresholds: list[float]) -> list[str]:
     details = []
     if attribute.kind is Kind.CATEGORY:
-        details.append(counted(len(attribute.values), "value"))
-        if name_values:
-            details[0] += f": {listed([label_text(value) for value in attribute.values], 80)}"
-    for setting, value in attribute.reading.items():
-        text = value if isinstance(value, str) else listed([f"“{each}”" for each in value])
-        details.append(f"{setting.replace('_', ' ')}: {text}")
-    if attribute.note:
-        details.append(attribute.note)
-    return Column(attribute.name, attribute.kind, use, details)
+        values = listed([label_text(value) for value in attribute.values], VALUES_ROOM)
+        details.append(f"{counted(len(attribute.values), 'value')}: {values}")
+    if len(thresholds) > LISTED_THRESHOLDS:
+        least, most = (value_text(attribute, thresholds[end]) for end in (0, -1))
+        details.append(f"tested at {len(thresholds):,} thresholds, from {least} to {most}")
+    elif thresholds:
+        details.append(f"tested at {', '.join(value_text(attribute, t) for t in thresholds)}")
+    return [*details, attribute.note] if attribute.note else details
+
+
+def _details_without_values(attribute: Attribute) -> list[str]:
+    """A column that the model never tests may well hold people's names."""
+    details = [counted(len(attribute.values), "value")] if attribute.kind is Kind.CATEGORY else []
+    if details and attribute.aliases:  # the note would quote them
+        return [*details, f"{counted(len(attribute.aliases), 'other spelling')} merged"]
+    return [*details, attribute.note] if attribute.note else details
+
+
+def _thresholds(predictor: Predictor) -> dict[int, set[float]]:
+    """By attribute."""
+    found: dict[int, set[float]] = defaultdict(set)
+    if isinstance(predictor, RuleSet):
+        for condition in (each for rule in predictor.rules for each in rule.conditions):
+            bounds = (condition.above, condition.up_to)
+            found[condition.attribute].update(bound for bound in bounds if bound is not None)
+    else:
+        for tree in predictor.trees if isinstance(predictor, Ensemble) else (predictor,):
+            cuts = np.isfinite(tree.tests.threshold)
+            tested, thresholds = tree.tests.attribute[cuts], tree.tests.threshold[cuts]
+            for at, threshold in zip(tested.tolist(), thresholds.tolist(), strict=True):
+                found[at].add(threshold)
+    return found
 
 
 def settings(model: Model) -> list[str]:

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gainratio.errors import GainratioError
-from gainratio.export.phrases import MODEL_NAMES, amount, counted, percent, size_text
+from gainratio.export.phrases import MODEL_NAMES, amount, class_names, counted, percent, size_text
+from gainratio.export.text import bound_text
 from gainratio.infer.predict import decide
 from gainratio.model.arrays import Floats
 from gainratio.model.conditions import Condition, merged
@@ -28,6 +29,7 @@ FOLDED_ROWS, FOLDED_DEPTH = 14, 3
 MAIN_BRANCHES = 8
 """How many branches a wide test shows, with the lighter ones folded together."""
 SHOWN_RULES = 12
+TITLE_ROOM = 40
 
 
 class Role(StrEnum):
@@ -49,7 +51,21 @@ class Card(NamedTuple):
     counts: Floats
     label: int
     """The class that a case gets here, or NONE if that is settled elsewhere."""
-    note: str = ""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def share(self) -> str:
+        """The part of the card's cases that have its class."""
+        if self.label == NONE or not self.counts.any():
+            return ""
+        return percent(self.counts[self.label] / self.counts.sum()).replace(".0%", "%")
+
+    @property
+    def size(self) -> str:
+        weight = float(self.counts.sum())
+        if weight == 0:
+            return "" if self.role is Role.REST else "no cases"
+        return counted(round(weight) if weight >= 100 else weight, "case")
 
 
 @dataclass(frozen=True)
@@ -79,16 +95,15 @@ def picture_of(model: Model, max_depth: int | None, node: int) -> Picture:
 
 
 def model_title(model: Model) -> str:
-    return f"{MODEL_NAMES[model.options.algorithm]} for {model.schema.target.name}"
-
-
-def class_figures(card: Card) -> tuple[str, str]:
-    """The share of the card's class, and the card's size."""
-    weight = float(card.counts.sum())
-    if weight == 0:
-        return "", "" if card.role is Role.REST else "no cases"
-    share = "" if card.label == NONE else percent(card.counts[card.label] / weight)
-    return share.replace(".0%", "%"), counted(weight, "case")
+    """A target that is only called "class" says less than its classes do."""
+    kind, target = MODEL_NAMES[model.options.algorithm], model.schema.target.name
+    if target != "class":
+        return f"{kind} for {target}"
+    *others, last = names = class_names(model.schema)
+    choice = f"{', '.join(others)} or {last}"
+    if len(names) in (2, 3) and len(choice) <= TITLE_ROOM:
+        return f"{kind}: {choice}"
+    return f"{kind} for {counted(len(names), 'class', 'classes')}"
 
 
 @dataclass(frozen=True)
@@ -175,17 +190,17 @@ class Outline:
                 self._lines(branch),
                 tree.counts[node],
                 self.labels[node],
+                self._softness(branch.parent),
             )
             if node in rest:
                 yield self._rest_card(card, rest[node])
             elif tree.weight[node] == 0:
-                empty = card._replace(role=Role.EMPTY)
-                yield (
-                    empty._replace(label=NONE, note="as if unknown") if tree.skips_empty else empty
-                )
+                if tree.skips_empty:
+                    card = card._replace(label=NONE, notes=("treated as unknown",))
+                yield card._replace(role=Role.EMPTY)
             elif card.role is Role.TEST and node not in opened:
                 note = f"{_leaves(self.leaves_below[node])} folded · node {node}"
-                yield card._replace(role=Role.FOLDED, note=note)
+                yield card._replace(role=Role.FOLDED, notes=(*card.notes, note))
             else:
                 yield card
 
@@ -197,8 +212,16 @@ class Outline:
             lines=(f"{len(nodes):,} more branches of {attribute.name}",),
             counts=tree.counts[nodes].sum(axis=0),
             label=NONE,
-            note=f"{_leaves(sum(self.leaves_below[node] for node in nodes))} folded",
+            notes=(f"{_leaves(sum(self.leaves_below[node] for node in nodes))} folded",),
         )
+
+    def _softness(self, test: int) -> tuple[str, ...]:
+        bounds = self.tree.soft_bounds
+        if bounds is None or test == NONE or not bounds[test, 0] < bounds[test, 1]:
+            return ()
+        attribute = self.model.schema.attributes[self.tree.tests.attribute[test]]
+        lower, upper = (bound_text(attribute, bound) for bound in bounds[test])
+        return (f"soft from {lower} to {upper}",)
 
     def _lines(self, branch: Branch) -> tuple[str, ...]:
         if branch.condition is not None:
@@ -245,6 +268,12 @@ def _tree_picture(outline: Outline, max_depth: int | None, root: int) -> Picture
         caption = f"Subtree at node {root}: {amount(leaves)} of {_leaves(tree.n_leaves)}"
     if folded := leaves - sum(card.role is Role.LEAF for card in cards):
         caption += f" · {_leaves(folded)} folded away"
+    return _picture(model, caption, cards)
+
+
+def _picture(model: Model, caption: str, cards: list[Card]) -> Picture:
+    if model.costs is not None:
+        caption += " · each class shown is the cheapest answer"
     return Picture(model_title(model), caption, cards)
 
 
@@ -262,8 +291,9 @@ def _rules_picture(model: Model, rule_set: RuleSet, most: int | None) -> Picture
 
     def card(rule: Rule, label: int) -> Card:
         lines = conjunction_lines(model, rule.conditions) or ("Otherwise",)
-        note = f"Rule {rule.number} · confidence {percent(1 - rule.error)}" if rule.number else ""
-        return Card(Role.LEAF, rule.number, 0, 1, lines, np.array(rule.counts), label, note)
+        note = f"Rule {rule.number} · confidence {percent(1 - rule.error)}"
+        notes = () if rule is rule_set.default else (note,)
+        return Card(Role.LEAF, rule.number, 0, 1, lines, np.array(rule.counts), label, notes)
 
     everything = np.array(model.class_weights)
     cards = [Card(Role.TEST, 0, NONE, 0, ("All cases",), everything, NONE)]
@@ -273,4 +303,4 @@ def _rules_picture(model: Model, rule_set: RuleSet, most: int | None) -> Picture
         lines = (counted(folded, "more rule"),)
         cards.append(Card(Role.REST, 0, 0, 1, lines, np.empty(0), NONE))
         caption += f" · {counted(folded, 'rule')} folded away"
-    return Picture(model_title(model), caption, [*cards, card(rule_set.default, labels[-1])])
+    return _picture(model, caption, [*cards, card(rule_set.default, labels[-1])])

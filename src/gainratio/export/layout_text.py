@@ -12,10 +12,14 @@ FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 _EMS = {
     character: width
     for characters, width in [
-        (" !',./:;I\\ijl|", 0.29),
-        ("()-[]`frt{}", 0.36),
-        ("ABCDEGHKNOQRSUVXY&w", 0.75),
-        ("%@MWm", 0.94),
+        (" ',./I\\ijl|", 0.28),
+        ("!()-:;[]`ft", 0.34),
+        ("*r{}", 0.39),
+        ("#$0123456789J_aceksvxyz", 0.56),
+        ("&ABCDEHKNPRSUVXY", 0.73),
+        ("GOQw", 0.78),
+        ("%Mm", 0.89),
+        ("@W", 0.98),
     ]
     for character in characters
 }
@@ -60,7 +64,7 @@ def shortened(text: str, size: float, room: float) -> str:
 @cache
 def _ems(character: str) -> float:
     if character.isascii():
-        return _EMS.get(character, 0.6)
+        return _EMS.get(character, 0.615)
     if unicodedata.combining(character):
         return 0.0
     if unicodedata.east_asian_width(character) in "WF":

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainratio.export.layout import Card, Picture, Role, class_figures, picture_of
+from gainratio.export.layout import Card, Picture, Role, picture_of
 from gainratio.export.layout_colours import COLOURS, TEXTURES, Paint, class_paints
 from gainratio.export.layout_text import FONT, shortened, showable, text_width, wrapped
 from gainratio.export.phrases import amount, class_names, counted
@@ -22,12 +22,14 @@ from gainratio.model.tree import NONE
 INK, MUTED, BORDER, EDGE = "#1b2430", "#566170", "#c3cad4", "#c9d0da"
 MARGIN, PADDING, COLUMN_GAP, ROW_GAP = 20, 10, 44, 10
 TITLE_SIZE, TEXT_SIZE, SMALL_SIZE, LINE_HEIGHT, BAR_HEIGHT, SWATCH = 16, 13, 12, 17, 7, 11
-LEAST_WIDTH, WIDEST_EDGE = 420, 14
-TEXT_ROOM, SHALLOW_TEXT_ROOM, CLASS_ROOM, MOST_LINES = 220, 380, 150, 4
+LEAST_WIDTH, LEAST_BAR, WIDEST_EDGE = 420, 64, 14
+LEAST_SCALE = 0.7
+"""A narrow page shrinks the picture this far, and then has to scroll."""
+TEXT_ROOM, SHALLOW_TEXT_ROOM, CLASS_ROOM, MOST_LINES = 220, 440, 180, 4
 LEGEND_CLASSES = len(COLOURS) * len(TEXTURES)
 
 _TEXTURE_STROKES = {
-    "striped": f'stroke-width="{BAR_HEIGHT}" stroke-dasharray="1.5 2.5"',
+    "striped": 'stroke-width="{height}" stroke-dasharray="1.5 2.5" stroke-dashoffset="1.5"',
     "lined": 'stroke-width="1.5"',
     "dotted": 'stroke-width="2.5" stroke-dasharray="2.5 3"',
 }
@@ -45,22 +47,25 @@ class Box:
     card: Card
     lines: list[str]
     name: str
-    share: str
-    size: str
     x: float = 0
     middle: float = 0
     width: float = 0
 
     @property
     def height(self) -> float:
-        rows = len(self.lines) + bool(self.size) + bool(self.card.note)
-        return 14 + LINE_HEIGHT * rows + (BAR_HEIGHT + 5 if self.card.counts.any() else 0)
+        card = self.card
+        rows = len(self.lines) + (card.label != NONE) + bool(card.size) + len(card.notes)
+        return 12 + LINE_HEIGHT * rows
 
     @property
     def text_width(self) -> float:
-        figures = text_width(f"{self.name} {self.share}   {self.size}", SMALL_SIZE) + SWATCH
-        lines = (text_width(line, TEXT_SIZE) for line in self.lines)
-        return max(figures, text_width(self.card.note, SMALL_SIZE - 1), *lines)
+        card = self.card
+        return max(
+            text_width(f"{self.name}   {card.share}", SMALL_SIZE) + SWATCH,
+            text_width(card.size, SMALL_SIZE) + LEAST_BAR,
+            *(text_width(line, TEXT_SIZE) for line in self.lines),
+            *(text_width(note, SMALL_SIZE - 1) for note in card.notes),
+        )
 
 
 def to_svg(model: Model, *, max_depth: int | None = None, node: int = 0) -> str:
@@ -75,15 +80,17 @@ def to_svg(model: Model, *, max_depth: int | None = None, node: int = 0) -> str:
     width = round(max(_place_columns(boxes), caption_end, LEAST_WIDTH) + MARGIN)
     heading, top = _heading(picture, classes, width - 2 * MARGIN)
     height = round(_place_rows(boxes, top) + MARGIN)
+    size_room = max(text_width(box.card.size, SMALL_SIZE) for box in boxes)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
         f'viewBox="0 0 {width} {height}" font-family="{FONT}" font-size="{SMALL_SIZE}" '
-        f'xml:space="preserve" style="max-width:100%;height:auto" role="img" '
+        f'style="max-width:100%;min-width:{LEAST_SCALE * width:.0f}px;height:auto" '
+        f'xml:space="preserve" role="img" '
         f'aria-label="{escape(showable(f"{picture.title}. {picture.caption}"))}">',
         f'<rect width="{width}" height="{height}" rx="8" fill="#fff"/>',
         *heading,
         *(_edge(boxes[box.card.parent], box, boxes[0]) for box in boxes[1:]),
-        *("".join(_card(box, classes)) for box in boxes),
+        *("".join(_card(box, classes, size_room)) for box in boxes),
         "</svg>\n",
     ]
     return "\n".join(parts)
@@ -97,7 +104,6 @@ def _boxes(cards: Sequence[Card], classes: Classes) -> list[Box]:
             card,
             [part for line in card.lines for part in wrapped(line, TEXT_SIZE, room, MOST_LINES)],
             "" if card.label == NONE else names[card.label],
-            *class_figures(card),
         )
         for card in cards
     ]
@@ -170,7 +176,7 @@ def _edge(parent: Box, child: Box, root: Box) -> str:
     )
 
 
-def _card(box: Box, classes: Classes) -> Iterator[str]:
+def _card(box: Box, classes: Classes, size_room: float) -> Iterator[str]:
     card, room = box.card, box.width - 2 * PADDING
     yield f'<g transform="translate({box.x} {box.middle - box.height / 2:.1f})">'
     yield f"<title>{_tooltip(card, classes)}</title>"
@@ -187,18 +193,19 @@ def _card(box: Box, classes: Classes) -> Iterator[str]:
     for line in box.lines:
         y += LINE_HEIGHT
         yield _text(PADDING, y, line, INK, f' font-size="{TEXT_SIZE}" font-weight="bold"')
-    if box.size:
+    if card.label != NONE:
         y += LINE_HEIGHT
-        if card.label != NONE:
-            ink = INK if card.role is Role.LEAF else MUTED
-            yield _swatch(PADDING, y, classes.paints[card.label])
-            yield _text(PADDING + SWATCH + 5, y, f"{box.name} {box.share}".rstrip(), ink)
-        yield _text(PADDING + room, y, box.size, MUTED, ' text-anchor="end"')
-    if card.counts.any():
-        yield from _mix(card.counts, classes.paints, y + 7, room)
-        y += BAR_HEIGHT + 5
-    if card.note:
-        yield _text(PADDING, y + LINE_HEIGHT, card.note, MUTED, f' font-size="{SMALL_SIZE - 1}"')
+        ink = INK if card.role is Role.LEAF else MUTED
+        yield _swatch(PADDING, y, classes.paints[card.label])
+        yield _text(PADDING + SWATCH + 5, y, box.name, ink)
+        yield _text(PADDING + room, y, card.share, ink, ' text-anchor="end"')
+    if card.size:
+        y += LINE_HEIGHT
+        yield from _mix(card.counts, classes.paints, y - 8, max(LEAST_BAR, room - size_room) - 4)
+        yield _text(PADDING + room, y, card.size, MUTED, ' text-anchor="end"')
+    for note in card.notes:
+        y += LINE_HEIGHT
+        yield _text(PADDING, y, note, MUTED, f' font-size="{SMALL_SIZE - 1}"')
     yield "</g>"
 
 
@@ -214,7 +221,7 @@ def _by_weight(counts: Floats) -> list[int]:
 
 
 def _mix(counts: Floats, paints: list[Paint], y: float, room: float) -> Iterator[str]:
-    x, widths = float(PADDING), counts * (room / counts.sum())
+    x, widths = float(PADDING), counts * (room / (counts.sum() or 1))
     for label in np.flatnonzero(counts):
         yield _painted(x, y, widths[label], BAR_HEIGHT, paints[label])
         x += widths[label]
@@ -229,7 +236,8 @@ def _painted(x: float, y: float, width: float, height: float, paint: Paint) -> s
         f'<rect x="{x:.1f}" y="{y}" width="{width:.1f}" height="{height}" fill="{paint.colour}"/>'
     )
     if stroke := _TEXTURE_STROKES.get(paint.texture):
-        shape += f'<path d="M{x:.1f} {y + height / 2}h{width:.1f}" stroke="#fff" {stroke}/>'
+        line = f"M{x:.1f} {y + height / 2}h{width:.1f}"
+        shape += f'<path d="{line}" stroke="#fff" {stroke.format(height=height)}/>'
     return shape
 
 

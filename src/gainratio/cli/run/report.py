@@ -22,7 +22,8 @@ def run(args: Namespace) -> None:
         if args.data:
             from gainratio.workflow.loading import load_labelled
 
-            loaded = load_labelled(args.data, model.schema, reading_from(args))
+            used = model.predictor.used_attributes
+            loaded = load_labelled(args.data, model.schema, reading_from(args), used)
             evaluation, notices = evaluate(model, loaded.cases, workers), loaded.notices
         source = args.data and file_name(args.data)
         write_text(to_html(model, evaluation, title=args.title, evaluated_on=source), args.output)

@@ -1,33 +1,41 @@
 // Drawing a card, the branch into it, and its details.
 "use strict";
 
-const WIDEST_EDGE = 14;
+const WIDEST_EDGE = 14, DETAILED_CLASSES = 6;
 
 function classMix(counts, weight) {
   const mix = element("div", "mix");
-  for (const [label, count] of counts) mix.appendChild(painted(label)).style.width = `${(100 * count) / weight}%`;
+  for (const [label, count] of counts) {
+    const part = mix.appendChild(painted(label));
+    part.style.width = `${(100 * count) / weight}%`;
+    part.title = `${data.classes[label].name}: ${amount(count)}`;
+  }
   return mix;
 }
 
-function cardSizes(card, counts) {
-  const size = element("span", "", card.weight ? counted(card.weight, "case") : "no cases");
-  if (card.label === NONE) return element("div", "sizes", card.weight ? "" : "as if unknown", size);
-  const own = counts.find(([label]) => label === card.label)?.[1] ?? 0;
-  return element("div", "sizes", namedClass(card.label, card.weight ? percent(own / card.weight) : ""), size);
+/** Its condition, its class with that class's share, its class mix with its size, and its notes. */
+function cardRows({ lines, notes, label, weight }, counts) {
+  const rows = lines.map((line) => element("div", "line", line));
+  if (label !== NONE) {
+    const own = counts.find(([each]) => each === label)?.[1] ?? 0;
+    rows.push(element("div", "row", namedClass(label), weight ? percent(own / weight) : ""));
+  }
+  const size = weight ? counted(weight >= 100 ? Math.round(weight) : weight, "case") : "no cases";
+  rows.push(element("div", "row size", classMix(counts, weight), size));
+  return [...rows, ...notes.map((note) => element("div", "note", note))];
 }
 
 /** `flow` is the part of the consulted case that comes here. */
 function drawCard(outline, card, flow) {
   const counts = outline.counts(card), folds = outline.folds(card);
   const role = folds ? "test" : card.weight ? "leaf" : "empty";
-  const drawn = element("div", `card ${role}`, ...card.lines.map((line) => element("div", "line", line)), cardSizes(card, counts));
+  const drawn = element("div", `card ${role}`, ...cardRows(card, counts));
   Object.assign(drawn, { id: `card-${card.id}`, title: card.text, card });
   drawn.style.cssText = `left:${card.x}px;top:${card.y - card.height / 2}px;width:${CARD_WIDTH}px;height:${card.height}px`;
   drawn.setAttribute("role", "treeitem");
   drawn.setAttribute("aria-level", card.depth + 1);
   drawn.setAttribute("aria-posinset", card.position);
   drawn.setAttribute("aria-setsize", card.parent?.branches.length ?? 1);
-  if (card.weight) drawn.append(classMix(counts, card.weight));
   if (role === "leaf") drawn.style.setProperty("--paint", data.classes[card.label].colour);
   if (folds) {
     drawn.setAttribute("aria-expanded", card.open);
@@ -56,7 +64,10 @@ function drawDetails(outline, card) {
   const way = element("div");
   for (const step of steps.length ? steps.reverse() : [element("span", "step", card.text)]) way.append(step);
   if (!card.members) way.append(element("span", "muted", ` · node ${card.node}`));
-  const mix = element("div");
-  for (const [label, count] of outline.counts(card)) mix.append(namedClass(label, element("span", "muted", amount(count))), " ");
+  const counts = outline.counts(card).sort(([, a], [, b]) => b - a);
+  const named = counts.slice(0, DETAILED_CLASSES).map(([label, count]) => namedClass(label, element("span", "muted", amount(count))));
+  const mix = element("div", "key", ...named);
+  const others = counts.length - named.length;
+  if (others) mix.append(element("span", "muted", `and ${counted(others, "smaller class", "smaller classes")}`));
   return [way, mix];
 }

@@ -2,17 +2,21 @@
 "use strict";
 
 const LISTED_CLASSES = 5;
-const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
+const NUMBER = /^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)$/i;
 const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(?:(:\d\d)(?:\.(\d{1,6}))?)?\s*(Z|[+-]\d\d:\d\d)?)?$/;
 const MILLISECONDS_A_DAY = 86_400_000;
 
 /** Each gives the encoded value, or NaN for text that it cannot read. */
 const READERS = {
   category: { read: Number },
-  number: { read: (text) => (NUMBER.test(text) ? Number(text) : NaN), wanted: "a number such as 1234.5" },
+  number: { read: readNumber, wanted: "a number such as 1234.5" },
   date: { read: readDay, wanted: "a date such as 2024-01-31" },
   timestamp: { read: readMicroseconds, wanted: "a time such as 2024-01-31 14:30:00" },
 };
+
+function readNumber(text) {
+  return NUMBER.test(text) ? Number(text.replace(/inf.*/i, "Infinity")) : NaN;
+}
 
 function readDay(text) {
   const time = Date.parse(`${text}T00:00Z`);
@@ -41,7 +45,7 @@ function readForm() {
     const faulty = text !== "" && Number.isNaN(value);
     field.setAttribute("aria-invalid", faulty);
     if (faulty) faults.push(`${nameOf(attribute)} takes ${wanted}.`);
-    values.set(attribute, value);
+    values.set(attribute, data.gapNumbers[attribute].map(Number).includes(value) ? NaN : value);
   }
   return { values, faults };
 }

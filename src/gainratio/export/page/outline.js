@@ -1,12 +1,11 @@
 // The tree as cards: which are open, and where each one goes.
 "use strict";
 
-const CARD_WIDTH = 200, COLUMN_GAP = 42, ROW_GAP = 10, LINE_HEIGHT = 17, MARGIN = 20, KNOB_ROOM = 84;
+const CARD_WIDTH = 200, COLUMN_GAP = 40, ROW_GAP = 9, LINE_HEIGHT = 17, MARGIN = 20, KNOB_ROOM = 84;
 
 class Outline {
-  constructor(tree, { node, parent, label, leaves, wording, texts, lines, opened, minor }) {
+  constructor(tree, { node, parent, label, leaves, wording, wordings, minor }) {
     this.tree = tree;
-    this.firstOpened = new Set(opened);
     this.ofNode = new Map();
     this.cards = node.map((at, id) => ({
       id,
@@ -14,8 +13,7 @@ class Outline {
       label: label[id],
       leaves: leaves[id],
       weight: tree.weight[at],
-      text: texts[wording[id]],
-      lines: lines[wording[id]],
+      ...wordings[wording[id]],
       children: [],
     }));
     this.root = this.cards[0];
@@ -26,13 +24,12 @@ class Outline {
       card.parent?.children.push(card);
       if (folded.has(card.node)) this.#addToRest(card);
     }
-    this.reset();
   }
 
   /** A wide test has one more card, which stands for its lighter branches until it is opened. */
   #addToRest(card) {
     const { parent } = card;
-    const rest = (parent.rest ??= { id: `rest-${parent.id}`, parent, label: NONE, leaves: 0, weight: 0, children: [], members: [] });
+    const rest = (parent.rest ??= { id: `rest-${parent.id}`, parent, label: NONE, leaves: 0, weight: 0, notes: [], children: [], members: [] });
     rest.members.push(card);
     rest.leaves += card.leaves;
     rest.weight += card.weight;
@@ -41,8 +38,21 @@ class Outline {
     card.within = rest;
   }
 
-  reset() {
-    for (const card of this.cards) this.setOpen(card, this.firstOpened.has(card.node));
+  /** Opens the root, and then the heaviest tests for as long as they fit. */
+  openWithin(width, height) {
+    for (const card of this.cards) this.setOpen(card, card === this.root && this.folds(card));
+    this.arrange();
+    height = Math.max(height, this.height);
+    const waiting = [...this.root.branches];
+    while (waiting.length) {
+      const card = waiting.sort((a, b) => a.weight - b.weight).pop();
+      if (!card.children.length) continue;
+      card.open = true;
+      this.arrange();
+      card.open = this.width <= width && this.height <= height;
+      if (card.open) waiting.push(...card.branches);
+    }
+    this.arrange();
   }
 
   setOpen(card, open) {
@@ -86,7 +96,10 @@ class Outline {
     return opened;
   }
 
-  /** A column for each depth, a row for each card without children, and a parent amid its own. */
+  /**
+   * A column for each depth, a row for each card without children, and a parent amid its own.
+   * Rows grow where a tall parent would jut out of them.
+   */
   arrange() {
     this.shown = [];
     let bottom = MARGIN, deepest = 0;
@@ -96,11 +109,12 @@ class Outline {
       card.place = this.shown.push(card) - 1;
       card.branches = this.shownChildren(card);
       card.x = MARGIN + card.depth * (CARD_WIDTH + COLUMN_GAP);
-      card.height = LINE_HEIGHT * (card.lines.length + 1) + (card.weight ? 22 : 12);
+      card.height = LINE_HEIGHT * (card.lines.length + (card.label !== NONE) + 1 + card.notes.length) + 11;
       deepest = Math.max(deepest, card.depth);
+      card.room = Math.max(card.height, card.parent ? card.parent.room / Math.min(2, card.parent.branches.length) : 0);
       if (!card.branches.length) {
-        card.y = bottom + card.height / 2;
-        bottom += card.height + ROW_GAP;
+        card.y = bottom + card.room / 2;
+        bottom += card.room + ROW_GAP;
       }
       for (let at = card.branches.length; at > 0; at--) {
         stack.push(Object.assign(card.branches[at - 1], { depth: card.depth + 1, position: at }));

@@ -1,7 +1,9 @@
 // The tree on the page: folding, moving about by mouse and keyboard, and lighting up a path.
 "use strict";
 
-const ZOOM_STEP = 1.25, READABLE_ZOOM = 0.75;
+const ZOOM_STEP = 1.25, READABLE_ZOOM = 0.78;
+/** The first view may take this much room, even if a phone has to pan to see it all. */
+const LEAST_WIDTH = 820, LEAST_HEIGHT = 720;
 /** Above this many cards, only those in sight are drawn. */
 const DRAWN_AT_ONCE = 300;
 /** A consulted case unfolds the branches that it takes by a known value with this much weight. */
@@ -19,14 +21,18 @@ class TreeView {
     });
     frame.addEventListener("click", (event) => this.#click(event));
     frame.addEventListener("keydown", (event) => this.#press(event));
-    outline.arrange();
-    frame.style.setProperty("--wanted-height", `${outline.height + 2}px`);
     this.reset();
   }
 
+  /** The window is let grow as far as it may, filled, and then shrunk to what it holds. */
   reset() {
-    this.outline.reset();
-    this.selected = this.outline.root;
+    const { outline, frame } = this;
+    this.selected = outline.root;
+    this.#unfoldedForCase = [];
+    frame.style.setProperty("--wanted-height", "100vh");
+    byId("selected").replaceChildren(...drawDetails(outline, outline.root));
+    outline.openWithin(Math.max(LEAST_WIDTH, frame.offsetWidth / READABLE_ZOOM), Math.max(LEAST_HEIGHT, frame.offsetHeight / READABLE_ZOOM));
+    if (outline.shown.length === outline.cards.length) frame.style.setProperty("--wanted-height", `${outline.height + 2}px`);
     this.#rearrange();
     this.fit(READABLE_ZOOM);
   }
