@@ -10,12 +10,14 @@ import polars as pl
 
 from gainratio.errors import GainratioError
 from gainratio.io.source import MAX_COLUMNS, Source, shown
-from gainratio.io.table import BATCH_CELLS, Table
+from gainratio.io.table import Table, batch_rows
+from gainratio.model.arrays import Floats
 from gainratio.model.schema import Attribute, Kind
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|[{{}},]|%.*|['"]|[^\s{{}},%]+""")
-_MORE_THAN_COMMAS = re.compile(r"""[{}%'"\s]|,,|^,|,$""")
+_PLAIN_VALUE = r"""'[^'\\]*'|"[^"\\]*"|[^\s\x1c-\x1f{},%'"]+"""
+_PLAIN_ROW = rf"^(?:{_PLAIN_VALUE})(?:[ \t]*,[ \t]*(?:{_PLAIN_VALUE}))*$"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _ISO_PATTERN = "yyyy-MM-dd'T'HH:mm:ss"
 _JAVA_FIELDS = {
@@ -25,6 +27,7 @@ _JAVA_FIELDS = {
 }
 
 Row = list[str | None]
+Lines = Sequence[tuple[int, str]]
 
 
 class _Malformed(Exception):
@@ -39,23 +42,10 @@ def arff_batches(source: Source) -> Iterator[Table]:
         if (text := line.strip()) and not text.startswith("%")
     )
     declared, formats = _header(source.name, lines)
-    attributes = list(declared.values())
-    # What a sparse row leaves out.
-    zeros: Row = [
-        "0" if attribute.kind is Kind.NUMBER else next(map(str, attribute.values), None)
-        for attribute in attributes
-    ]
-    size = max(1, BATCH_CELLS // len(attributes))
+    size = batch_rows(len(declared))
     while True:
         batch = list(islice(lines, size))
-        rows, weights = [], np.ones(len(batch))
-        for place, (number, line) in enumerate(batch):
-            try:
-                row, weights[place] = _row(line, zeros)
-            except _Malformed as fault:
-                raise GainratioError(f"{source.name}, line {number}: {fault}") from None
-            rows.append(row)
-        frame = pl.DataFrame(rows, dict.fromkeys(declared, pl.String), orient="row")
+        frame, weights = _in_bulk(batch, list(declared)) or _by_line(source.name, batch, declared)
         numbers = np.array([number for number, _ in batch], np.int64)
         table = Table(source.name, frame, numbers, "line", declared, repeats=weights)
         for name, pattern in formats.items():
@@ -63,6 +53,38 @@ def arff_batches(source: Source) -> Iterator[Table]:
         yield table
         if len(batch) < size:
             return
+
+
+def _in_bulk(batch: Lines, names: list[str]) -> tuple[pl.DataFrame, Floats] | None:
+    """Dense rows without weights, escapes or comments, at Polars' speed. None for any others."""
+    lines = pl.Series([line for _, line in batch], dtype=pl.String)
+    if not batch or not lines.str.contains(_PLAIN_ROW).all():
+        return None
+    rows = lines.str.extract_all(_PLAIN_VALUE)
+    if (rows.list.len() != len(names)).any():
+        return None
+    cells = rows.explode().replace("?", None)
+    cells = cells.str.slice(1).str.head(-1).zip_with(cells.str.contains("^['\"]"), cells)
+    columns = {name: cells.gather_every(len(names), at) for at, name in enumerate(names)}
+    return pl.DataFrame(columns), np.ones(len(batch))
+
+
+def _by_line(
+    file: str, batch: Lines, declared: dict[str, Attribute]
+) -> tuple[pl.DataFrame, Floats]:
+    # What a sparse row leaves out.
+    zeros: Row = [
+        "0" if attribute.kind is Kind.NUMBER else next(map(str, attribute.values), None)
+        for attribute in declared.values()
+    ]
+    rows, weights = [], np.ones(len(batch))
+    for place, (number, line) in enumerate(batch):
+        try:
+            row, weights[place] = _row(line, zeros)
+        except _Malformed as fault:
+            raise GainratioError(f"{file}, line {number}: {fault}") from None
+        rows.append(row)
+    return pl.DataFrame(rows, dict.fromkeys(declared, pl.String), orient="row"), weights
 
 
 def _header(
@@ -110,17 +132,13 @@ def _attribute(name: str, tokens: Sequence[str]) -> Attribute:
 
 
 def _row(line: str, zeros: Row) -> tuple[Row, float]:
-    weight = 1.0
-    if not _MORE_THAN_COMMAS.search(line):
-        row: Row = [None if text == "?" else text for text in line.split(",")]
+    tokens, weight = _tokens(line), 1.0
+    if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+        tokens, weight = tokens[:-3], _weight(tokens[-2])
+    if tokens[0] == "{":
+        row = _sparse(_values(_within_braces(tokens)), zeros)
     else:
-        tokens = _tokens(line)
-        if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
-            tokens, weight = tokens[:-3], _weight(tokens[-2])
-        if tokens[0] == "{":
-            row = _sparse(_values(_within_braces(tokens)), zeros)
-        else:
-            row = list(map(_cell, _values(tokens)))
+        row = list(map(_cell, _values(tokens)))
     if len(row) != len(zeros):
         raise _Malformed(f"the row has {len(row)} values, not {len(zeros)}")
     return row, weight

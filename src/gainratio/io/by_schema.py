@@ -9,16 +9,15 @@ import polars as pl
 
 from gainratio.data.cases import UNKNOWN_CODE, Column, Rows
 from gainratio.data.categories import codes_of
-from gainratio.data.continuous import as_floats
-from gainratio.data.from_polars import read
 from gainratio.errors import GainratioError
 from gainratio.io import gaps
 from gainratio.io.cells import distinct
-from gainratio.io.quantities import as_dates, as_numbers, require_read, settled
+from gainratio.io.quantities import as_numbers
 from gainratio.io.reading import Reading
+from gainratio.io.scales import ScaleReader, unknown_in
 from gainratio.io.source import shown
-from gainratio.io.table import Table, counted, folded
-from gainratio.model.schema import Attribute, Kind, Schema
+from gainratio.io.table import Table, counted, folded, visible
+from gainratio.model.schema import Attribute, Schema
 from gainratio.model.wording import label_text
 
 _UNSEEN, _SHARED = -2, -3
@@ -29,7 +28,7 @@ class SchemaReader:
 
     def __init__(self, schema: Schema, reading: Reading) -> None:
         self.schema, self.reading = schema, reading
-        self._styles: dict[str, str] = {}
+        self._scales = ScaleReader(reading)
         self._unseen, self._respelled = _Tally(), _Tally()
 
     def notices(self) -> list[str]:
@@ -58,15 +57,18 @@ class SchemaReader:
 
     def rows(self, table: Table, attributes: Iterable[int]) -> Rows:
         columns: list[Column | None] = [None] * len(self.schema.attributes)
+        scales: dict[int, tuple[pl.Series, Attribute]] = {}
         for index in attributes:
             attribute = self.schema.attributes[index]
             column = table.frame[table.column_named(attribute.name, "for the model to read")]
             if attribute.is_continuous:
-                columns[index] = self.floats(table, column, attribute)
+                scales[index] = column, attribute
             else:
                 codes = self._codes(column, attribute)
                 self._unseen.add(column, codes == _UNSEEN)
                 columns[index] = np.maximum(codes, UNKNOWN_CODE)
+        for index, floats in zip(scales, self._scales.read(table, scales.values()), strict=True):
+            columns[index] = floats
         return Rows(self.schema, columns, table.frame.height)
 
     def classes(self, table: Table, name: str) -> Column:
@@ -78,41 +80,6 @@ class SchemaReader:
             raise table.fault(name, unseen, "is not a class that the model was trained on")
         return np.maximum(codes, UNKNOWN_CODE)
 
-    def floats(self, table: Table, column: pl.Series, attribute: Attribute) -> Column:
-        if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null):
-            column = self._parsed(table, column.cast(pl.String), attribute)
-        is_number = attribute.kind is Kind.NUMBER
-        if column.dtype.is_numeric() if is_number else column.dtype in (pl.Date, pl.Datetime):
-            if is_number:
-                column = gaps.without(column.cast(pl.Float64), self._unknown(attribute))
-            return as_floats(attribute.kind, read(column))
-        if column.count():
-            raise table.fault(column.name, column.is_not_null(), f"is not a {attribute.kind}")
-        return np.full(len(column), np.nan)
-
-    def _unknown(self, attribute: Attribute) -> list[str]:
-        return [*attribute.reading.get("unknown", ()), *self.reading.unknown]
-
-    def _parsed(self, table: Table, text: pl.Series, attribute: Attribute) -> pl.Series:
-        is_number = attribute.kind is Kind.NUMBER
-        stated = self.reading.decimal if is_number else self.reading.date_order
-        trained = attribute.reading.get("decimal" if is_number else "date_order")
-        if table.declared:
-            trained = "point" if is_number else None
-        style = stated or (str(trained) if trained else self._styles.get(attribute.name))
-        if is_number:
-            unit = str(attribute.reading.get("unit", ""))
-            quantity = as_numbers(text, self._unknown(attribute), style, unit)
-        else:
-            quantity = as_dates(text, self._unknown(attribute), style)
-        asked = folded(attribute.name) in map(folded, self.reading.numeric)
-        if not (is_number and (asked or "others" in attribute.reading)):
-            require_read(table, quantity, style)
-        quantity = settled(table, quantity, ())
-        if quantity.proven_style:
-            self._styles[attribute.name] = quantity.proven_style
-        return quantity.values
-
     def _codes(self, column: pl.Series, attribute: Attribute) -> Column:
         """An exact match first; then a mark of unknown; then a value that is spelled alike."""
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
@@ -120,7 +87,7 @@ class SchemaReader:
         cells = distinct(column.cast(pl.String))
         texts = cells.texts.to_list()
         codes = np.array([*codes_of(attribute, texts), UNKNOWN_CODE], np.int32)
-        unknown = gaps.ALWAYS.union(self._unknown(attribute))
+        unknown = gaps.ALWAYS.union(unknown_in(attribute, self.reading))
         missed = np.flatnonzero(codes[:-1] == UNKNOWN_CODE).tolist()
         if strange := [at for at in missed if texts[at].strip() not in unknown]:
             codes[strange] = _alike(attribute, [texts[at] for at in strange])
@@ -146,7 +113,7 @@ def _alike(attribute: Attribute, texts: Sequence[str]) -> list[int]:
         ]
     # Spaces around a value are passed over even where its case matters.
     found = [_UNSEEN] * len(texts)
-    for form in (str.strip,) if "spellings" in attribute.reading else (folded, str.strip):
+    for form in (visible,) if "spellings" in attribute.reading else (folded, visible):
         by_form: dict[str, int] = {}
         for code, value in enumerate(attribute.values):
             key = form(label_text(value))

@@ -1,29 +1,33 @@
 """The cases in a C4.5 data or test file, checked against the declarations and encoded.
 
-`Parser.by_line` defines the format and words every error. `Parser.in_bulk` gives the same
-columns at Polars' speed for the blocks that it can vouch for, and declines the others.
+`Parser.by_line` defines the format and words every error. In a large file, Polars gives the same
+columns far faster for the blocks that can be vouched for.
 """
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import chain, repeat
 
 import numpy as np
 
 from gainratio.data.cases import UNKNOWN_CODE, Column
 from gainratio.errors import GainratioError
 from gainratio.io.c45_names import Names, fields, name_of
-from gainratio.io.source import Source, lines_of, shown
+from gainratio.io.source import Source, count_of, lines_of, shown
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.wording import EPOCH, label_text
 
 BULK_BYTES = 1 << 19
 """A smaller file is read line by line in less time than Polars takes to import."""
 UNKNOWN = "?"
-_MORE_THAN_COMMAS = re.compile(r"[\\|:]|\.(?:\s|$)")
+MORE_THAN_COMMAS = re.compile(r"[\\|:]|\.(?:\s|$)")
 _DATE = re.compile(r"(\d{4})[/-](\d\d?)[/-](\d\d?)")
+
+_Loose = list[tuple[list[str] | None, Column]]
+"""For each attribute its encoded values, or its distinct texts and each case's place in them."""
 
 
 class _Unfit(Exception):
@@ -108,24 +112,23 @@ class Parser:
             for encoder in self.encoders
         )
 
-    def forget_values(self) -> None:
-        """Start every open list of values afresh, so that memory does not grow with the file."""
-        for encoder in self.encoders:
-            if encoder.limit:
-                encoder.clear()
-                encoder.codes.clear()
-
     def batches(self) -> Iterator[list[Column]]:
-        first_line, is_large = 1, False
-        for block in self.source.blocks():
-            is_large = is_large or len(block) >= BULK_BYTES
-            yield (is_large and self.in_bulk(block)) or self.by_line(block, first_line)
-            first_line += _count(block, "\n")
+        blocks = self.source.blocks()
+        first = next(blocks, b"")
+        read: Iterable[tuple[bytes, _Loose | None]] = zip(chain([first], blocks), repeat(None))
+        if len(first) >= BULK_BYTES:
+            from gainratio.io.bulk import ahead
+
+            read = ahead(self._loosely, chain([first], blocks))
+        first_line = 1
+        for block, loose in read:
+            yield (loose and self._checked(loose)) or self.by_line(block, first_line)
+            first_line += count_of(block, "\n")
 
     def by_line(self, block: bytes, first_line: int) -> list[Column]:
         cases = []
         for number, line in enumerate(lines_of(block), first_line):
-            if _MORE_THAN_COMMAS.search(line):
+            if MORE_THAN_COMMAS.search(line):
                 texts = [text for text, _ in fields(line)]
             else:
                 texts = line.rstrip().removesuffix(",").split(",")
@@ -154,49 +157,60 @@ class Parser:
             return f": {count}"
         return f", attribute {shown(self.encoders[len(texts)].attribute.name)}: no value ({count})"
 
-    def in_bulk(self, block: bytes) -> list[Column] | None:
+    def _loosely(self, block: bytes) -> _Loose | None:
+        """The work that needs no other block, and so can be done on any thread."""
         import polars as pl
 
+        from gainratio.io.bulk import read_block
         from gainratio.io.cells import distinct
 
-        types = [
-            pl.Float64 if e.attribute.kind is Kind.NUMBER else pl.String for e in self.encoders
-        ]
-        try:
-            frame = pl.read_csv(
-                block,
-                has_header=False,
-                schema={str(place): dtype for place, dtype in enumerate(types)},
-                quote_char=None,
-                comment_prefix="|" if b"|" in block else None,
-                null_values=[UNKNOWN, f" {UNKNOWN}"],
-            )
-        except pl.exceptions.PolarsError:
+        types = {
+            str(place): pl.Float64 if encoder.attribute.kind is Kind.NUMBER else pl.String
+            for place, encoder in enumerate(self.encoders)
+        }
+        frame = read_block(
+            block,
+            types,
+            ",",
+            quote_char=None,
+            comment_prefix="|" if b"|" in block else None,
+            null_values=[UNKNOWN, f" {UNKNOWN}"] if UNKNOWN.encode() in block else None,
+        )
+        if frame is None:
             return None
         if all(column.has_nulls() for column in frame):
             frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
         # Polars also makes a null of an empty or missing value, so each must have its own mark.
-        if sum(frame.null_count().row(0)) != _count(block, UNKNOWN):
+        if sum(frame.null_count().row(0)) != count_of(block, UNKNOWN):
             return None
-
-        def encoded(encoder: _Encoder, column: pl.Series) -> Column:
+        loose: _Loose = []
+        for encoder, column in zip(self.encoders, frame, strict=True):
             if column.dtype == pl.Float64:
-                if column.is_nan().any():
-                    raise _Unfit
-                return column.to_numpy()
+                numbers = column.to_numpy()
+                if np.count_nonzero(np.isnan(numbers)) > column.null_count():
+                    return None
+                loose.append((None, numbers))
+            elif encoder.attribute.kind is Kind.IGNORED and encoder is not self.encoders[-1]:
+                if column.str.contains(MORE_THAN_COMMAS.pattern).any():
+                    return None
+                loose.append((None, np.full(len(column), UNKNOWN_CODE, np.int32)))
+            else:
+                cells = distinct(column)
+                unknown = [UNKNOWN] if column.has_nulls() else []
+                loose.append(([*cells.texts.to_list(), *unknown], cells.places))
+        return loose
+
+    def _checked(self, loose: _Loose) -> list[Column] | None:
+        def encoded(encoder: _Encoder, texts: list[str] | None, column: Column) -> Column:
+            if texts is None:
+                return column
             is_last = encoder is self.encoders[-1]
-            if encoder.attribute.kind is Kind.IGNORED and not is_last:
-                if column.str.contains(_MORE_THAN_COMMAS.pattern).any():
-                    raise _Unfit
-                return np.full(len(column), UNKNOWN_CODE, np.int32)
-            cells = distinct(column)
-            known = [encoder[_one_name(text, is_last)] for text in cells.texts]
-            unknown = encoder[UNKNOWN] if column.has_nulls() else 0
-            return np.array([*known, unknown], encoder.dtype)[cells.places]
+            values = [encoder[_one_name(text, is_last)] for text in texts]
+            return np.array(values, encoder.dtype).take(column)
 
         seen = [(encoder, dict(encoder.codes)) for encoder in self.encoders if encoder.limit]
         try:
-            return [encoded(*pair) for pair in zip(self.encoders, frame, strict=True)]
+            return [encoded(e, *column) for e, column in zip(self.encoders, loose, strict=True)]
         except _Unfit:
             for encoder, codes in seen:
                 encoder.clear()
@@ -206,14 +220,9 @@ class Parser:
 
 def _one_name(text: str, is_last: bool) -> str:
     """The text between two commas, provided that the full syntax reads it as one name too."""
-    if not _MORE_THAN_COMMAS.search(text):
+    if not MORE_THAN_COMMAS.search(text):
         return text
     found = list(fields(text if is_last else text + ","))
     if len(found) != 1 or not (is_last or found[0][1] == ","):
         raise _Unfit
     return found[0][0]
-
-
-def _count(block: bytes, character: str) -> int:
-    # Several times as fast as `bytes.count`.
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))

@@ -1,8 +1,12 @@
 """Dates and times as people write them."""
 
+import re
+
 import polars as pl
 
+from gainratio.io.cells import distinct
 from gainratio.io.reading import DateOrder
+from gainratio.io.table import folded
 
 _MONTHS = (
     *("january", "february", "march", "april", "may", "june", "july"),
@@ -19,8 +23,14 @@ _DATE = (
     r"(?:(?:t|,? )(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?"
     r" ?(?<half>[ap]m)? ?(?:z|utc|gmt|(?<sign>[-+])(?<zone_hour>\d\d):?(?<zone_minute>\d\d)?)?)?$"
 )
+_LIKE_A_DATE = re.compile(_DATE.replace("(?<", "(?P<"))
 _ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 _FIRST_YEAR_OF_1900S = 69  # as in POSIX
+
+
+def may_be_date(text: str) -> bool:
+    """A quick test that spares most columns of words a full reading."""
+    return bool(_LIKE_A_DATE.match(folded(text)))
 
 
 def read_dates(text: pl.Series, orders: tuple[DateOrder, ...]) -> dict[DateOrder, pl.Series]:
@@ -30,9 +40,10 @@ def read_dates(text: pl.Series, orders: tuple[DateOrder, ...]) -> dict[DateOrder
             times = text.str.to_datetime(iso, time_unit="us", strict=False, cache=False)
             if times.null_count() == text.null_count():
                 return dict.fromkeys(orders, times)
-    tidy = text.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
-    parts = tidy.str.extract_groups(_DATE).struct.unnest()
-    return {order: _times(parts, order).alias(text.name) for order in orders}
+    cells = distinct(text)
+    tidy = cells.texts.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
+    parts = tidy.str.replace_all(r"\s\s+", " ").str.extract_groups(_DATE).struct.unnest()
+    return {order: cells.spread(_times(parts, order)).alias(text.name) for order in orders}
 
 
 def _times(parts: pl.DataFrame, order: DateOrder) -> pl.Series:

@@ -2,151 +2,190 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
 import polars as pl
 
 from gainratio.errors import GainratioError
+from gainratio.io.bulk import ahead, read_block
 from gainratio.io.header import HEAD_ROWS, Header, find_header
+from gainratio.io.plain_numbers import NotAllNumbers, PlainNumbers
 from gainratio.io.reading import Reading
-from gainratio.io.source import MAX_LINE_BYTES, Source, lines_of
-from gainratio.io.table import BATCH_CELLS, Table, folded
-from gainratio.io.tidying import without_empty_rows
+from gainratio.io.separators import SEPARATOR_LINE, separator_of
+from gainratio.io.source import (
+    BLOCK_BYTES,
+    MAX_LINE_BYTES,
+    Source,
+    count_of,
+    lines_of,
+    places_of,
+    shown,
+)
+from gainratio.io.table import LEAST_BATCH_ROWS, Table, batch_rows, counted
+from gainratio.model.arrays import Flags, Longs
 from gainratio.model.schema import Schema
 
-SEPARATORS = ",;\t|"
-DIALECT_LINES, DIALECT_CHARACTERS = 60, 20_000
-_WHOLE = re.compile(r" *-?(0|[1-9]\d{0,14})")
-_FRACTION = re.compile(r" *-?(0|[1-9]\d*)?\.\d+([eE][-+]?\d+)?")
-_MAYBE_THOUSANDS = re.compile(r" *-?[1-9]\d{0,2}\.\d{3}")
+_CELL_BYTES = 8
+_MOST_NOTES = 30
+_TRIES_WITH_NUMBERS = 2
+_ONE_VALUE = re.compile(rb"[-+.\w\x80-\xff]+")
 
-Types = Mapping[str, type[pl.DataType]]
-
-
-class NotAllNumbers(Exception):
-    """A column that began with plain numbers holds something else further down."""
+Part = tuple[pl.DataFrame, Flags]
+"""Some lines as rows, and which of them are rows indeed, not blank lines."""
 
 
 class Delimited:
     def __init__(self, source: Source, reading: Reading, schema: Schema | None) -> None:
-        self.source = source
-        self.separator = _separator(source, reading.separator)
+        self.source, self.reading = source, reading
+        self.separator = separator_of(source, reading.separator)
         rows = self._rows(source.lines(), 1)
         head = list(islice(rows, HEAD_ROWS + (reading.header_row or 0)))
         cells = [row for row, _ in head]
-        if cells and _SEPARATOR_LINE.fullmatch(self.separator.join(cells[0])):
+        if cells and SEPARATOR_LINE.fullmatch(self.separator.join(cells[0])):
             cells[0] = []
         self.header: Header = find_header(source.name, cells, reading.header_row, schema)
         above = self.header.rows_above_data
         self.lines_above = head[above - 1][1] if above else 0
         self.sample = cells[above:]
+        self.about_notes: tuple[str, ...] = ()
 
-    def number_types(self, reading: Reading) -> Types:
-        """The columns that can be parsed as they are read, which takes half the time."""
-        as_text = {folded(name) for name in (*reading.categorical, *reading.ignore)}
-        as_text.add(folded(reading.target or self.header.names[-1]))
-        if reading.decimal == "comma" or len(self.sample) < HEAD_ROWS // 2:
-            return {}
-        types: dict[str, type[pl.DataType]] = {}
-        for at, name in enumerate(self.header.names):
-            cells = [row[at] for row in self.sample if at < len(row) and row[at]]
-            others = [cell for cell in cells if not _WHOLE.fullmatch(cell)]
-            if not cells or folded(name) in as_text or not all(map(_FRACTION.fullmatch, others)):
-                continue
-            if not all(map(_MAYBE_THOUSANDS.fullmatch, others)):
-                types[name] = pl.Float64
-            # Digits of one width may be postcodes, with leading zeros further down.
-            elif not others and (len(set(map(len, cells))) > 1 or len(cells[0].strip()) == 1):
-                types[name] = pl.Int64
-        return types
+    def text_batches(self) -> Iterator[Table]:
+        """At least one, with every cell as the file has it."""
+        numbers = self._numbers(as_text=set(self.header.names))
+        read = partial(self._regular, numbers)
+        return self._batches(numbers, ((block, read(block)) for block in self._blocks_of_rows()))
 
-    def batches(self, types: Types) -> Iterator[Table]:
-        """At least one. Rows without any content are left out."""
-        schema = {name: types.get(name, pl.String) for name in self.header.names}
+    def parsed_batches(self) -> list[Table]:
+        """All of them, with the columns of plain numbers as numbers."""
+        as_text: set[str] = set()
+        tries = 0
+        while True:
+            numbers = self._numbers(as_text)
+            blocks = ahead(partial(self._regular, numbers), self._blocks_of_rows())
+            try:
+                return list(self._batches(numbers, blocks))
+            except NotAllNumbers as found:
+                tries += 1
+                as_text.update(found.names if tries < _TRIES_WITH_NUMBERS else self.header.names)
+
+    def _numbers(self, as_text: Collection[str]) -> PlainNumbers:
+        return PlainNumbers(self.header.names, self.sample, self.reading, as_text)
+
+    def _batches(
+        self, numbers: PlainNumbers, blocks: Iterator[tuple[bytes, Part | None]]
+    ) -> Iterator[Table]:
         number = self.header.rows_above_data + 1
-        for frame in self._frames(schema):
-            numbers = np.arange(number, number + frame.height)
-            number += frame.height
+
+        def parts() -> Iterator[Part]:
+            for block, part in blocks:
+                if part is None:
+                    rest = chain([block], (later for later, _ in blocks))
+                    yield from self._irregular(chain.from_iterable(map(lines_of, rest)), number)
+                else:
+                    yield part
+            yield pl.DataFrame(schema=numbers.types), np.ones(0, bool)
+
+        for frame, is_row in parts():
             table = Table(
                 self.source.name,
-                frame,
-                numbers,
+                numbers.completed(frame),
+                np.arange(number, number + frame.height),
                 points_in_doubt=self.separator == ";",
-                parsed_from_text=True,
-                notices=self.header.notices,
+                is_untyped=True,
+                parsed=numbers.parsed,
+                notices=self.header.notices + self.about_notes,
             )
-            yield without_empty_rows(table)
-
-    def _frames(self, schema: Types) -> Iterator[pl.DataFrame]:
-        yield pl.DataFrame(schema=schema)
-        number = self.header.rows_above_data + 1
-        blocks = self._blocks_of_rows()
-        for block in blocks:
-            if (frame := self._regular(block, schema)) is None:
-                if any(dtype != pl.String for dtype in schema.values()):
-                    raise NotAllNumbers
-                lines = chain.from_iterable(map(lines_of, chain([block], blocks)))
-                yield from self._irregular(lines, number)
-                return
-            yield frame
             number += frame.height
+            yield table.where(pl.Series(is_row))
 
     def _blocks_of_rows(self) -> Iterator[bytes]:
         """The text below the header, not cut inside a quoted cell."""
-        to_skip, held = self.lines_above, b""
-        for block in self.source.blocks():
+        wide = len(self.header.names) * LEAST_BATCH_ROWS * _CELL_BYTES
+        to_skip, held, is_open = self.lines_above, b"", False
+        for block in self.source.blocks(min(max(BLOCK_BYTES, wide), MAX_LINE_BYTES)):
             if to_skip:
                 *skipped, block = block.split(b"\n", to_skip)
                 to_skip -= len(skipped)
-            held += block
-            is_open = b'"' in held and held.count(b'"') % 2
-            if held and (not is_open or len(held) > MAX_LINE_BYTES):
+            # Notes below the table may begin in one block and end in the next.
+            has_rows = self.separator.encode() in block or len(block) > BLOCK_BYTES // 2
+            if held and has_rows and (not is_open or len(held) > MAX_LINE_BYTES):
                 yield held
                 held = b""
-        if held:
+            held += block
+            is_open ^= bool(count_of(block, '"') % 2)
+        if held := self._without_notes(held):
             yield held
 
-    def _regular(self, block: bytes, schema: Types) -> pl.DataFrame | None:
-        separator = self.separator
-        if b'"' in block and f'{separator} "'.encode() in block:
+    def _without_notes(self, block: bytes) -> bytes:
+        """Last lines of one cell, such as a source or a count of rows, are not short rows."""
+        if len(self.header.names) < 2:
+            return block
+        lines, notes = block.rsplit(b"\n", _MOST_NOTES), []
+        while lines and self.separator.encode() not in (line := lines[-1]):
+            is_set_apart = len(lines) > 1 and not lines[-2].strip()
+            if line.count(b'"') % 2 or b"\n" in line:
+                break
+            if _ONE_VALUE.fullmatch(line) and not is_set_apart:
+                break
+            notes += [line.decode()] if lines.pop().strip() else []
+        if notes:
+            self.about_notes = (
+                f"{self.source.name}: skipped {counted(len(notes), 'line')} below the table, "
+                f"from {shown(notes[-1])}",
+            )
+        return b"\n".join([*lines, b""])
+
+    def _regular(self, numbers: PlainNumbers, block: bytes) -> Part | None:
+        """None if Polars might misread the block."""
+        separator, width = self.separator, len(numbers.types)
+        quotes = places_of(block, '"') if b'"' in block else np.arange(0)
+        if not self._are_around_cells(quotes, block):
             return None
-        try:
-            frame = pl.read_csv(block, has_header=False, schema=schema, separator=separator)
-        except pl.exceptions.PolarsError:
+        options = {"null_values": numbers.null_values or None}
+        frame = read_block(
+            block, numbers.types, separator, decimal_comma=numbers.mark == "comma", **options
+        )
+        if frame is None or not numbers.is_sound(frame, block):
+            frame = read_block(block, numbers.text_types, separator)
+        if frame is None:
             return None
         # Polars pads a short row without a word, and only a null at the end can hide one.
-        padded = frame.to_series(-1).is_null()
-        if not padded.any() and b'"' not in block:
-            return frame
-        if b'"' in block:
-            # It also pairs up quotes inside cells, as in 5" disk, and joins the lines between.
-            cell = rf'(^|[\x{ord(separator):02x}\n])"(?:[^"]|"")*"'
-            unquoted = pl.Series([block.decode()]).str.replace_all(cell, "${1}x")
-            block = unquoted[0].encode()
-            if b'"' in block:
-                return None
-        lines = pl.read_lines(block).to_series()
-        if len(lines) != frame.height:
-            return None
-        lines = lines.filter(padded).str.strip_chars(" ")
-        is_short = lines.str.count_matches(separator, literal=True) < len(schema) - 1
-        return None if (is_short & (lines != "")).any() else frame
+        if not frame.to_series(-1).has_nulls():
+            return frame, np.ones(frame.height, bool)
+        ends, marks = places_of(block, "\n"), places_of(block, separator)
+        if len(quotes):
+            ends, marks = (at[np.searchsorted(quotes, at) % 2 == 0] for at in (ends, marks))
+        is_row = np.diff(np.searchsorted(marks, ends), prepend=0) == width - 1
+        is_blank = np.diff(ends, prepend=-1) == 1
+        return (frame, is_row) if len(ends) == frame.height and (is_row | is_blank).all() else None
 
-    def _irregular(self, lines: Iterable[str], number: int) -> Iterator[pl.DataFrame]:
+    def _are_around_cells(self, quotes: Longs, block: bytes) -> bool:
+        """Polars also pairs up quotes inside cells, as in 5" disk, and joins the lines between."""
+        is_edge = np.zeros(256, bool)
+        is_edge[list(f'{self.separator}\n"'.encode())] = True
+        codes = np.frombuffer(block, np.uint8)
+        # Before the first byte comes the last, which is a line feed.
+        before, after = codes[quotes[::2] - 1], codes[quotes[1::2] + 1]
+        return len(quotes) % 2 == 0 and bool(is_edge[before].all() and is_edge[after].all())
+
+    def _irregular(self, lines: Iterable[str], number: int) -> Iterator[Part]:
         names = self.header.names
         width = len(names)
         least = width - (names[-1] in self.header.unnamed and len(self.header.unnamed) < width)
         rows = (row for row, _ in self._rows(lines, number))
-        while batch := list(islice(rows, max(1, BATCH_CELLS // width))):
+        while batch := list(islice(rows, batch_rows(width))):
+            is_row = np.ones(len(batch), bool)
             for place, row in enumerate(batch):
                 if len(row) != width:
                     if "".join(row[width:] if len(row) >= least else row).strip():
                         raise self._ragged(number + place, row)
+                    is_row[place] = len(row) >= least or width == 1
                     batch[place] = row[:width] + [""] * (width - len(row))
             frame = pl.DataFrame(batch, dict.fromkeys(names, pl.String), orient="row")
-            yield frame.select(column.replace("", None) for column in frame)
+            yield frame.select(pl.all().replace("", None)), is_row
             number += len(batch)
 
     def _ragged(self, number: int, row: Sequence[str]) -> GainratioError:
@@ -155,7 +194,8 @@ class Delimited:
         if len(row) > width:
             advice = f"a cell that holds {self.separator!r} needs double quotes"
         return GainratioError(
-            f"{self.source.name}, row {number} has {len(row)} cells where the table has {width}; "
+            f"{self.source.name}, row {number} has {counted(len(row), 'cell')} "
+            f"where the table has {width}; "
             f"{advice} (or give the --separator or --header-row)"
         )
 
@@ -180,33 +220,3 @@ class Delimited:
             raise GainratioError(
                 f"{self.source.name}, row {number}: a quote is opened and never closed"
             ) from None
-
-
-_SEPARATOR_LINE = re.compile(r"sep=(.)", re.IGNORECASE)
-"""Excel's way to state the separator, in the first line."""
-
-
-def _separator(source: Source, stated: str | None) -> str:
-    if stated is not None:
-        separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(stated, stated)
-        if len(separator.encode()) != 1 or separator in '"\r\n':
-            raise GainratioError(f"--separator must be one character or 'tab', not {stated!r}")
-        return separator
-    lines = list(islice(source.lines(), DIALECT_LINES))
-    if lines and (line := _SEPARATOR_LINE.fullmatch(lines[0])):
-        return _separator(source, line[1])
-    # Whole lines, where they are short enough, show the pattern best.
-    sample = "\n".join(lines)[:DIALECT_CHARACTERS]
-    if len(sample) == DIALECT_CHARACTERS:
-        sample = sample.rsplit("\n", 1)[0]
-    candidates = [separator for separator in SEPARATORS if separator in sample]
-    if len(candidates) < 2:  # nothing to choose, and CleverCSV takes as long to import as Polars
-        return candidates[0] if candidates else ","
-    import clevercsv
-
-    dialect = clevercsv.Sniffer().sniff(sample, delimiters=candidates)
-    if dialect is None or not dialect.delimiter:
-        raise GainratioError(
-            f"cannot tell what separates the cells of {source.name}; give --separator"
-        )
-    return dialect.delimiter

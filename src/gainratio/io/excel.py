@@ -9,7 +9,6 @@ from gainratio.io.header import HEAD_ROWS, find_header
 from gainratio.io.reading import Reading
 from gainratio.io.source import BLOCK_BYTES, Source, shown
 from gainratio.io.table import Table, folded, listed, suggestion
-from gainratio.io.tidying import without_empty_rows
 from gainratio.io.typed import whole_if_possible
 from gainratio.model.schema import Schema
 
@@ -33,16 +32,16 @@ def read_sheet(source: Source, reading: Reading, schema: Schema | None) -> Table
     head = texts.head(HEAD_ROWS + (reading.header_row or 0)).fill_null("").rows()
     header = find_header(source.name, head, reading.header_row, schema)
     above = header.rows_above_data
+    columns = zip(header.names, texts, numbers, strict=True)
     frame = pl.DataFrame(
-        _column(text[above:], number[above:]).alias(name)
-        for name, text, number in zip(header.names, texts, numbers, strict=True)
+        {name: _column(text[above:], number[above:]) for name, text, number in columns}
     )
     notices = header.notices
     if reading.sheet is None and len(book.sheet_names) > 1:
         others = listed(name for name in book.sheet_names if name != sheet)
         notices += (f"{source.name}: read sheet {shown(sheet)}; --sheet can choose {others}",)
     rows = np.arange(above, texts.height) + 1
-    return without_empty_rows(Table(source.name, frame, rows, notices=notices))
+    return Table(source.name, frame, rows, notices=notices)
 
 
 def _chosen(book: fastexcel.ExcelReader, wanted: str | None, file: str) -> str:

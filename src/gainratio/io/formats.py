@@ -10,11 +10,11 @@ import numpy as np
 import polars as pl
 
 from gainratio.errors import GainratioError
-from gainratio.io.delimited import Delimited, NotAllNumbers
+from gainratio.io.delimited import Delimited
 from gainratio.io.reading import Reading
 from gainratio.io.source import BLOCK_BYTES, GZIP_MAGIC, Source
-from gainratio.io.table import BATCH_CELLS, Table
-from gainratio.io.tidying import tidied
+from gainratio.io.table import Table, batch_rows
+from gainratio.io.tidying import tidied, without_repeated_header
 from gainratio.model.schema import Schema
 
 _C45_SUFFIXES = (".names", ".data", ".test", ".cases")
@@ -24,18 +24,18 @@ _ARFF_START = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+@relation\s", re.IGN
 
 def whole_table(source: Source, reading: Reading, schema: Schema | None = None) -> Table:
     """For learning or measuring: without the columns and rows that are not data."""
-    try:
-        table = joined(list(_batches(source, reading, schema, parse=schema is None)))
-    except NotAllNumbers:
-        table = joined(list(batches(source, reading, schema)))
+    table = joined(list(_batches(source, reading, schema, parse=schema is None)))
+    table = table if table.declared else tidied(table)
     if not table.frame.height:
         raise GainratioError(f"{table.file} has no rows of data")
-    return tidied(table) if not table.declared else table
+    return replace(table, notices=source.notices + table.notices)
 
 
 def batches(source: Source, reading: Reading, schema: Schema | None) -> Iterator[Table]:
     """At least one, all with the same columns and types. Text stays as the file has it."""
-    return _batches(source, reading, schema, parse=False)
+    for table in _batches(source, reading, schema, parse=False):
+        table = table if table.declared else without_repeated_header(table)
+        yield replace(table, notices=source.notices + table.notices)
 
 
 def _batches(
@@ -66,7 +66,7 @@ def _batches(
         )
     else:
         text = Delimited(source, reading, schema)
-        yield from text.batches(text.number_types(reading) if parse else {})
+        yield from text.parsed_batches() if parse else text.text_batches()
 
 
 def c45_files(source: Source, reading: Reading) -> tuple[Source, Source] | None:
@@ -95,7 +95,7 @@ def _parquet_batches(source: Source, *, whole: bool) -> Iterator[Table]:
         )
         scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
         n_rows = scan.select(pl.len()).collect().item()
-        size = max(1, n_rows if whole else 4 * BATCH_CELLS // max(1, len(scan.collect_schema())))
+        size = max(1, n_rows if whole else 4 * batch_rows(len(scan.collect_schema())))
         for start in range(0, max(1, n_rows), size):
             frame = scan.slice(start, size).collect()
             yield Table(source.name, frame, np.arange(start, start + frame.height) + 1)

@@ -12,21 +12,9 @@ ALWAYS = frozenset(
 )
 """Unknown in any column."""
 USUAL = frozenset(
-    {
-        "na",
-        "n/a",
-        "n.a.",
-        "n.a",
-        "nan",
-        "#na",
-        "null",
-        "(null)",
-        "none",
-        "nil",
-        "missing",
-        "unknown",
-    }
-    | {"(blank)", "not available", "-", "--", "---", "\u2013", "\u2014", ".", "..", "0000-00-00"}
+    {"na", "n/a", "n.a.", "n.a", "nan", "#na", "#n/a", "null", "(null)", "<null>", "none", "nil"}
+    | {"missing", "unknown", "(blank)", "not available", "n/d", "n.d.", "k.a.", "??", "???"}
+    | {"-", "--", "---", "\u2013", "\u2014", ".", "..", "...", "0000-00-00", "0000-00-00 00:00:00"}
 )
 """In any case, unknown among numbers or dates. Among text, each may be a real answer."""
 
@@ -34,6 +22,11 @@ USUAL = frozenset(
 def certain(reading: Reading) -> frozenset[str]:
     """The spellings that are unknown in a text column, whatever the other columns hold."""
     return ALWAYS.difference(reading.known).union(text.strip() for text in reading.unknown)
+
+
+def is_gap_among_quantities(text: str, also: Collection[str] = ()) -> bool:
+    text = text.strip()
+    return text in ALWAYS or text in also or text.lower() in USUAL
 
 
 def among_quantities(texts: pl.Series, also: Collection[str]) -> pl.Series:

@@ -2,11 +2,12 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gainratio.errors import GainratioError
-from gainratio.io import gaps
+from gainratio.io.gaps import is_gap_among_quantities as is_gap
 from gainratio.io.source import MAX_COLUMNS, shown
 from gainratio.io.table import counted, folded
 from gainratio.model.schema import Schema
@@ -30,7 +31,7 @@ class Header:
 def find_header(
     file: str, head: Sequence[Row], stated: int | None, schema: Schema | None
 ) -> Header:
-    rows = [[cell.strip() for cell in row] for row in head]
+    rows = [list(map(str.strip, row)) for row in head]
     filled = [place for place, row in enumerate(rows) if any(row)]
     if not filled:
         raise GainratioError(f"{file} is empty")
@@ -62,7 +63,7 @@ def find_header(
         for place, cell in enumerate(cells, 1)
     ]
     if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
+        twice = Counter(names).most_common(1)[0][0]
         raise GainratioError(
             f"{file}, row {start + 1}: two columns are named {shown(twice)}; "
             "rename one, or give the --header-row"
@@ -105,14 +106,10 @@ def _columns(row: Row, below: Sequence[Row]) -> list[tuple[str, list[str]]]:
     """Each known cell, with the known cells under it."""
     others = [other for other in below if other != row]
     return [
-        (cell, [other[at] for other in others if at < len(other) and _is_known(other[at])])
+        (cell, [other[at] for other in others if at < len(other) and not is_gap(other[at])])
         for at, cell in enumerate(row[:100])
-        if _is_known(cell)
+        if not is_gap(cell)
     ]
-
-
-def _is_known(cell: str) -> bool:
-    return cell not in gaps.ALWAYS and cell.lower() not in gaps.USUAL
 
 
 def _are_quantities(cells: Sequence[str]) -> bool:

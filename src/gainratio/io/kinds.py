@@ -1,12 +1,16 @@
 """Deciding what each column of a training table holds."""
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 
 import polars as pl
 
 from gainratio.errors import GainratioError
 from gainratio.io import gaps
+from gainratio.io.bulk import reading_workers
+from gainratio.io.cells import sample_of
 from gainratio.io.quantities import (
     Quantity,
     as_numbers,
@@ -21,6 +25,12 @@ from gainratio.io.spellings import Policy, as_categories
 from gainratio.io.table import Table, counted, flag, listed
 from gainratio.io.typed import Typed, whole_if_possible
 from gainratio.model.schema import Kind
+
+_SHORT_ROWS = 20_000
+"""Shorter columns are mostly work for Python, which threads do not share."""
+_NO_LABEL_NUMBER = r"\d[-+,] *$|\(|\d[eE]\d"
+_BARE_NUMBER = re.compile(r" *[-+]?\d[\d.,]* *")
+_LAST_ZERO = r"[.,]\d*[1-9]0+ *$"
 
 
 def typed_columns(table: Table, reading: Reading, target: str | None) -> dict[str, Typed]:
@@ -48,22 +58,25 @@ class _Typist:
                 raise GainratioError(f"{shown(min(both))} cannot be given to both {options}")
 
     def columns(self) -> dict[str, Typed]:
-        frame = self.table.frame
+        frame, parsed = self.table.frame, self.table.parsed
         typed = {column.name: self._as_given(column) for column in frame}
         texts = [frame[name].cast(pl.String) for name in typed if typed[name] is None]
-        found = {text.name: quantity for text in texts if (quantity := self._quantity(text))}
+        each = partial(reading_workers().map, steps=(frame.height - _SHORT_ROWS) * len(texts))
+        found = {q.text.name: q for q in each(self._quantity, texts) if q}
         codes = {name for name in found if name not in self.numeric and is_code(found[name])}
         quantities = [found[name] for name in found if name not in codes]
         marking_gaps = {text for quantity in found.values() for text in quantity.gap_spellings}
+        marking_gaps.update(*(column.gap_spellings for column in parsed.values()))
         proven = {quantity.proven_style or "" for quantity in quantities}
-        if pl.Float64 in frame.dtypes and self.table.parsed_from_text:
-            proven.add("point")
-        for quantity in quantities:
-            typed[quantity.text.name] = self._measured(quantity, proven)
-        return {
-            name: column or self._text(frame[name], marking_gaps, is_code=name in codes)
-            for name, column in typed.items()
-        }
+        proven.update(column.mark or "" for column in parsed.values())
+
+        def finished(text: pl.Series) -> Typed:
+            if text.name in found and text.name not in codes:
+                return self._measured(found[text.name], proven)
+            return self._text(text, marking_gaps, is_code=text.name in codes)
+
+        inferred = {column.values.name: column for column in each(finished, texts)}
+        return {name: column or inferred[name] for name, column in typed.items()}
 
     def _as_given(self, column: pl.Series) -> Typed | None:
         """A column that needs no inference, as the user or the format has settled its kind."""
@@ -90,10 +103,16 @@ class _Typist:
         if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Date, pl.Datetime)):
             note = f"its type, {column.dtype.base_type()}, is not supported"
             return Typed(column, (note,), is_left_out=True)
-        column = gaps.without(column, self.reading.unknown)
-        if name == self.target or name in self.categorical:
-            return Typed(whole_if_possible(column), is_categorical=name in self.categorical)
-        return Typed(column, reading=self._remembered({}))
+        n_known, column = column.count(), gaps.without(column, self.reading.unknown)
+        mark, spellings = self.table.parsed.get(name, (None, frozenset[str]()))
+        if self.reading.unknown and column.count() < n_known:
+            spellings |= {text for text in self.reading.unknown if gaps.numeric([text])}
+        notes, remembered = [], {}
+        if mark == "comma":
+            notes.append("read with a decimal comma")
+        if mark == "comma" or (mark and self.table.points_in_doubt):
+            remembered["decimal"] = mark
+        return self._on_a_scale(column, notes, remembered, spellings)
 
     def _checked(self, column: pl.Series, dtype: pl.DataType, cause: str) -> pl.Series:
         values = column.cast(dtype, strict=False)
@@ -104,6 +123,7 @@ class _Typist:
 
     def _quantity(self, text: pl.Series) -> Quantity | None:
         name, reading = text.name, self.reading
+        is_gap = partial(gaps.is_gap_among_quantities, also=reading.unknown)
         if name in self.numeric:
             return as_numbers(text, reading.unknown, reading.decimal)
         if name in self.table.declared or self.table.frame[name].dtype == pl.Categorical:
@@ -111,10 +131,16 @@ class _Typist:
         if name != self.target and name not in self.categorical:
             return detect(text, reading)
         # Labels are numbers only if they are written plainly, so that 2 and 2.0 are one value.
-        if not text.drop_nulls().head(100).str.contains(r"\d").any():
+        if not all(any(map(str.isdigit, cell)) or is_gap(cell) for cell in sample_of(text)):
             return None
         quantity = as_numbers(text, reading.unknown, reading.decimal, unit="")
-        is_plain = not (quantity.unread.any() or quantity.text.str.contains(r"\d[-+,] *$|\(").any())
+        # Versions 1.1 and 1.10 are two values.
+        telling = (
+            f"{_NO_LABEL_NUMBER}|{_LAST_ZERO}" if name in self.categorical else _NO_LABEL_NUMBER
+        )
+        is_plain = quantity.values.count() and not (
+            quantity.unread.any() or quantity.text.str.contains(telling).any()
+        )
         if not is_plain or set(quantity.gap_spellings) & set(reading.known):
             return None
         return quantity.in_style(next(iter(quantity.readings)))
@@ -123,7 +149,7 @@ class _Typist:
         name, is_number = quantity.text.name, quantity.kind is Kind.NUMBER
         stated = self.reading.decimal if is_number else self.reading.date_order
         notes: list[str] = []
-        remembered: dict[str, str | list[str]] = {}
+        remembered: dict[str, str] = {}
         if name in self.numeric:
             remembered["others"] = "unknown"
             if n_unread := int(quantity.unread.sum()):
@@ -140,24 +166,34 @@ class _Typist:
             if (values == values.dt.truncate("1d")).all():
                 values = values.dt.date()
         elif style:
-            has_commas = quantity.text.str.contains(",", literal=True).any()
-            if style == "comma" or has_commas or self.table.points_in_doubt:
+            if style == "comma" or quantity.has_commas:
                 remembered["decimal"] = style
-            if style == "comma" or has_commas:
                 notes.append(f"read with a decimal {style}")
+            elif self.table.points_in_doubt:
+                remembered["decimal"] = style
         if quantity.unit:
             remembered["unit"] = quantity.unit
-            notes.append(f"in {quantity.unit}")
-        if spellings := quantity.gap_spellings:
-            notes.append(f"{listed(spellings)} read as unknown")
-        if name == self.target or name in self.categorical:
-            values = whole_if_possible(values)
-        remembered = self._remembered(remembered)
-        return Typed(values, tuple(notes), remembered, is_categorical=name in self.categorical)
+            notes.append(
+                "percentages, read as shares of 1"
+                if quantity.unit == "%"
+                else f"in {quantity.unit}"
+            )
+        return self._on_a_scale(values, notes, remembered, quantity.gap_spellings)
 
-    def _remembered(self, settings: dict[str, str | list[str]]) -> dict[str, str | list[str]]:
-        unknown = list(self.reading.unknown)
-        return {**settings, "unknown": unknown} if unknown else settings
+    def _on_a_scale(
+        self,
+        values: pl.Series,
+        notes: list[str],
+        remembered: Mapping[str, str],
+        gap_spellings: Collection[str],
+    ) -> Typed:
+        if gap_spellings:
+            notes = [*notes, f"{listed(sorted(gap_spellings))} read as unknown"]
+        is_categorical = values.name in self.categorical
+        if is_categorical or values.name == self.target:
+            values = whole_if_possible(values)
+        unknown = {"unknown": list(self.reading.unknown)} if self.reading.unknown else {}
+        return Typed(values, tuple(notes), {**remembered, **unknown}, is_categorical=is_categorical)
 
     def _text(self, column: pl.Series, marking_gaps: Collection[str], *, is_code: bool) -> Typed:
         name = column.name
@@ -165,7 +201,7 @@ class _Typist:
         is_categorical = name in self.categorical
         typed = as_categories(
             self.table,
-            column.cast(pl.String),
+            column,
             self.reading,
             marking_gaps,
             policy,
@@ -175,4 +211,16 @@ class _Typist:
         if is_code and not is_categorical and name != self.target:
             why = "leading zeros or over 15 digits"
             notes += (f"text, as it has {why} ({flag('numeric', name)} reads numbers)",)
+        elif not is_categorical and name != self.target and name not in self.table.declared:
+            notes += _about_numbers_among(column)
         return replace(typed, notes=notes, is_categorical=is_categorical)
+
+
+def _about_numbers_among(text: pl.Series) -> tuple[str, ...]:
+    """A column that is largely numbers, with too much else for typos, may be meant as numbers."""
+    sample = {cell for cell in sample_of(text) if not gaps.is_gap_among_quantities(cell)}
+    others = [cell for cell in sample if not _BARE_NUMBER.fullmatch(cell)]
+    if not 0 < 2 * len(others) < len(sample):
+        return ()
+    remedy = f"{flag('numeric', text.name)} takes such cells as unknown"
+    return (f"text, as it has cells like {shown(min(others))} ({remedy})",)

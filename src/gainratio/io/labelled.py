@@ -1,5 +1,6 @@
 """From a table to cases: its target, its weights, and the rows that have no class."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,17 +13,24 @@ from gainratio.data.encode import training_cases
 from gainratio.data.weights import case_weights, with_class_weight
 from gainratio.errors import GainratioError
 from gainratio.io import gaps
+from gainratio.io.bulk import reading_workers
 from gainratio.io.by_schema import SchemaReader
 from gainratio.io.cells import distinct
 from gainratio.io.kinds import typed_columns
 from gainratio.io.reading import Reading
+from gainratio.io.scales import ScaleReader
 from gainratio.io.source import shown
 from gainratio.io.table import Table, counted, flag, folded, listed
-from gainratio.io.typed import Typed
+from gainratio.io.typed import Typed, whole_if_possible
 from gainratio.model.arrays import Floats
 from gainratio.model.schema import Attribute, Kind, Schema
 
 MOST_LIKELY_CLASSES = 20
+MANY_CLASSES, FEW_ROWS_PER_CLASS = 50, 20
+_INDEX_NAMES = ("column_1", "Unnamed: 0", "rownames")
+"""What pandas and R call the row numbers that they write in the first column."""
+_ID_NAME = re.compile(r"(?i:(\b|_)(id|no|index|row_?num(ber)?)\.?$)|[a-z]I[dD]$")
+_LEAST_NUMBERED = 10
 _TARGET_WORDS = ("class", "label", "target", "outcome", "result", "churn", "surviv", "diagnos")
 
 
@@ -47,11 +55,48 @@ def cases_to_learn(table: Table, reading: Reading) -> tuple[Cases, list[str]]:
     notices += _about_unlabelled(table, n_rows - n_labelled, target)
     for option, name in weighing.items():
         typed[name] = replace(typed[name], notes=(f"it is the --{option}",))
+    _mark_row_numbers(typed, target, reading)
     try:
         cases = _encoded(counting, typed, target, None if weights is None else weights[weights > 0])
     except UnsuitableTarget as error:
         raise _unsuitable(table, target, str(error)) from None
+    if reading.target is None and table.target is None:
+        notices += _about_default_target(table, cases)
     return with_class_weight(cases, reading.class_weight), notices
+
+
+def _about_default_target(table: Table, cases: Cases) -> list[str]:
+    """Nobody chose the last column, and it often holds remarks, places or amounts."""
+    name, n_classes = cases.schema.target.name, len(cases.schema.classes)
+    is_listed = name in table.declared and bool(table.declared[name].values)
+    if not is_listed and n_classes > max(MANY_CLASSES, cases.n_rows / FEW_ROWS_PER_CLASS):
+        cause = (
+            f"the last column, {shown(name)}, has {n_classes:,} values in {cases.n_rows:,} rows, "
+            f"so it is the target only with {flag('target', name)}"
+        )
+        raise _unsuitable(table, name, cause)
+    if n_classes == 1:
+        return [f"{table.file}: the last column has only one class; --target names another column"]
+    return []
+
+
+def _mark_row_numbers(typed: dict[str, Typed], target: str, reading: Reading) -> None:
+    """In a table that is sorted by class, a tree would learn nothing but the row number."""
+    (name, first), *others = typed.items()
+    numbers = first.values
+    is_chosen = folded(name) in map(folded, (target, *reading.numeric, *reading.categorical))
+    is_index = name in _INDEX_NAMES and others[0][0] != "column_2"
+    if is_chosen or first.is_left_out or not (is_index or _ID_NAME.search(name)):
+        return
+    if not numbers.dtype.is_numeric() or numbers.n_unique() < max(len(numbers), _LEAST_NUMBERED):
+        return
+    if not whole_if_possible(numbers).dtype.is_integer():
+        return
+    if is_index:
+        note = f"it numbers the rows ({flag('numeric', name)} keeps it)"
+    else:
+        note = f"it looks like an id ({flag('ignore', name)} leaves it out)"
+    typed[name] = replace(first, notes=(note,), is_left_out=is_index)
 
 
 def _encoded(table: Table, typed: dict[str, Typed], target: str, weights: Floats | None) -> Cases:
@@ -63,13 +108,14 @@ def _encoded(table: Table, typed: dict[str, Typed], target: str, weights: Floats
     elif labels.values.dtype.is_nested():
         raise UnsuitableTarget(f"the target {target!r} holds lists or records, not classes")
     cases = training_cases(
-        pl.DataFrame(column.values for column in typed.values()),
+        pl.DataFrame([column.values for column in typed.values()]),
         labels.values,
         weights,
         categorical=[name for name, column in typed.items() if column.is_categorical],
         ignored=[name for name, column in typed.items() if column.is_left_out],
         declared=declared,
         target_name=target,
+        workers=reading_workers(),
     )
     attributes = tuple(typed[each.name].described(each) for each in cases.schema.attributes)
     if labels.is_left_out:
@@ -152,9 +198,8 @@ def _weights(table: Table, reading: Reading, weighing: dict[str, str]) -> Floats
     """The product of the file's own weights, the counts, and the relative weights."""
     weights = table.repeats
     for option, name in weighing.items():
-        attribute = Attribute(name, Kind.NUMBER)
-        reader = SchemaReader(Schema((), attribute), reading)
-        factors = reader.floats(table, table.frame[name], attribute)
+        column = table.frame[name], Attribute(name, Kind.NUMBER)
+        (factors,) = ScaleReader(reading).read(table, [column])
         if not (usable := np.isfinite(factors) & (factors >= 0)).all():
             raise table.fault(name, pl.Series(~usable), f"is no --{option}: it must be 0 or more")
         if option == "weight" and factors.any():

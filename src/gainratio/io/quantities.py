@@ -1,23 +1,26 @@
 """Whether a column of text holds numbers or dates, and in which style. Nothing is guessed."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import get_args
 
 import polars as pl
 
+from gainratio.errors import GainratioError
 from gainratio.io import gaps
-from gainratio.io.dates import possible_orders, read_dates
-from gainratio.io.numbers import are_codes, read_numbers
+from gainratio.io.cells import sample_of
+from gainratio.io.dates import may_be_date, possible_orders, read_dates
+from gainratio.io.numbers import are_codes, may_be_number, read_numbers
 from gainratio.io.reading import DateOrder, DecimalMark, Reading
 from gainratio.io.table import Table, flag
 from gainratio.model.schema import Kind
 
-SAMPLE_ROWS = 1000
 TYPO_SHARE = 0.2
 """With more text than this among its numbers, a column is of another sort, such as tickets."""
 FEW_VALUES, REPEATED = 10, 3
 MARKS: tuple[DecimalMark, ...] = get_args(DecimalMark)
+_POINT_IS_DECIMAL = re.compile(r"\.(?!\d{3}$)|^-?(0|\d{4,})?\.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,10 @@ class Quantity:
         return self.values.is_null() & self.text.is_not_null()
 
     @property
+    def has_commas(self) -> bool:
+        return bool(self.text.str.contains(",", literal=True).any())
+
+    @property
     def proven_style(self) -> str | None:
         return next(iter(self.readings)) if len(self.readings) == 1 else None
 
@@ -59,18 +66,25 @@ class Quantity:
 def as_numbers(
     column: pl.Series, unknown: Collection[str], mark: str | None, unit: str | None = None
 ) -> Quantity:
-    text, spellings = _without_gaps(column, unknown)
     marks = [each for each in MARKS if mark in (None, each)]
-    results = {marks[0]: read_numbers(text, marks[0], unit)}
-    if len(marks) > 1 and not _only_point_fits(text, results["point"].n_read):
-        results["comma"] = read_numbers(text, "comma", unit)
+    plain = column.cast(pl.Float64, strict=False)
+    text, spellings = _without_gaps(column, plain, unknown)
+    if text is not column:
+        plain = plain.set(text.is_null(), None)
+    if plain.null_count() == text.null_count() and unit != "%":
+        # The usual cases, which need not be read once for each mark.
+        if "point" in marks and any(map(_POINT_IS_DECIMAL.search, text.head(50).drop_nulls())):
+            return Quantity(Kind.NUMBER, text, spellings, {"point": plain})
+        if not text.str.contains(".", literal=True).any():
+            return Quantity(Kind.NUMBER, text, spellings, dict.fromkeys(marks, plain))
+    results = {each: read_numbers(text, each, unit) for each in marks}
     readings = _best({mark: numbers.values for mark, numbers in results.items()})
     unit = next(numbers.unit for mark, numbers in results.items() if mark in readings)
     return Quantity(Kind.NUMBER, text, spellings, readings, unit)
 
 
 def as_dates(column: pl.Series, unknown: Collection[str], order: str | None) -> Quantity:
-    text, spellings = _without_gaps(column, unknown)
+    text, spellings = _without_gaps(column, column.cast(pl.Float64, strict=False), unknown)
     orders: tuple[DateOrder, ...] = tuple(each for each in get_args(DateOrder) if each == order)
     readings = read_dates(text, orders or possible_orders(text))
     return Quantity(
@@ -78,19 +92,17 @@ def as_dates(column: pl.Series, unknown: Collection[str], order: str | None) -> 
     )
 
 
-def _only_point_fits(text: pl.Series, n_read: int) -> bool:
-    """Saves reading a long column twice."""
-    start = text.head(SAMPLE_ROWS)
-    return n_read == text.count() and read_numbers(start, "comma").n_read < start.count()
-
-
 def _best(readings: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
     most = max(values.count() for values in readings.values())
     return {style: values for style, values in readings.items() if values.count() == most}
 
 
-def _without_gaps(column: pl.Series, unknown: Collection[str]) -> tuple[pl.Series, list[str]]:
-    numbers = column.cast(pl.Float64, strict=False)
+def _without_gaps(
+    column: pl.Series, numbers: pl.Series, unknown: Collection[str]
+) -> tuple[pl.Series, list[str]]:
+    """`numbers` is the column cast to floats, which clears most cells of suspicion."""
+    if not unknown and numbers.null_count() == column.null_count() and not numbers.is_nan().any():
+        return column, []
     suspect = numbers.fill_nan(None).is_null()
     if unknown:
         suspect |= numbers.is_in(gaps.numeric(unknown)).fill_null(False)
@@ -105,14 +117,15 @@ def _without_gaps(column: pl.Series, unknown: Collection[str]) -> tuple[pl.Serie
 
 def detect(column: pl.Series, reading: Reading) -> Quantity | None:
     """The column as numbers or dates, if all but a few of its cells are."""
-    known = column.drop_nulls()
-    sample = known.gather_every(max(1, len(known) // SAMPLE_ROWS))
-    sample = sample.filter(~gaps.among_quantities(sample, reading.unknown))
-    if 2 * sample.str.contains(r"\d").sum() < len(sample):
-        return None
+    counts = sample_of(column)
+    known = [text for text in counts if not gaps.is_gap_among_quantities(text, reading.unknown)]
+    n_known = sum(map(counts.__getitem__, known))
     # Every style is tried, so that a wrong --decimal or --date-order is an error, not a category.
-    for read, style in ((as_numbers, reading.decimal), (as_dates, reading.date_order)):
-        if 3 * read(sample, (), None).values.count() >= len(sample):
+    for may_be, read, style in (
+        (may_be_number, as_numbers, reading.decimal),
+        (may_be_date, as_dates, reading.date_order),
+    ):
+        if 3 * sum(counts[text] for text in known if may_be(text)) >= n_known:
             quantity = read(column, reading.unknown, None)
             if _is_mostly_read(quantity):
                 return read(column, reading.unknown, style) if style else quantity
@@ -121,9 +134,9 @@ def detect(column: pl.Series, reading: Reading) -> Quantity | None:
 
 def _is_mostly_read(quantity: Quantity) -> bool:
     n_read = quantity.values.count()
-    odd = quantity.text.filter(quantity.unread)
-    if not n_read or odd.is_empty():
+    if n_read in (0, quantity.text.count()):
         return n_read > 0
+    odd = quantity.text.filter(quantity.unread)
     read = as_numbers if quantity.kind is Kind.NUMBER else as_dates
     if read(odd, (), None, *([quantity.unit] if read is as_numbers else [])).values.count():
         return 2 * n_read >= len(odd)  # two styles in one column
@@ -140,11 +153,16 @@ def is_code(quantity: Quantity) -> bool:
 
 def require_read(table: Table, quantity: Quantity, style: str | None, remedy: str = "") -> None:
     """Refuse a cell that is no number or date. `style` is the one that was insisted on."""
-    if not (unread := quantity.unread).any():
+    if quantity.values.null_count() == quantity.text.null_count():
         return
+    unread = quantity.unread
     name, cell = quantity.text.name, quantity.text.filter(unread)[0].strip()
     if quantity.kind is Kind.NUMBER:
-        cause = "is not a number" + (f" with a decimal {style} (see --decimal)" if style else "")
+        cause = "is not a number"
+        if quantity.unit:
+            cause += f" in {quantity.unit}"
+        elif style and not set(cell).isdisjoint(".,"):
+            cause += f" with a decimal {style} (see --decimal)"
         lenient = flag("numeric", name)
     else:
         cause = f"is not a {style} date (see --date-order)" if style else "is not a date"
@@ -156,8 +174,9 @@ def require_read(table: Table, quantity: Quantity, style: str | None, remedy: st
 
 def settled(table: Table, quantity: Quantity, proven: Collection[str]) -> Quantity:
     """In its only style, or in the one that the file's other columns have `proven`."""
-    doubtful = quantity.doubtful
-    if not doubtful.any():
+    if all(other is quantity.values for other in quantity.readings.values()):
+        return quantity
+    if not (doubtful := quantity.doubtful).any():
         return quantity
     shared = [style for style in quantity.readings if style in proven]
     if len(shared) == 1:
@@ -165,8 +184,13 @@ def settled(table: Table, quantity: Quantity, proven: Collection[str]) -> Quanti
     if quantity.kind is not Kind.NUMBER:
         choices = " or ".join(f"--date-order {order}" for order in quantity.readings)
         raise table.fault(quantity.text.name, doubtful, f"is an ambiguous date; give {choices}")
-    if not (shared or table.points_in_doubt or quantity.text.str.contains(",").any()):
+    if not (shared or table.points_in_doubt or quantity.has_commas):
         return quantity.in_style("point")
+    raise ambiguous_number(table, quantity)
+
+
+def ambiguous_number(table: Table, quantity: Quantity) -> GainratioError:
+    doubtful = quantity.doubtful
     point, comma = (values.filter(doubtful)[0] for values in quantity.readings.values())
     cause = f"is ambiguous: {point:.15g} with --decimal point, {comma:.15g} with --decimal comma"
-    raise table.fault(quantity.text.name, doubtful, cause)
+    return table.fault(quantity.text.name, doubtful, cause)

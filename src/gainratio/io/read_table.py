@@ -60,7 +60,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
     ]
     for notice in (*table.notices, *notes):
         warnings.warn(notice, GainratioWarning, stacklevel=2)
-    frame = pl.DataFrame(map(_series, kept))
+    frame = pl.DataFrame([_series(column) for column in kept])
     if table.repeats is not None and (table.repeats != 1).any():
         if WEIGHT_COLUMN in frame.columns:
             raise GainratioError(f"{table.file} has row weights, and a column {WEIGHT_COLUMN!r}")

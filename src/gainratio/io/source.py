@@ -9,9 +9,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, filterfalse
 from pathlib import Path
 
+import numpy as np
+
 from gainratio.errors import GainratioError
+from gainratio.model.arrays import Longs
 
 STANDARD_INPUT = "-"
 BLOCK_BYTES = 1 << 22
@@ -62,10 +66,7 @@ class Source:
             except (LookupError, ValueError):
                 raise GainratioError(f"unknown --encoding {self.stated_encoding!r}") from None
             return codecs.lookup(self.stated_encoding).name
-        # Plain ASCII says nothing about the encoding, and may go on for most of the file.
-        telling = (c for c in self.chunks(SAMPLE_BYTES) if not c.isascii() or b"\0" in c[:2])
-        if not (sample := next(telling, None)):
-            return "utf-8"
+        sample = next(filterfalse(_is_plain, self.chunks(SAMPLE_BYTES)), b"")
         import chardet
 
         found = chardet.detect(sample, include_encodings=ENCODINGS, prefer_superset=True)
@@ -73,18 +74,25 @@ class Source:
             raise GainratioError(f"{self.name} is not text; if it is, give its --encoding")
         return codecs.lookup(found["encoding"]).name
 
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """Once it has been read: a code page can only be inferred, so the user is told which."""
+        inferred = "" if self.stated_encoding else vars(self).get("encoding", "")
+        if not inferred or inferred.startswith("utf"):
+            return ()
+        return (f"{self.name}: read as {inferred} text (--encoding changes that)",)
+
     def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         """UTF-8, in which every line ends with a line feed alone."""
         rest = b""
         for chunk in self._utf8(size):
-            text = rest + chunk
             # A last carriage return may be the first half of a line end.
-            end = (text.rfind(b"\n") + 1) or (text.rfind(b"\r", 0, -1) + 1)
-            rest = text[end:]
+            if end := (chunk.rfind(b"\n") + 1) or (chunk.rfind(b"\r", 0, -1) + 1):
+                yield _with_line_feeds(b"".join((rest, memoryview(chunk)[:end])))
+                rest = b""
+            rest += chunk[end:]
             if len(rest) > MAX_LINE_BYTES:
                 raise GainratioError(f"{self.name} has a line of over {MAX_LINE_BYTES >> 20} MB")
-            if end:
-                yield _with_line_feeds(text[:end])
         if rest:
             yield _with_line_feeds(rest + b"\n")
 
@@ -93,21 +101,44 @@ class Source:
             yield from lines_of(block)
 
     def _utf8(self, size: int) -> Iterator[bytes]:
-        is_utf8 = self.encoding.startswith("utf-8")
-        decoder = codecs.getincrementaldecoder("utf-8-sig" if is_utf8 else self.encoding)()
-        try:
-            for chunk in self.chunks(size):
-                as_it_is = is_utf8 and chunk.isascii() and not decoder.getstate()[0]
-                yield chunk if as_it_is else decoder.decode(chunk).encode()
-            decoder.decode(b"", final=True)
-        except UnicodeError:
-            raise GainratioError(
-                f"{self.name} is not all {self.encoding} text; give its --encoding"
-            ) from None
+        chunks = self.chunks(size)
+        for chunk in chunks:
+            if not self.stated_encoding and _is_plain(chunk):
+                yield chunk
+                continue
+            encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+            try:
+                yield from map(str.encode, codecs.iterdecode(chain([chunk], chunks), encoding))
+            except UnicodeError:
+                raise GainratioError(
+                    f"{self.name} is not all {self.encoding} text; give its --encoding"
+                ) from None
+
+
+def _is_plain(chunk: bytes) -> bool:
+    """Whether it is ASCII, which says nothing about the encoding of the rest."""
+    return chunk.isascii() and b"\0" not in chunk[:2]
 
 
 def _with_line_feeds(text: bytes) -> bytes:
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+    if b"\r" not in text:
+        return text
+    # Dropping one byte is several times as fast as replacing two.
+    codes = np.frombuffer(text, np.uint8)
+    if text.endswith(b"\n") and (codes[places_of(text, "\r") + 1] == ord("\n")).all():
+        return text.replace(b"\r", b"")
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def places_of(block: bytes, character: str) -> Longs:
+    return np.flatnonzero(np.frombuffer(block, np.uint8) == ord(character))
+
+
+def count_of(block: bytes, character: str) -> int:
+    """Several times as fast as `bytes.count`."""
+    if character.encode() not in block:
+        return 0
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
 def lines_of(block: bytes) -> list[str]:

@@ -1,8 +1,11 @@
 """Rows of a file as its reader found them, before anything is inferred about their columns."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import polars as pl
 
@@ -12,6 +15,17 @@ from gainratio.model.arrays import Floats, Longs
 from gainratio.model.schema import Attribute
 
 BATCH_CELLS = 1 << 19
+LEAST_BATCH_ROWS = 500
+"""Each column of a batch has a cost, which a wide table must not pay for every few rows."""
+_INVISIBLE = re.compile("[\x00\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
+
+
+class Parsed(NamedTuple):
+    """What the text of a column of numbers showed."""
+
+    mark: str | None
+    """None if the numbers are whole."""
+    gap_spellings: frozenset[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +44,10 @@ class Table:
     """The weights of an ARFF file's rows."""
     points_in_doubt: bool = False
     """Whether 1.234 may well be above a thousand, as in a file with semicolons."""
-    parsed_from_text: bool = False
-    """Whether its typed numbers were text in the file, and so show the file's decimal mark."""
+    is_untyped: bool = False
+    """Whether the file is text that says nothing of its columns' types."""
+    parsed: Mapping[str, Parsed] = field(default_factory=dict)
+    """The columns of such a file that were turned into numbers as they were read."""
     notices: tuple[str, ...] = ()
 
     def where(self, keep: pl.Series) -> "Table":
@@ -60,8 +76,14 @@ class Table:
         """The column of this name or, failing that, the only one like it but for case or spaces."""
         if self.frame.get_column(name, default=None) is not None:
             return name
-        alike = [column for column in self.frame.columns if folded(column) == folded(name)]
-        return alike[0] if len(alike) == 1 else None
+        return self._by_folded_name.get(folded(name))
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, str | None]:
+        found: dict[str, str | None] = {}
+        for name in self.frame.columns:
+            found[folded(name)] = None if folded(name) in found else name
+        return found
 
     def column_named(self, name: str, purpose: str) -> str:
         if (found := self.find(name)) is None:
@@ -70,9 +92,20 @@ class Table:
         return found
 
 
+def batch_rows(n_columns: int) -> int:
+    return max(LEAST_BATCH_ROWS, BATCH_CELLS // max(1, n_columns))
+
+
 def folded(text: str) -> str:
     """The same for names that differ only in case, spaces or Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    if not (text.isascii() and text.isprintable()):
+        text = unicodedata.normalize("NFKC", visible(text))
+    return " ".join(text.casefold().split())
+
+
+def visible(text: str) -> str:
+    """Without the differences that nobody can see."""
+    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text).strip())
 
 
 def suggestion(name: str, choices: Sequence[str]) -> str:

@@ -6,10 +6,37 @@ import polars as pl
 
 from gainratio.io.table import Table, folded
 
-_TOTALS = ("total", "totals", "total:", "grand total", "sum")
+_TOTALS = ("total", "totals", "total:", "grand total", "sum", "summe", "gesamt", "totale")
 
 
-def without_empty_rows(table: Table) -> Table:
+def tidied(table: Table) -> Table:
+    """Without empty rows, nameless empty columns, repeats of the header, or a row of totals."""
+    table = _without_empty_rows(table)
+    nameless = [
+        name
+        for place, name in enumerate(table.frame.columns, 1)
+        if name == f"column_{place}" and not _has_content(table.frame[name])
+    ]
+    if nameless:
+        table = replace(table, frame=table.frame.drop(pl.selectors.by_name(nameless)))
+    return _without_totals(without_repeated_header(table))
+
+
+def without_repeated_header(table: Table) -> Table:
+    """As files that were joined end to end have."""
+    frame = table.frame
+    if frame.width < 2 or any(dtype != pl.String for dtype in frame.dtypes):
+        return table
+    first, last = frame.to_series(0), frame.to_series(-1)
+    if not (repeats := (last == last.name).fill_null(False)).any():
+        return table
+    repeats &= (first.str.strip_chars(" \ufeff") == first.name).fill_null(False)
+    return _without(table, repeats, "repeats the header")
+
+
+def _without_empty_rows(table: Table) -> Table:
+    if not all(column.has_nulls() for column in table.frame if column.dtype != pl.String):
+        return table
     empty = pl.repeat(True, table.frame.height, eager=True)
     for column in sorted(table.frame, key=lambda column: column.dtype == pl.String):
         if column.dtype == pl.String:
@@ -21,22 +48,12 @@ def without_empty_rows(table: Table) -> Table:
     return table.where(~empty)
 
 
-def tidied(table: Table) -> Table:
-    """Without nameless empty columns, repeats of the header, or a last row of totals."""
-    frame = pl.DataFrame(
-        column
-        for place, column in enumerate(table.frame, 1)
-        if column.name != f"column_{place}" or _has_content(column)
-    )
-    table = replace(table, frame=frame)
-    if frame.width > 1 and set(frame.dtypes) == {pl.String}:
-        repeats = frame.select(pl.all_horizontal(pl.nth(at) == frame.columns[at] for at in (0, -1)))
-        table = _without(table, repeats.to_series().fill_null(False), "repeats the header")
+def _without_totals(table: Table) -> Table:
     first = next((column for column in table.frame if column[-1:].count()), None)
-    is_total = first is not None and first.dtype == pl.String and folded(first[-1]) in _TOTALS
-    if first is not None and is_total and (first == first[-1]).sum() == 1 < len(first):
-        return _without(table, (first == first[-1]).fill_null(False), "holds totals")
-    return table
+    if first is None or first.dtype != pl.String or folded(first[-1]) not in _TOTALS:
+        return table
+    is_total = (first == first[-1]).fill_null(False)
+    return _without(table, is_total, "holds totals") if is_total.sum() == 1 < len(first) else table
 
 
 def _has_content(column: pl.Series) -> bool:

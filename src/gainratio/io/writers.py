@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
+from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,6 +19,7 @@ from gainratio.io.source import STANDARD_INPUT, shown
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
 SHEET_DIGITS = 15
+_WIDEST_COLUMN = 80
 _SEPARATORS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
 
 
@@ -113,9 +115,10 @@ def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
             if not row:
                 sheet.freeze_panes(1, 0)
                 bold = book.add_format({"bold": True})
-                for at, name in enumerate(frame.columns):
-                    sheet.set_column(at, at, min(40, max(12, len(name) + 2)))
-                    sheet.write_string(0, at, name, bold)
+                for at, column in enumerate(frame):
+                    longest = max(len(str(cell)) for cell in (column.name, *column.head(100)))
+                    sheet.set_column(at, at, min(_WIDEST_COLUMN, longest + 2))
+                    _write_text_cell(sheet, 0, at, column.name, bold)
                 row = 1
             for cells in frame.iter_rows():
                 for at, cell in enumerate(cells):
@@ -128,16 +131,27 @@ def _write_cell(sheet: Any, row: int, at: int, cell: Any, formats: dict[type, An
     """By the cell's type alone, so that text never becomes a formula or a link."""
     if isinstance(cell, bool):
         sheet.write_boolean(row, at, cell)
-    elif isinstance(cell, float) and math.isfinite(cell):
-        sheet.write_number(row, at, cell)
-    elif isinstance(cell, int) and abs(cell) < 10**SHEET_DIGITS:
+    elif _fits_a_number_cell(cell):
         sheet.write_number(row, at, cell)
     elif isinstance(cell, date) and cell.year > 1900:
         sheet.write_datetime(row, at, cell, formats[type(cell)])
-    elif len(text := str(cell)) > CELL_CHARACTERS:
-        raise GainratioError(f"row {row + 1} has more text than a cell holds; write .csv")
-    elif text.startswith("<r>") and text.endswith("</r>"):
-        # XlsxWriter would take this for its own markup of styled text.
-        sheet.write_rich_string(row, at, text[0], text[1], text[2:])
     else:
-        sheet.write_string(row, at, text)
+        _write_text_cell(sheet, row, at, str(cell))
+
+
+def _write_text_cell(sheet: Any, row: int, at: int, text: str, *style: Any) -> None:
+    if len(text) > CELL_CHARACTERS:
+        raise GainratioError(f"row {row + 1} has more text than a cell holds; write .csv")
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup of styled text.
+        sheet.write_rich_string(row, at, text[0], text[1], text[2:], *style)
+    else:
+        sheet.write_string(row, at, text, *style)
+
+
+def _fits_a_number_cell(cell: object) -> bool:
+    if isinstance(cell, Decimal):
+        return len(cell.as_tuple().digits) <= SHEET_DIGITS
+    if isinstance(cell, float):
+        return math.isfinite(cell)
+    return isinstance(cell, int) and abs(cell) < 10**SHEET_DIGITS

@@ -11,6 +11,7 @@ from gainratio.export.outputs import output_names
 from gainratio.infer.predict import decide, probabilities
 from gainratio.io.by_schema import SchemaReader
 from gainratio.io.formats import batches, c45_files
+from gainratio.io.plain_types import plain_types
 from gainratio.io.reading import Reading
 from gainratio.io.source import Source, opened
 from gainratio.io.table import BATCH_CELLS, Table
@@ -19,7 +20,7 @@ from gainratio.kernels.threads import Workers
 from gainratio.model.fitted import Model
 from gainratio.model.wording import label_text
 
-_PLAIN_NUMBER = r"^-?(0|[1-9]\d*)(\.\d+)?$"
+_TYPED_OUTPUTS = (".parquet", ".xlsx")
 
 
 def score_file(
@@ -28,23 +29,29 @@ def score_file(
     """Write to `output`, or as CSV to standard output, and return the notices."""
     reader = SchemaReader(model.schema, reading)
     notices: dict[str, None] = {}
-    is_workbook = output is not None and Path(output).suffix.lower() == ".xlsx"
+    is_typed = output is not None and Path(output).suffix.lower() in _TYPED_OUTPUTS
     # Many classes make the output far wider than the input.
     most_rows = max(1, 4 * BATCH_CELLS // len(model.schema.classes))
 
+    def tables(source: Source) -> Iterator[Table]:
+        return map(reader.by_name, batches(source, reading, model.schema))
+
     def frames(source: Source) -> Iterator[pl.DataFrame]:
         empty = None
-        for table in batches(source, reading, model.schema):
+        types = plain_types(tables(source)) if is_typed else {}
+
+        def scored(table: Table) -> pl.DataFrame:
+            frame = table.frame.cast({**types}) if types else table.frame
+            return frame.hstack(_outputs(model, reader, table, workers))
+
+        for table in tables(source):
             notices.update(dict.fromkeys(table.notices))
-            table = reader.by_name(table)
             empty = table if empty is None and not table.frame.height else empty
             for start in range(0, table.frame.height, most_rows):
-                part = table.part(start, most_rows)
-                passed = _numbers_restored(part) if is_workbook else part.frame
-                yield passed.hstack(_outputs(model, reader, part, workers))
+                yield scored(table.part(start, most_rows))
         # Held back so that a fault in the first rows leaves nothing on standard output.
         if empty is not None:
-            yield empty.frame.hstack(_outputs(model, reader, empty, workers))
+            yield scored(empty)
 
     with opened(path, reading.encoding) as source:
         for given in c45_files(source, reading) or (source,):
@@ -65,16 +72,3 @@ def _outputs(model: Model, reader: SchemaReader, table: Table, workers: Workers)
     columns = [labels.gather(chosen), shares[np.arange(len(chosen)), chosen], *shares.T]
     names = output_names(classes, table.frame.columns)
     return [pl.Series(name, column) for name, column in zip(names, columns, strict=True)]
-
-
-def _numbers_restored(table: Table) -> pl.DataFrame:
-    """A text file has no types, but in a sheet its columns of plain numbers should be numbers."""
-
-    def restored(column: pl.Series) -> pl.Series:
-        is_plain = column.dtype == pl.String and column.str.contains(_PLAIN_NUMBER).all()
-        is_short = is_plain and column.str.count_matches(r"\d").le(15).all()
-        return column.cast(pl.Float64) if is_short else column
-
-    if table.points_in_doubt or not (table.parsed_from_text or table.declared):
-        return table.frame
-    return pl.DataFrame(map(restored, table.frame))
