@@ -6,6 +6,8 @@ from gainratio.version import __version__
 # Each name is imported when first used: scikit-learn alone takes seconds, and no command needs it.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from gainratio.estimators.boosted import BoostedC45Classifier
+    from gainratio.estimators.compact import CompactTreeClassifier
     from gainratio.estimators.loading import load
     from gainratio.estimators.rules import C45RulesClassifier
     from gainratio.estimators.trees import C45Classifier, ID3Classifier
@@ -21,8 +23,10 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "BoostedC45Classifier",
     "C45Classifier",
     "C45RulesClassifier",
+    "CompactTreeClassifier",
     "Consultation",
     "GainratioError",
     "GainratioWarning",
@@ -39,8 +43,10 @@ __all__ = [
 ]
 
 _HOMES = {
+    "BoostedC45Classifier": "estimators.boosted",
     "C45Classifier": "estimators.trees",
     "C45RulesClassifier": "estimators.rules",
+    "CompactTreeClassifier": "estimators.compact",
     "Consultation": "infer.consult",
     "ID3Classifier": "estimators.trees",
     "conditional_entropy": "measures",

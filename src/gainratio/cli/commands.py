@@ -66,6 +66,11 @@ def _jobs(parser: ArgumentParser) -> None:
     parser.add_argument("-j", "--jobs", metavar="N", type=whole_from(1), help=text)
 
 
+def _costs(parser: ArgumentParser) -> None:
+    text = "what each error costs: a table of true, predicted and cost, or a C5.0 costs file"
+    parser.add_argument("--costs", metavar="FILE", type=Path, help=text)
+
+
 def _depth(parser: ArgumentParser, default: str) -> None:
     either = parser.add_mutually_exclusive_group()
     text = f"show this many levels of tests (default: {default})"
@@ -86,6 +91,7 @@ def _train(parser: ArgumentParser) -> None:
     parser.add_argument("--test", metavar="FILE", type=Path, help="also evaluate on these rows")
     text = "also cross-validate with N folds; the model keeps the result"
     parser.add_argument("--cv", metavar="N", type=whole_from(2), help=text)
+    _costs(parser)
     _depth(parser, "what fits a terminal")
     _json(parser)
     _jobs(parser)
@@ -131,6 +137,7 @@ def _cv(parser: ArgumentParser) -> None:
     _data(parser)
     text = "how many folds (default 10)"
     parser.add_argument("-k", "--folds", metavar="N", type=whole_from(2), default=10, help=text)
+    _costs(parser)
     _json(parser)
     _jobs(parser)
     add_reading_flags(parser, "training")

@@ -49,7 +49,7 @@ SETTINGS = {
         Setting("min_cases", "--min-cases", "c45 rules boost",
                 "a test needs two branches with this many rows (default 2)", _NUMBER),
         Setting("max_depth", "--max-depth", _EVERY, "the most tests on a path", _WHOLE),
-        Setting("group_values", "--group-values", "c45 rules boost",
+        Setting("group_values", "--group-values", "c45 rules",
                 "let a branch take a group of a column's values", _SWITCH),
         Setting("soft_thresholds", "--soft-thresholds", "c45",
                 "divide a value that is near a threshold between both branches", _SWITCH),

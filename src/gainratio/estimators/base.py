@@ -11,6 +11,7 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.utils import check_random_state
 
 from gainratio.data.cases import Cases, Rows
+from gainratio.data.costs import cost_matrix
 from gainratio.data.encode import encode_cases, training_cases
 from gainratio.data.predicting import rows_to_predict
 from gainratio.data.tables import as_table
@@ -20,7 +21,7 @@ from gainratio.estimators import notices
 from gainratio.infer.importance import importances
 from gainratio.infer.predict import decide, probabilities
 from gainratio.kernels.threads import Workers
-from gainratio.model.arrays import Floats
+from gainratio.model.arrays import Flags, Floats
 from gainratio.model.fitted import Model
 from gainratio.model.options import Algorithm, Options
 
@@ -35,6 +36,7 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     categorical_features: Any
     class_weight: Any = None
+    costs: Any = None
     n_jobs: int | None
     random_state: Any
 
@@ -62,9 +64,10 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             workers=workers,
         )
         notices.about_columns(cases.schema, X, self.categorical_features)
-        cases = with_class_weight(cases, self.class_weight)
+        classes, cases = cases.classes, with_class_weight(cases, self.class_weight)
+        cv = self._inner_folds(X, y, sample_weight, (cases.class_weights() > 0)[classes])
         held_out = None if validation is None else self._held_out(cases, options, validation)
-        model = self._learn(cases, options, workers, held_out)
+        model = self._learn(cases, options, workers, held_out, cv)
         notices.about_weights(model, cases)
         return self._adopt(model, getattr(y, "dtype", None))
 
@@ -101,12 +104,17 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             settings["random_state"] = check_random_state(self.random_state).randint(2**31 - 1)
         return Options(self._algorithm, **self._fixed_options, **settings)
 
+    def _inner_folds(self, X: Any, y: Any, sample_weight: Any, counted: Flags) -> Any:
+        """`counted` marks, among the rows with a weight, those whose class has one too."""
+        return None
+
     def _learn(
-        self, cases: Cases, options: Options, workers: Workers, validation: Cases | None
+        self, cases: Cases, options: Options, workers: Workers, validation: Cases | None, cv: Any
     ) -> Model:
         from gainratio.learn.train import train
 
-        return train(cases, options, workers, validation=validation)
+        costs = cost_matrix(cases.schema, self.costs)
+        return train(cases, options, workers, validation=validation, costs=costs, cv=cv)
 
     def _held_out(self, cases: Cases, options: Options, validation: Any) -> Cases:
         if options.pruning != "reduced_error":

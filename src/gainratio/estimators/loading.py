@@ -3,8 +3,10 @@
 import os
 from dataclasses import asdict
 
-from gainratio.errors import GainratioError
+from gainratio.data.costs import costs_by_name
+from gainratio.estimators.boosted import BoostedC45Classifier
 from gainratio.estimators.classifier import Classifier
+from gainratio.estimators.compact import CompactTreeClassifier
 from gainratio.estimators.rules import C45RulesClassifier
 from gainratio.estimators.trees import C45Classifier, ID3Classifier
 from gainratio.io.model_file import load_model
@@ -15,9 +17,9 @@ from gainratio.model.schema import Kind
 from gainratio.model.tree import Tree
 
 _ESTIMATORS: dict[type, list[type[Classifier]]] = {
-    Tree: [C45Classifier, ID3Classifier],
+    Tree: [C45Classifier, ID3Classifier, CompactTreeClassifier],
     RuleSet: [C45RulesClassifier],
-    Ensemble: [],
+    Ensemble: [BoostedC45Classifier],
 }
 """By the kind of predictor. The first takes a model whose algorithm none of them has."""
 
@@ -26,10 +28,10 @@ def load(path: str | os.PathLike[str]) -> Classifier:
     """Open a model that an estimator or a command saved. Nothing in the file is executed."""
     model = load_model(path)
     suited = _ESTIMATORS[type(model.predictor)]
-    if not suited:
-        raise GainratioError(f"{path} holds boosted trees, which no estimator here can use")
     estimator = next((e for e in suited if e._algorithm == model.options.algorithm), suited[0])()
     settings = asdict(model.options) | {"categorical_features": _coded_columns(model) or None}
+    if model.costs is not None:
+        settings["costs"] = costs_by_name(model.schema, model.costs)
     known = settings.keys() & estimator.get_params().keys()
     estimator.set_params(**{name: settings[name] for name in known})
     return estimator._adopt(model)

@@ -17,7 +17,7 @@ class C45RulesClassifier(Classifier):
 
     The first rule that covers a row decides it, else the default class does. A condition on an
     unknown value is false. `predict_proba` gives the deciding rule's probabilities, of which the
-    largest is its class.
+    largest is its class unless there are costs.
 
     Parameters
     ----------
@@ -31,7 +31,7 @@ class C45RulesClassifier(Classifier):
         Whether to choose each class's rules by simulated annealing.
     min_cases, criterion, max_depth, group_values, trials, window, increment
         Those of the tree, as for `C45Classifier`.
-    categorical_features, class_weight, n_jobs, random_state
+    costs, categorical_features, class_weight, n_jobs, random_state
         As for `C45Classifier`.
 
     Attributes
@@ -58,6 +58,7 @@ class C45RulesClassifier(Classifier):
         trials: int | None = None,
         window: int | None = None,
         increment: int | None = None,
+        costs: Any = None,
         categorical_features: Any = None,
         class_weight: Any = None,
         n_jobs: int | None = None,

@@ -43,6 +43,9 @@ class C45Classifier(TreeClassifier):
         The share of the cases that reduced-error pruning holds out, unless `fit` is given some.
     significance : float, default=0.05
         The level of chi-square pruning. Lower prunes more.
+    costs : dict, default=None
+        `{(true class, predicted class): cost}`; any other error costs 1. They steer learning, and
+        `predict` gives the class with the lowest expected cost.
     categorical_features : list of str, int or bool, default=None
         Columns to take as categories whatever they hold, by name, position or mask.
     class_weight : dict or "balanced", default=None
@@ -84,6 +87,7 @@ class C45Classifier(TreeClassifier):
         increment: int | None = None,
         validation_fraction: float = 0.25,
         significance: float = 0.05,
+        costs: Any = None,
         categorical_features: Any = None,
         class_weight: Any = None,
         n_jobs: int | None = None,
@@ -114,6 +118,7 @@ class ID3Classifier(TreeClassifier):
         increment: int | None = None,
         validation_fraction: float = 0.25,
         significance: float = 0.05,
+        costs: Any = None,
         categorical_features: Any = None,
         n_jobs: int | None = None,
         random_state: Any = 0,

@@ -1,30 +1,60 @@
 """From cases and options to a model, for every algorithm."""
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from gainratio.data.cases import Cases
+from gainratio.data.costs import usual_costs
 from gainratio.errors import GainratioError
 from gainratio.kernels.threads import Workers
+from gainratio.learn.costs import Stakes
 from gainratio.learn.trees import grow_trials, learn_trees
+from gainratio.model.arrays import Floats
 from gainratio.model.fitted import Model, Predictor
 from gainratio.model.options import Options
 
+if TYPE_CHECKING:
+    from gainratio.learn.compact import Fold
+
 
 def train(
-    cases: Cases, options: Options, workers: Workers, *, validation: Cases | None = None
+    cases: Cases,
+    options: Options,
+    workers: Workers,
+    *,
+    validation: Cases | None = None,
+    costs: Floats | None = None,
+    cv: "int | Sequence[Fold] | None" = None,
 ) -> Model:
+    """`costs` is by true class, then predicted class. `cv` sets a compact tree's inner folds."""
     if not cases.n_rows:
         raise GainratioError("there are no cases to learn from")
+    stakes = None if costs is None else Stakes.of(costs, cases)
+    weighted = stakes.weighted(cases) if stakes else cases
     predictor: Predictor
+    curve: tuple[tuple[int, float], ...] = ()
     if options.algorithm == "rules":
         from gainratio.learn.rules import learn_rules
 
-        trees = [draft.to_tree() for draft, _ in grow_trials(cases, options, workers)]
-        predictor = learn_rules(cases, trees, options, workers)
-    elif options.algorithm in ("c45", "id3"):
-        learned = learn_trees(cases, options, workers, validation)
-        predictor = learned.trials[learned.best].pruned
+        trees = [draft.to_tree() for draft, _ in grow_trials(weighted, options, workers)]
+        predictor = learn_rules(weighted, trees, options, workers)
+    elif options.algorithm == "boost":
+        from gainratio.learn.boosting import learn_boosted
+
+        predictor = learn_boosted(weighted, options, workers)
+    elif options.algorithm == "compact":
+        from gainratio.learn.compact import learn_compact
+
+        losses = stakes.losses if stakes else usual_costs(cases.schema)
+        predictor, curve = learn_compact(weighted, options, workers, losses, cv)
     else:
-        raise GainratioError(f"there is no {options.algorithm} learner")
-    return Model(cases.schema, predictor, options, _class_weights(cases))
+        if stakes and validation:
+            validation = stakes.weighted(validation)
+        learned = learn_trees(weighted, options, workers, validation)
+        predictor = learned.trials[learned.best].pruned
+    if stakes:
+        predictor = stakes.unweighted(predictor, options)
+    return Model(cases.schema, predictor, options, _class_weights(cases), costs, size_curve=curve)
 
 
 def _class_weights(cases: Cases) -> tuple[float, ...]:

@@ -10,6 +10,7 @@ from gainratio.data.weights import with_class_weight
 from gainratio.infer.evaluation import Evaluation, evaluate
 from gainratio.kernels.threads import Workers
 from gainratio.learn.train import train
+from gainratio.model.arrays import Floats
 from gainratio.model.fitted import Model
 from gainratio.model.options import Options
 from gainratio.workflow.cross_validation import Folds, cross_validate
@@ -33,6 +34,7 @@ class Tables:
     validation: Cases | None
     test: Cases | None
     notices: list[str]
+    costs: Floats | None = None
 
     @classmethod
     def load(
@@ -52,13 +54,22 @@ class Tables:
 
         return cls(reading, training.cases, load_other(validation), load_other(test), notices)
 
+    def with_costs(self, data: Path, path: Path | None) -> "Tables":
+        """With the costs in a file or else, for C4.5's files, those in `stem.costs`."""
+        from gainratio.io.costs import costs_beside, read_costs
+
+        if not (found := path or costs_beside(data, self.reading)):
+            return self
+        notices = self.notices if path else [*self.notices, f"the costs in {found} are used"]
+        return replace(self, notices=notices, costs=read_costs(found, self.training.schema))
+
     def weighted(self, cases: Cases) -> Cases:
         """The cases as a learner should see them."""
         return with_class_weight(cases, self.reading.class_weight)
 
     def learn(self, cases: Cases, options: Options, workers: Workers) -> Model:
         validation = self.validation and self.weighted(self.validation)
-        return train(self.weighted(cases), options, workers, validation=validation)
+        return train(self.weighted(cases), options, workers, validation=validation, costs=self.costs)
 
     def cross_validate(self, options: Options, n_folds: int, workers: Workers) -> Folds:
         return cross_validate(

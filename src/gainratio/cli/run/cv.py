@@ -23,6 +23,7 @@ def run(args: Namespace) -> None:
     options = options_from(args)
     with working("Reading"):
         tables = Tables.load(args.data, reading_from(args), getattr(args, "validation", None))
+        tables = tables.with_costs(args.data, args.costs)
     if not args.json:
         say([*table_lines(args.data, tables.training, every_column=False), ""])
     notify(*tables.notices)

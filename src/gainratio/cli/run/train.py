@@ -29,9 +29,10 @@ def run(args: Namespace) -> None:
     options, validation = options_from(args), getattr(args, "validation", None)
     if args.depth and (args.json or options.algorithm == "rules"):
         raise UsageError("--depth folds a printed tree; to limit what is learned, use --max-depth")
-    check_output(args.output, args.data, args.test, validation)
+    check_output(args.output, args.data, args.test, validation, args.costs)
     with working("Reading"):
         tables = Tables.load(args.data, reading_from(args), validation, args.test)
+        tables = tables.with_costs(args.data, args.costs)
     # With -o nothing is printed until the model is saved, lest a closed pipe cost the model.
     early = not args.json and (args.output is None or on_terminal())
     if early:

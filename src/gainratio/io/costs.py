@@ -1,0 +1,90 @@
+"""Misclassification costs from a file: C5.0's own, or a table."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from gainratio.data.costs import checked_cost, class_code, usual_costs
+from gainratio.errors import GainratioError
+from gainratio.io.c45_files import stem_file
+from gainratio.io.c45_names import fields, name_of
+from gainratio.io.formats import batches, c45_files, joined
+from gainratio.io.reading import Reading
+from gainratio.io.source import Source, opened, shown
+from gainratio.io.table import folded
+from gainratio.model.arrays import Floats
+from gainratio.model.schema import Schema
+from gainratio.model.wording import label_text
+
+COLUMNS = ("true", "predicted", "cost")
+_C5_ENTRY = re.compile(rb"^[^|\r\n]*,[^|\r\n]*:\s*[-\d.]+\s*(\||$)", re.MULTILINE)
+
+Entry = tuple[str, object, object, object]
+"""Where it stands, the true class, the predicted class and the cost."""
+
+
+def costs_beside(data: Path, reading: Reading) -> Path | None:
+    """`stem.costs`, if the data is in C4.5's files and has one."""
+    if not (files := c45_files(Source(data, str(data)), reading)):
+        return None
+    stem = Path(files[0].name.removesuffix(".gz")).with_suffix("")
+    path = stem_file(stem, ".costs").path
+    return path if path.exists() else None
+
+
+def read_costs(path: Path, schema: Schema) -> Floats:
+    """By true class, then predicted class."""
+    matrix, given = usual_costs(schema), dict[tuple[int, int], float]()
+    with opened(path) as source:
+        is_c5 = source.suffix == ".costs" or _C5_ENTRY.search(source.head())
+        entries = list(_c5_entries(source) if is_c5 else _table_entries(source))
+    for place, true, predicted, text in entries:
+        try:
+            pair, cost = (_code(schema, true), _code(schema, predicted)), _cost(text)
+            if given.setdefault(pair, cost) != cost:
+                raise GainratioError(f"this pair of classes already costs {given[pair]:g}")
+        except GainratioError as error:
+            raise GainratioError(f"{source.name}, {place}: {error}") from None
+        matrix[pair] = cost
+    return matrix
+
+
+def _c5_entries(source: Source) -> Iterator[Entry]:
+    for number, line in enumerate(source.lines(), 1):
+        if parts := list(fields(line)):
+            if [mark for _, mark in parts] not in ([",", ":", ""], [",", ":", "."]):
+                raise GainratioError(
+                    f"{source.name}, line {number}: {shown(line.strip())} is not "
+                    "'predicted class, true class: cost'"
+                )
+            predicted, true, cost = (name_of(text) for text, _ in parts)
+            yield f"line {number}", true, predicted, cost
+
+
+def _table_entries(source: Source) -> Iterator[Entry]:
+    table = joined(list(batches(source, Reading(), None)))
+    columns = [table.find(name) for name in COLUMNS]
+    if None in columns:
+        raise GainratioError(
+            f"{source.name} needs the columns true, predicted and cost, "
+            "or else lines of 'predicted class, true class: cost'"
+        )
+    for number, row in zip(table.numbers, table.frame.select(columns).iter_rows(), strict=True):
+        if any(cell is not None for cell in row):
+            yield f"{table.unit} {number}", *("" if cell is None else cell for cell in row)
+
+
+def _code(schema: Schema, name: object) -> int:
+    """A name may differ from its class in case and spaces, as in the data file."""
+    if isinstance(name, str):
+        alike = [c for c in schema.classes if folded(label_text(c)) == folded(name)]
+        name = alike[0] if len(alike) == 1 else name.strip()
+    return class_code(schema, name)
+
+
+def _cost(cell: object) -> float:
+    if isinstance(cell, str):
+        with suppress(ValueError):
+            cell = float(cell)
+    return checked_cost(cell)

@@ -1,0 +1,52 @@
+"""Boosting: each tree is grown with more weight on the cases that the last one got wrong."""
+
+import math
+
+import numpy as np
+
+from gainratio.data.cases import Cases
+from gainratio.infer.predict import decide
+from gainratio.infer.routes import tree_probabilities
+from gainratio.kernels.threads import Workers
+from gainratio.learn.pessimistic import prune_pessimistically
+from gainratio.learn.two_way import TwoWayGrower
+from gainratio.model.ensemble import Ensemble
+from gainratio.model.options import Options
+from gainratio.model.ties import TIE
+
+STEP = 0.8
+"""How far the weight of a tree's errors is raised towards the share that would make it useless."""
+
+
+def learn_boosted(cases: Cases, options: Options, workers: Workers) -> Ensemble:
+    """It stops early at a tree that makes no error, or that is no better than chance."""
+    grower, quiet = TwoWayGrower.of(cases, workers), Workers(workers.n_jobs)
+    total, weights = float(cases.weights.sum()), cases.weights
+    chance = 1 - 1 / np.count_nonzero(cases.class_weights())
+    trees, votes = [], []
+    for turn in range(options.n_estimators):
+        workers.report("Boosting", turn / options.n_estimators)
+        draft = prune_pessimistically(grower.grow(weights, options, quiet), weights, options, quiet)
+        tree = grower.to_tree(draft)
+        wrong = decide(tree_probabilities(tree, cases, quiet)) != cases.classes
+        error = float(weights @ wrong) / total
+        if error > chance - TIE:
+            break
+        # With many classes, a tree that is wrong on half the weight still has something to say.
+        useless = max(0.5, (error + chance) / 2)
+        trees.append(tree)
+        votes.append(_log_odds(useless, total) - _log_odds(error, total))
+        if not wrong.any():
+            break
+        # Adding to the errors, where AdaBoost multiplies, keeps a few noisy cases from taking over.
+        moved = STEP * (useless - error)
+        added = cases.weights * (moved * total / (cases.weights @ wrong))
+        weights = np.where(wrong, weights + added, weights * (1 - moved / (1 - error)))
+    if not trees:
+        return Ensemble((tree,), (1.0,))
+    return Ensemble(tuple(trees), tuple(round(vote / sum(votes), 12) for vote in votes))
+
+
+def _log_odds(share: float, total: float) -> float:
+    """With half a case more on each side, to keep them finite."""
+    return math.log((share * total + 0.5) / ((1 - share) * total + 0.5))

@@ -1,0 +1,91 @@
+"""Misclassification costs: the matrix, and how it steers learning.
+
+A model is learned from cases that are weighted by what it costs to get their class wrong. Its
+counts are then turned back into real cases, so that its probabilities stay probabilities.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gainratio.data.cases import Cases
+from gainratio.kernels.estimates import confidence_at, extra_errors
+from gainratio.model.arrays import Floats
+from gainratio.model.ensemble import Ensemble
+from gainratio.model.fitted import Predictor
+from gainratio.model.options import Options
+from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.tree import NONE, Tree
+
+LEAST_STAKE = 1e-6
+"""As a part of the highest. A class that costs nothing to miss must still be counted."""
+
+
+@dataclass(frozen=True, eq=False)
+class Stakes:
+    factors: Floats
+    """What each class's weights are multiplied by. The total weight stays the same."""
+    losses: Floats
+    """The cost of each answer, by true class, for a unit of the new weight. An error averages 1."""
+
+    @classmethod
+    def of(cls, costs: Floats, cases: Cases) -> "Stakes":
+        totals = cases.class_weights()
+        regrets = costs - costs.min(axis=1, keepdims=True)
+        # A wrong answer is about as likely as its class is common.
+        others = totals * (1 - np.eye(len(totals)))
+        stakes = (regrets * others).sum(axis=1) / np.where(
+            others.any(axis=1), others.sum(axis=1), 1
+        )
+        stakes = np.maximum(stakes, LEAST_STAKE * stakes[totals > 0].max() or 1)
+        return cls(stakes * (totals.sum() / (stakes @ totals)), regrets / stakes[:, None])
+
+    def weighted(self, cases: Cases) -> Cases:
+        return replace(cases, weights=cases.weights * self.factors[cases.classes])
+
+    def unweighted(self, predictor: Predictor, options: Options) -> Predictor:
+        if isinstance(predictor, Ensemble):
+            return replace(predictor, trees=tuple(self._tree(t, options) for t in predictor.trees))
+        if isinstance(predictor, Tree):
+            return self._tree(predictor, options)
+        return self._rules(predictor, options)
+
+    def _tree(self, tree: Tree, options: Options) -> Tree:
+        tree = with_counts(tree, tree.counts / self.factors)
+        if options.pruning != "pessimistic" or options.algorithm == "compact":
+            return tree
+        confidence = confidence_at(options.confidence)
+        leaves = (tree.weight * (tree.tests.attribute == NONE)).tolist()
+        extra = [
+            extra_errors(n, e, confidence)
+            for n, e in zip(leaves, tree.errors.tolist(), strict=True)
+        ]
+        return replace(tree, errors=tree.errors + extra)
+
+    def _rules(self, rule_set: RuleSet, options: Options) -> RuleSet:
+        confidence = confidence_at(options.confidence)
+
+        def unweighted(rule: Rule) -> Rule:
+            counts, odds = _rounded(rule.counts / self.factors), rule.probabilities / self.factors
+            probabilities = tuple((odds / odds.sum()).tolist())
+            rule = replace(rule, counts=tuple(counts.tolist()), probabilities=probabilities)
+            if not rule.covered:
+                return rule
+            errors = rule.wrong + extra_errors(rule.covered, rule.wrong, confidence)
+            return replace(rule, error=errors / rule.covered)
+
+        return RuleSet(tuple(map(unweighted, rule_set.rules)), unweighted(rule_set.default))
+
+
+def with_counts(tree: Tree, counts: Floats) -> Tree:
+    """The same tests with other counts, and the classes and errors that follow from those."""
+    tree = replace(tree, counts=_rounded(counts))
+    label = tree.distribution.argmax(axis=1).astype(np.int32)
+    errors = tree.weight - tree.counts[np.arange(tree.size), label]
+    return replace(tree, label=label, errors=np.where(tree.tests.attribute == NONE, errors, 0.0))
+
+
+def _rounded(counts: Floats) -> Floats:
+    """Whole counts are whole again after being multiplied and divided."""
+    whole = counts.round()
+    return np.where(np.isclose(counts, whole, rtol=1e-9, atol=0), whole, counts)
