@@ -14,6 +14,7 @@ from gainratio.model.arrays import Floats
 from gainratio.model.ensemble import Ensemble
 from gainratio.model.fitted import Model
 from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.schema import Kind
 from gainratio.model.ties import TIE
 from gainratio.model.tree import Tree
 
@@ -31,8 +32,9 @@ def page_data(model: Model) -> Record:
         "costs": None if model.costs is None else model.costs.tolist(),
         "tie": TIE,
         "gapNumbers": {
-            at: [_number(number) for number in gap_numbers(model.schema.attributes[at])]
-            for at in model.predictor.used_attributes
+            at: [_number(number) for number in gap_numbers(attribute)]
+            for at, attribute in enumerate(model.schema.attributes)
+            if attribute.kind is Kind.NUMBER
         },
     }
     predictor = model.predictor
@@ -88,7 +90,7 @@ def _rule(rule: Rule) -> Record:
         }
         for condition in rule.conditions
     ]
-    return {"conditions": conditions, "probabilities": rule.probabilities}
+    return {"number": rule.number, "conditions": conditions, "probabilities": rule.probabilities}
 
 
 def _outline(outline: Outline) -> Record:

@@ -23,12 +23,12 @@ from gainratio.model.tree import NONE, Branch, Tree
 from gainratio.model.wording import condition_text
 
 WHOLE_ROWS, WHOLE_DEPTH = 24, 8
-"""A tree within these is drawn whole. Each card without children takes a row."""
+"""A tree within these is drawn whole. Each card without children takes at most a row."""
 FOLDED_ROWS, FOLDED_DEPTH = 14, 3
 """How far a larger tree is opened."""
 MAIN_BRANCHES = 8
 """How many branches a wide test shows, with the lighter ones folded together."""
-SHOWN_RULES = 12
+SHOWN_RULES = 10
 TITLE_ROOM = 40
 
 
@@ -286,7 +286,7 @@ def rule_labels(model: Model, rule_set: RuleSet) -> list[int]:
 def _rules_picture(model: Model, rule_set: RuleSet, most: int | None) -> Picture:
     """The rules hang from one root in the order in which they are tried."""
     if most is None:
-        most = rule_set.size if rule_set.size <= WHOLE_ROWS else SHOWN_RULES
+        most = rule_set.size if rule_set.size <= SHOWN_RULES + 2 else SHOWN_RULES
     labels = rule_labels(model, rule_set)
 
     def card(rule: Rule, label: int) -> Card:

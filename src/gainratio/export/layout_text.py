@@ -51,7 +51,8 @@ def wrapped(text: str, size: float, room: float, most_lines: int) -> list[str]:
             tail = bisect_right(edges, edges[-1] - (room - size) / 2)
             return [*lines, f"{text[start:kept]}…{text[tail:]}"]
         stop = max(start + 1, bisect_right(edges, edges[start] + room) - 1)
-        stop = text.rfind(" ", (start + stop) // 2, stop) + 1 or stop
+        breaks = (text.rfind(mark, start + (stop - start) // 4, stop) + 1 for mark in " -_/")
+        stop = next(filter(None, breaks), stop)
         lines.append(text[start:stop])
         start = stop
     return [*lines, text[start:]]

@@ -48,6 +48,8 @@ class Box:
     lines: list[str]
     name: str
     x: float = 0
+    drop: float = 0
+    """How far its middle is below its parent's."""
     middle: float = 0
     width: float = 0
 
@@ -121,23 +123,32 @@ def _place_columns(boxes: list[Box]) -> float:
 
 
 def _place_rows(boxes: list[Box], top: float) -> float:
-    """A row for each card without children, and a parent amid its own. Returns the bottom edge.
+    """Each subtree just clears those above it, with its root amid its children.
 
-    A row is as high as any card above it in the tree that could otherwise jut out of its rows.
+    A contour is a subtree's top and bottom in each of its columns. Returns the bottom edge.
     """
     children: list[list[Box]] = [[] for _ in boxes]
     for box in boxes[1:]:
         children[box.card.parent].append(box)
-    least_heights = {NONE: 0.0}
-    for place, box in enumerate(boxes):
-        height = max(box.height, least_heights[box.card.parent])
-        least_heights[place] = height if len(children[place]) == 1 else height / 2
-        if not children[place]:
-            box.middle, top = top + height / 2, top + height + ROW_GAP
+    contours: list[tuple[Floats, Floats]] = []
     for box, own in zip(reversed(boxes), reversed(children), strict=True):
-        if own:
-            box.middle = (own[0].middle + own[-1].middle) / 2
-    return top - ROW_GAP
+        tops = bottoms = np.empty(0)
+        for child in own:
+            own_tops, own_bottoms = contours.pop()
+            shared = min(len(tops), len(own_tops))
+            child.drop = (bottoms[:shared] + ROW_GAP - own_tops[:shared]).max(initial=0)
+            tops = np.concatenate((tops, own_tops[shared:] + child.drop))
+            bottoms = np.concatenate((own_bottoms + child.drop, bottoms[shared:]))
+        middle = own[-1].drop / 2 if own else 0
+        for child in own:
+            child.drop -= middle
+        half = box.height / 2
+        contours.append((np.append(-half, tops - middle), np.append(half, bottoms - middle)))
+    tops, bottoms = contours.pop()
+    boxes[0].middle = top - tops.min()
+    for box in boxes[1:]:
+        box.middle = boxes[box.card.parent].middle + box.drop
+    return boxes[0].middle + bottoms.max()
 
 
 def _heading(picture: Picture, classes: Classes, room: float) -> tuple[list[str], float]:

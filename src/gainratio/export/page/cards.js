@@ -39,7 +39,8 @@ function drawCard(outline, card, flow) {
   if (role === "leaf") drawn.style.setProperty("--paint", data.classes[card.label].colour);
   if (folds) {
     drawn.setAttribute("aria-expanded", card.open);
-    drawn.append(element("span", "knob", card.open ? "−" : `+ ${counted(card.leaves, "leaf", "leaves")}`));
+    const knob = drawn.appendChild(element("span", "knob", card.open ? "−" : `+${amount(card.leaves)}`));
+    knob.title = `${card.open ? "Fold" : "Unfold"} ${counted(card.leaves, "leaf", "leaves")}`;
   }
   if (flow) drawn.classList.add("lit");
   if (flow && flow < 1 - data.tie) drawn.append(element("span", "flow", percent(flow)));

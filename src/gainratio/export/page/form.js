@@ -45,13 +45,13 @@ function readForm() {
     const faulty = text !== "" && Number.isNaN(value);
     field.setAttribute("aria-invalid", faulty);
     if (faulty) faults.push(`${nameOf(attribute)} takes ${wanted}.`);
-    values.set(attribute, data.gapNumbers[attribute].map(Number).includes(value) ? NaN : value);
+    values.set(attribute, data.gapNumbers[attribute]?.map(Number).includes(value) ? NaN : value);
   }
   return { values, faults };
 }
 
 /** The unknown attribute at which most of the case is divided. */
-function wantedNext({ routes = [] }, values) {
+function wantedByTrees(routes, values) {
   let best = { weight: 0 };
   routes.forEach((visits, at) => {
     for (const { node, weight, divided } of visits) {
@@ -62,9 +62,17 @@ function wantedNext({ routes = [] }, values) {
   return best.attribute;
 }
 
+/** An unknown attribute of the first rule that only gaps keep from deciding. */
+function wantedByRules(decider, values) {
+  const isUnknown = ({ attribute }) => Number.isNaN(values.get(attribute));
+  const mightFit = ({ conditions }) => conditions.every((each) => isUnknown(each) || holds(each, values));
+  return data.rules.slice(0, decider).find(mightFit)?.conditions.find(isUnknown).attribute;
+}
+
 function reasonFor({ rule, routes }, wanted) {
   if (data.rules) {
-    return rule === data.rules.length - 1 ? "No rule fits, so the default decides." : `The rule in place ${rule + 1} is the first that fits.`;
+    const reason = rule === data.rules.length - 1 ? "No rule fits, so the default decides." : `Rule ${data.rules[rule].number} is the first that fits.`;
+    return wanted === undefined ? reason : `${reason} Knowing ${nameOf(wanted)} could change that.`;
   }
   const ask = wanted === undefined ? "" : ` Knowing ${nameOf(wanted)} would narrow it down.`;
   if (!data.outline) return `By the vote of ${counted(trees.length, "tree")}.${ask}`;
@@ -97,19 +105,18 @@ function showAnswer(answer, reason) {
 
 function consult() {
   const { values, faults } = readForm();
-  const answer = faults.length ? null : predict(values);
-  const wanted = answer ? wantedNext(answer, values) : undefined;
-  byId("answer").classList.toggle("invalid", !answer);
-  byId("probabilities").style.visibility = answer ? "" : "hidden"; // the fields below stay in place
-  if (answer) {
-    showAnswer(answer, reasonFor(answer, wanted));
-  } else {
+  byId("answer").classList.toggle("invalid", faults.length > 0);
+  if (faults.length) {
     byId("verdict").textContent = "No answer yet";
     byId("reason").textContent = faults[0];
+    return;
   }
+  const answer = predict(values);
+  const wanted = data.rules ? wantedByRules(answer.rule, values) : wantedByTrees(answer.routes, values);
+  showAnswer(answer, reasonFor(answer, wanted));
   for (const [attribute, field] of fields) field.parentElement.classList.toggle("wanted", attribute === wanted);
-  const answered = answer && [...values.values()].some((value) => !Number.isNaN(value));
-  for (const listener of answerListeners) listener(answered ? answer : null);
+  const isBlank = [...values.values()].every(Number.isNaN);
+  for (const listener of answerListeners) listener(isBlank ? null : answer);
 }
 
 form.addEventListener("input", consult);

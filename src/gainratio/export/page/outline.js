@@ -1,7 +1,9 @@
 // The tree as cards: which are open, and where each one goes.
 "use strict";
 
-const CARD_WIDTH = 200, COLUMN_GAP = 40, ROW_GAP = 9, LINE_HEIGHT = 17, MARGIN = 20, KNOB_ROOM = 84;
+const CARD_WIDTH = 200, COLUMN_GAP = 40, ROW_GAP = 9, LINE_HEIGHT = 17, MARGIN = 20, KNOB_ROOM = 24;
+/** In a tree of many cards, a test with less than this part of the cases starts folded. */
+const MANY_CARDS = 50, NOTABLE_PART = 0.02;
 
 class Outline {
   constructor(tree, { node, parent, label, leaves, wording, wordings, minor }) {
@@ -40,19 +42,25 @@ class Outline {
 
   /** Opens the root, and then the heaviest tests for as long as they fit. */
   openWithin(width, height) {
-    for (const card of this.cards) this.setOpen(card, card === this.root && this.folds(card));
+    this.foldAll();
+    this.root.open = this.folds(this.root);
     this.arrange();
     height = Math.max(height, this.height);
+    const leastWeight = this.cards.length > MANY_CARDS ? NOTABLE_PART * this.root.weight : 0;
     const waiting = [...this.root.branches];
     while (waiting.length) {
       const card = waiting.sort((a, b) => a.weight - b.weight).pop();
-      if (!card.children.length) continue;
+      if (!card.children.length || card.weight < leastWeight) continue;
       card.open = true;
       this.arrange();
       card.open = this.width <= width && this.height <= height;
       if (card.open) waiting.push(...card.branches);
     }
     this.arrange();
+  }
+
+  foldAll() {
+    for (const card of this.cards) this.setOpen(card, false);
   }
 
   setOpen(card, open) {
@@ -85,24 +93,17 @@ class Outline {
     return [...main.filter((child) => child.weight), card.rest, ...main.filter((child) => !child.weight)];
   }
 
-  /** Opens whatever hides a card, and returns what it opened. */
+  /** Opens whatever hides a card. */
   reveal(card) {
-    const opened = [];
     for (let step = card; step; step = step.parent) {
-      for (const cover of [step.parent, step.within]) {
-        if (cover && !cover.open) opened.push(Object.assign(cover, { open: true }));
-      }
+      for (const cover of [step.parent, step.within]) if (cover) cover.open = true;
     }
-    return opened;
   }
 
-  /**
-   * A column for each depth, a row for each card without children, and a parent amid its own.
-   * Rows grow where a tall parent would jut out of them.
-   */
+  /** A column for each depth, with each parent amid its children. */
   arrange() {
     this.shown = [];
-    let bottom = MARGIN, deepest = 0;
+    this.depth = 0;
     const stack = [Object.assign(this.root, { depth: 0, position: 1 })];
     while (stack.length) {
       const card = stack.pop();
@@ -110,23 +111,42 @@ class Outline {
       card.branches = this.shownChildren(card);
       card.x = MARGIN + card.depth * (CARD_WIDTH + COLUMN_GAP);
       card.height = LINE_HEIGHT * (card.lines.length + (card.label !== NONE) + 1 + card.notes.length) + 11;
-      deepest = Math.max(deepest, card.depth);
-      card.room = Math.max(card.height, card.parent ? card.parent.room / Math.min(2, card.parent.branches.length) : 0);
-      if (!card.branches.length) {
-        card.y = bottom + card.room / 2;
-        bottom += card.room + ROW_GAP;
-      }
+      this.depth = Math.max(this.depth, card.depth);
       for (let at = card.branches.length; at > 0; at--) {
         stack.push(Object.assign(card.branches[at - 1], { depth: card.depth + 1, position: at }));
       }
     }
+    const { tops, bottoms } = this.#pack();
+    this.root.y = MARGIN - tops.reduce((a, b) => Math.min(a, b));
+    for (const card of this.shown) for (const child of card.branches) child.y = card.y + child.drop;
+    const knobs = this.shown.some((card) => card.depth === this.depth && this.folds(card));
+    this.width = 2 * MARGIN + this.depth * (CARD_WIDTH + COLUMN_GAP) + CARD_WIDTH + (knobs ? KNOB_ROOM : 0);
+    this.height = this.root.y + bottoms.reduce((a, b) => Math.max(a, b)) + MARGIN;
+  }
+
+  /**
+   * Sets each card's drop below its parent, so that a subtree just clears those above it, as
+   * export/svg.py does. A contour is a subtree's top and bottom in each of its columns.
+   */
+  #pack() {
+    const contours = [];
     for (const card of [...this.shown].reverse()) {
-      if (card.branches.length) card.y = (card.branches[0].y + card.branches.at(-1).y) / 2;
+      const tops = [], bottoms = [];
+      for (const child of card.branches) {
+        const own = contours.pop();
+        const shared = bottoms.slice(0, own.tops.length);
+        child.drop = shared.reduce((drop, bottom, at) => Math.max(drop, bottom + ROW_GAP - own.tops[at]), 0);
+        own.tops.forEach((top, at) => {
+          tops[at] ??= top + child.drop;
+          bottoms[at] = own.bottoms[at] + child.drop;
+        });
+      }
+      const middle = card.branches.at(-1)?.drop / 2;
+      for (const child of card.branches) child.drop -= middle;
+      const headed = (edge, edges) => [edge].concat(edges.map((each) => each - middle));
+      contours.push({ tops: headed(-card.height / 2, tops), bottoms: headed(card.height / 2, bottoms) });
     }
-    const knobs = this.shown.some((card) => card.depth === deepest && this.folds(card));
-    this.depth = deepest;
-    this.width = 2 * MARGIN + deepest * (CARD_WIDTH + COLUMN_GAP) + CARD_WIDTH + (knobs ? KNOB_ROOM : 0);
-    this.height = bottom - ROW_GAP + MARGIN;
+    return contours[0];
   }
 
   isShown(card) {

@@ -4,15 +4,16 @@
 const ZOOM_STEP = 1.25, READABLE_ZOOM = 0.78;
 /** The first view may take this much room, even if a phone has to pan to see it all. */
 const LEAST_WIDTH = 820, LEAST_HEIGHT = 720;
+const TWO_COLUMNS = 2 * (CARD_WIDTH + MARGIN) + COLUMN_GAP;
 /** Above this many cards, only those in sight are drawn. */
 const DRAWN_AT_ONCE = 300;
-/** A consulted case unfolds the branches that it takes by a known value with this much weight. */
-const NOTABLE_FLOW = 0.2;
+/** How many cards before the end of a case's path are brought into sight, if there is room. */
+const PATH_IN_SIGHT = 6;
 
 class TreeView {
   matches = new Set();
   #flows = new Map();
-  #unfoldedForCase = [];
+  #fitsWhole = false;
 
   constructor(outline, frame) {
     Object.assign(this, { outline, frame, selected: outline.root });
@@ -28,13 +29,13 @@ class TreeView {
   reset() {
     const { outline, frame } = this;
     this.selected = outline.root;
-    this.#unfoldedForCase = [];
     frame.style.setProperty("--wanted-height", "100vh");
     byId("selected").replaceChildren(...drawDetails(outline, outline.root));
     outline.openWithin(Math.max(LEAST_WIDTH, frame.offsetWidth / READABLE_ZOOM), Math.max(LEAST_HEIGHT, frame.offsetHeight / READABLE_ZOOM));
-    if (outline.shown.length === outline.cards.length) frame.style.setProperty("--wanted-height", `${outline.height + 2}px`);
+    this.#fitsWhole = outline.shown.length === outline.cards.length;
+    if (this.#fitsWhole) frame.style.setProperty("--wanted-height", `${outline.height + 2}px`);
     this.#rearrange();
-    this.fit(READABLE_ZOOM);
+    this.fit(Math.min(READABLE_ZOOM, frame.offsetWidth / TWO_COLUMNS));
   }
 
   fit(leastZoom) {
@@ -85,21 +86,21 @@ class TreeView {
     if (!card) return;
     this.outline.reveal(card);
     this.selected = card;
-    this.#unfoldedForCase = [];
     this.#rearrange();
     this.#show(card);
   }
 
-  #show(card, columns = 1) {
-    const right = card.x + columns * (CARD_WIDTH + COLUMN_GAP) + KNOB_ROOM;
-    this.viewport.show({ left: card.x - MARGIN, top: card.y - card.height, right, bottom: card.y + card.height });
+  /** Scrolls to a card, and to as much of its branches as there is room for. */
+  #show(card) {
+    for (const { x, y, height } of [...card.branches.slice(-1), ...card.branches.slice(0, 1), card]) {
+      this.viewport.show({ left: x - MARGIN, top: y - height, right: x + CARD_WIDTH + KNOB_ROOM, bottom: y + height });
+    }
   }
 
   toggle(card) {
     if (!this.outline.folds(card)) return this.select(card);
     this.outline.setOpen(card, !card.open);
     this.select(card.members?.[0] ?? card);
-    if (card.open && !card.members) this.#show(card, 2);
   }
 
   unfoldLevel() {
@@ -114,28 +115,32 @@ class TreeView {
     this.#show(this.selected);
   }
 
-  /** Shows where a case went, and folds again what the case before it had unfolded. */
+  /** Lights every card that a case reaches, and unfolds its way as far as known values lead. */
   light(answer) {
     const { outline } = this;
-    const visits = answer?.routes[0] ?? [];
-    for (const card of this.#unfoldedForCase) card.open = false;
-    this.#unfoldedForCase = [];
+    if (!answer && !this.#flows.size) return;
     this.#flows = new Map();
-    const divided = new Set(visits.filter((visit) => visit.divided).map((visit) => visit.node));
-    let end = outline.root;
-    for (const { node, weight } of visits) {
-      const card = outline.cardOf(node);
-      for (const each of [card, card.within]) if (each) this.#flows.set(each, (this.#flows.get(each) ?? 0) + weight);
-      if (weight < NOTABLE_FLOW || divided.has(outline.tree.parent[node])) continue;
-      this.#unfoldedForCase.push(...outline.reveal(card));
-      if (card.parent === end || weight >= this.#flows.get(end)) end = card;
-    }
     this.frame.classList.toggle("consulted", Boolean(answer));
-    if (!answer && this.selected === outline.root) return this.#rearrange();
+    if (!answer) return this.reset();
+    const [visits] = answer.routes;
+    const divided = new Set();
+    for (const visit of visits) {
+      const card = outline.cardOf(visit.node);
+      for (const each of [card, card.within]) if (each) this.#flows.set(each, (this.#flows.get(each) ?? 0) + visit.weight);
+      if (visit.divided) divided.add(card);
+    }
+    const path = [outline.root];
+    const flow = (card) => this.#flows.get(card) ?? 0;
+    for (let card = outline.root; card.children.length && !divided.has(card); path.push(card)) {
+      card = card.children.reduce((a, b) => (flow(b) > flow(a) ? b : a)); // a soft threshold sends to both
+    }
+    const end = path.at(-1);
+    if (!this.#fitsWhole) outline.foldAll();
+    outline.reveal(end);
+    end.open = outline.folds(end);
     this.selected = end;
     this.#rearrange(outline.root);
-    if (end.parent) this.#show(end.parent);
-    this.#show(end);
+    for (const card of path.slice(-PATH_IN_SIGHT)) this.#show(card);
   }
 
   #click({ target }) {
