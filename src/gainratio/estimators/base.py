@@ -11,6 +11,7 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.utils import check_random_state
 
 from gainratio.data.cases import Cases, Rows
+from gainratio.data.categories import codes_of, in_order
 from gainratio.data.costs import cost_matrix
 from gainratio.data.encode import encode_cases, training_cases
 from gainratio.data.predicting import rows_to_predict
@@ -75,11 +76,12 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Each row's class, in the labels' own type. Columns are matched by name."""
         model = self._fitted()
         answers = probabilities(model.predictor, self._rows(X), Workers(self.n_jobs))
-        return self.classes_.take(decide(answers, model.costs))
+        return self._labels.take(decide(answers, model.costs))
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's class probabilities, in the order of `classes_`."""
-        return probabilities(self._fitted().predictor, self._rows(X), Workers(self.n_jobs))
+        answers = probabilities(self._fitted().predictor, self._rows(X), Workers(self.n_jobs))
+        return answers if self._sorting is None else answers[:, self._sorting]
 
     @property
     def feature_importances_(self) -> Floats:
@@ -132,7 +134,11 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             exact = all(not isinstance(c, str) and abs(c) < 2**63 for c in schema.classes)
             label_type = None if exact else object
         self.model_ = model
-        self.classes_ = np.array(schema.classes, label_type)
+        # A names file declares classes in any order, but scorers assume that they are sorted.
+        classes = in_order(schema.classes)
+        self.classes_ = np.array(classes, label_type)
+        self._labels = np.array(schema.classes, label_type)
+        self._sorting = None if classes == schema.classes else codes_of(schema.target, classes)
         self.n_features_in_ = len(schema.attributes)
         self.__dict__.pop("feature_names_in_", None)
         if schema.named:

@@ -30,6 +30,10 @@ class Classifier(Learner):
 
     def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> "Evaluation":
         """Error beside the baseline, the confusion matrix, precision, recall and AUC."""
+        evaluation = self._evaluation(X, y, sample_weight)
+        return evaluation if self._sorting is None else evaluation.reordered(self._sorting)
+
+    def _evaluation(self, X: Any, y: Any, sample_weight: Any = None) -> "Evaluation":
         from gainratio.infer.evaluation import evaluate
 
         model, workers = self._fitted(), Workers(self.n_jobs)
@@ -91,7 +95,7 @@ class Classifier(Learner):
 
         if (X is None) != (y is None):
             raise GainratioError("to_html needs both X and y to show an evaluation")
-        return to_html(self._fitted(), None if X is None else self.evaluate(X, y), title=title)
+        return to_html(self._fitted(), None if X is None else self._evaluation(X, y), title=title)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `gainratio.load` and the `gainratio` command."""

@@ -29,6 +29,15 @@ class Evaluation:
     ) -> "Evaluation":
         return cls(np.asarray(confusion, np.float64), costs)
 
+    def reordered(self, classes: Sequence[int]) -> "Evaluation":
+        """The same figures, with the classes in this order."""
+        cells = np.ix_(classes, classes)
+        return Evaluation(
+            self.confusion[cells],
+            None if self.costs is None else self.costs[cells],
+            None if self.class_auc is None else self.class_auc[list(classes)],
+        )
+
     @property
     def weight(self) -> float:
         return float(self.confusion.sum())

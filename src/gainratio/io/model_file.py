@@ -171,7 +171,9 @@ def _read_model(record: Record) -> Model:
 def _read_options(record: Record) -> Options:
     """An option that the file lacks came after it was written, and takes its default."""
     for name in sorted(record.keys() - {setting.name for setting in fields(Options)}):
-        raise GainratioError(f"the option {name!r} is unknown to gainratio {__version__}")
+        raise GainratioError(
+            f"gainratio {__version__} has no option {name!r}; is the file from a newer release?"
+        )
     return Options(**record)
 
 
