@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gainratio.cli.terminal import BOLD, DIM, YELLOW, Cell, Line, Span, page_width, table
-from gainratio.data.cases import UNKNOWN_CODE, Cases
+from gainratio.data.overview import Overview
 from gainratio.export.phrases import amount, class_names, counted, file_name, listed, percent
 from gainratio.model.schema import Kind
 from gainratio.model.wording import label_text, value_text
@@ -16,10 +16,10 @@ LISTED_COLUMNS = 25
 """A wider table's columns are named by kind, unless all of them are asked for."""
 
 
-def table_lines(path: Path, cases: Cases, *, every_column: bool) -> list[Line]:
-    schema, weights = cases.schema, cases.class_weights()
-    size = counted(cases.n_rows, "row")
-    if amount(weights.sum()) != amount(cases.n_rows):
+def table_lines(path: Path, read: Overview, *, every_column: bool) -> list[Line]:
+    schema, weights = read.schema, read.class_weights
+    size = counted(read.n_rows, "row")
+    if amount(weights.sum()) != amount(read.n_rows):
         size += f" that count as {amount(weights.sum())}"
     names = class_names(schema)
     mix = [
@@ -33,34 +33,34 @@ def table_lines(path: Path, cases: Cases, *, every_column: bool) -> list[Line]:
     if schema.target.note:
         lines.append(Span(f"  {schema.target.note}", YELLOW))
     brief = not every_column and len(schema.attributes) > LISTED_COLUMNS
-    return [*lines, "", *(_by_kind(cases) if brief else _by_column(cases))]
+    return [*lines, "", *(_by_kind(read) if brief else _by_column(read))]
 
 
-def table_record(path: Path, cases: Cases) -> dict[str, Any]:
+def table_record(path: Path, read: Overview) -> dict[str, Any]:
     columns = [
         {
             "name": column.name,
             "kind": column.kind,
-            "unknown": _unknown(cases, at),
+            "unknown": None if column.kind is Kind.IGNORED else int(read.n_unknown[at]),
             "note": column.note,
         }
-        for at, column in enumerate(cases.schema.attributes)
+        for at, column in enumerate(read.schema.attributes)
     ]
-    target = {"target": cases.schema.target.name, "classes": cases.schema.classes}
-    return {"file": str(path), "rows": cases.n_rows, **target, "columns": columns}
+    target = {"target": read.schema.target.name, "classes": read.schema.classes}
+    return {"file": str(path), "rows": read.n_rows, **target, "columns": columns}
 
 
-def _by_column(cases: Cases) -> list[Line]:
-    attributes = cases.schema.attributes
+def _by_column(read: Overview) -> list[Line]:
+    attributes = read.schema.attributes
     room = max(20, min(60, page_width() - 40 - max((len(a.name) for a in attributes), default=0)))
     rows: list[list[Cell]] = []
     for at, attribute in enumerate(attributes):
-        unknown = _unknown(cases, at)
-        gaps = percent(unknown / cases.n_rows) if unknown else ""
+        unknown = int(read.n_unknown[at])
+        gaps = percent(unknown / read.n_rows) if unknown else ""
         if attribute.kind is Kind.IGNORED:
             rows.append([attribute.name, Span("ignored", YELLOW), "", Span(attribute.note, YELLOW)])
             continue
-        rows.append([attribute.name, attribute.kind, gaps, Span(_values(cases, at, room), DIM)])
+        rows.append([attribute.name, attribute.kind, gaps, Span(_values(read, at, room), DIM)])
         if attribute.note:
             rows.append(["", "", "", Span(attribute.note, YELLOW)])
     header = ["column", "kind", "unknown", "values"]
@@ -69,8 +69,8 @@ def _by_column(cases: Cases) -> list[Line]:
     return table(header, rows, "<<><")
 
 
-def _by_kind(cases: Cases) -> list[Line]:
-    attributes, room = cases.schema.attributes, page_width() - 35
+def _by_kind(read: Overview) -> list[Line]:
+    attributes, room = read.schema.attributes, page_width() - 35
     kinds = [
         [
             f"{count:,}",
@@ -87,19 +87,11 @@ def _by_kind(cases: Cases) -> list[Line]:
     return [*table(["columns", "kind", "names"], kinds, "><<"), *notes]
 
 
-def _unknown(cases: Cases, attribute: int) -> int | None:
-    column = cases.columns[attribute]
-    if column is None:
-        return None
-    gaps = np.isnan(column) if column.dtype.kind == "f" else column == UNKNOWN_CODE
-    return int(np.count_nonzero(gaps))
-
-
-def _values(cases: Cases, at: int, room: int) -> str:
-    attribute, column = cases.schema.attributes[at], cases.column(at)
+def _values(read: Overview, at: int, room: int) -> str:
+    attribute = read.schema.attributes[at]
     if attribute.is_categorical:
         return listed([label_text(value) for value in attribute.values], room)
-    ends = np.fmin.reduce(column), np.fmax.reduce(column)
+    ends = read.least[at], read.greatest[at]
     if np.isnan(ends[0]):
         return ""
     if attribute.kind is Kind.NUMBER:

@@ -14,7 +14,7 @@ from gainratio.data.continuous import as_floats
 from gainratio.data.tables import read_column
 from gainratio.errors import GainratioError
 from gainratio.model.arrays import Floats
-from gainratio.model.schema import Kind
+from gainratio.model.schema import Attribute, Kind
 from gainratio.model.wording import label_text
 
 LARGEST_TOTAL = 1e100
@@ -41,9 +41,16 @@ def with_class_weight(cases: Cases, class_weight: Mapping[Any, float] | str | No
     """Scale each class's cases, by a factor or to "balanced". The total weight stays the same."""
     if class_weight is None:
         return cases
-    totals = cases.class_weights()
+    factors = class_factors(cases.schema.target, cases.class_weights(), class_weight)
+    weighted = replace(cases, weights=cases.weights * factors[cases.classes])
+    return weighted if weighted.weights.all() else weighted.take(weighted.weights > 0)
+
+
+def class_factors(
+    target: Attribute, totals: Floats, class_weight: Mapping[Any, float] | str
+) -> Floats:
     if isinstance(class_weight, Mapping):
-        factors = _factors(cases, class_weight)
+        factors = _factors(target, class_weight)
     elif isinstance(class_weight, str) and class_weight == "balanced":
         factors = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 0)
     else:
@@ -52,14 +59,12 @@ def with_class_weight(cases: Cases, class_weight: Mapping[Any, float] | str | No
         )
     if not factors @ totals > 0:
         raise GainratioError("class_weight is zero for every class")
-    factors *= totals.sum() / (factors @ totals)
-    weighted = replace(cases, weights=cases.weights * factors[cases.classes])
-    return weighted if weighted.weights.all() else weighted.take(weighted.weights > 0)
+    return factors * (totals.sum() / (factors @ totals))
 
 
-def _factors(cases: Cases, class_weight: Mapping[Any, float]) -> Floats:
-    classes = cases.schema.classes
-    codes = codes_of(cases.schema.target, list(class_weight))
+def _factors(target: Attribute, class_weight: Mapping[Any, float]) -> Floats:
+    classes = target.values
+    codes = codes_of(target, list(class_weight))
     # A fold may lack a rare class, so a stray name is a mistake only if some class has no weight.
     complete = len(set(codes) - {UNKNOWN_CODE}) == len(classes)
     factors = np.ones(len(classes))

@@ -1,11 +1,13 @@
 """From files to a model and its errors."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from gainratio.data.cases import Cases
+from gainratio.data.overview import Overview
 from gainratio.data.weights import with_class_weight
 from gainratio.infer.evaluation import Evaluation, evaluate
 from gainratio.kernels.threads import Workers
@@ -54,6 +56,10 @@ class Tables:
 
         return cls(reading, training.cases, load_other(validation), load_other(test), notices)
 
+    @cached_property
+    def overview(self) -> Overview:
+        return Overview.of(self.training)
+
     def with_costs(self, data: Path, path: Path | None) -> "Tables":
         """With the costs in a file or else, for C4.5's files, those in `stem.costs`."""
         from gainratio.io.costs import costs_beside, read_costs
@@ -69,7 +75,9 @@ class Tables:
 
     def learn(self, cases: Cases, options: Options, workers: Workers) -> Model:
         validation = self.validation and self.weighted(self.validation)
-        return train(self.weighted(cases), options, workers, validation=validation, costs=self.costs)
+        return train(
+            self.weighted(cases), options, workers, validation=validation, costs=self.costs
+        )
 
     def cross_validate(self, options: Options, n_folds: int, workers: Workers) -> Folds:
         return cross_validate(
@@ -94,7 +102,8 @@ class Tables:
         return Trained(model, training, folds, self.test and evaluate(model, self.test, workers))
 
 
-def starved_by_weights(model: Model, cases: Cases) -> bool:
+def starved_by_weights(model: Model, read: Overview) -> bool:
     """Whether nothing was learned from mixed cases that weigh less than their number."""
-    mixed = np.count_nonzero(cases.class_weights()) > 1
-    return bool(mixed and not model.predictor.used_attributes and cases.weights.mean() < 1 - 1e-6)
+    mixed = np.count_nonzero(read.class_weights) > 1
+    light = read.class_weights.sum() < read.n_rows * (1 - 1e-6)
+    return bool(mixed and light and not model.predictor.used_attributes)

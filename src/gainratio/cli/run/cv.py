@@ -25,7 +25,7 @@ def run(args: Namespace) -> None:
         tables = Tables.load(args.data, reading_from(args), getattr(args, "validation", None))
         tables = tables.with_costs(args.data, args.costs)
     if not args.json:
-        say([*table_lines(args.data, tables.training, every_column=False), ""])
+        say([*table_lines(args.data, tables.overview, every_column=False), ""])
     notify(*tables.notices)
     with working("Cross-validating", args.jobs) as workers:
         folds = tables.cross_validate(options, args.folds, workers)
@@ -34,7 +34,7 @@ def run(args: Namespace) -> None:
     if args.json:
         say_json(
             {
-                "table": table_record(args.data, tables.training),
+                "table": table_record(args.data, tables.overview),
                 "algorithm": options.algorithm,
                 "seed": options.random_state,
                 **folds_record(schema, folds),

@@ -54,7 +54,7 @@ def run(args: Namespace) -> None:
 
 
 def _say_how_read(args: Namespace, tables: Tables) -> None:
-    say(table_lines(args.data, tables.training, every_column=args.full))
+    say(table_lines(args.data, tables.overview, every_column=args.full))
     notify(*tables.notices)
     say([""])
 
@@ -80,7 +80,7 @@ def _say_record(args: Namespace, tables: Tables, trained: Trained) -> None:
     schema, folds, test = trained.model.schema, trained.folds, trained.test
     say_json(
         {
-            "table": table_record(args.data, tables.training),
+            "table": table_record(args.data, tables.overview),
             "model": model_record(trained.model),
             "training": evaluation_record(schema, trained.training),
             "cross_validation": folds and folds_record(schema, folds),
@@ -91,11 +91,11 @@ def _say_record(args: Namespace, tables: Tables, trained: Trained) -> None:
 
 
 def _warnings(tables: Tables, trained: Trained) -> list[str]:
-    model, cases = trained.model, tables.training
-    if starved_by_weights(model, cases):
+    model, read = trained.model, tables.overview
+    if starved_by_weights(model, read):
         return [
-            f"nothing was learned, as the {counted(cases.n_rows, 'row')} count as only "
-            f"{counted(cases.weights.sum(), 'case')}; give relative weights with --weight, "
+            f"nothing was learned, as the {counted(read.n_rows, 'row')} count as only "
+            f"{counted(read.class_weights.sum(), 'case')}; give relative weights with --weight, "
             f"which scales them to a mean of 1"
         ]
     balanced = tables.reading.class_weight is not None
