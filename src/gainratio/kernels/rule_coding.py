@@ -1,6 +1,5 @@
 """A set of one class's rules, and the bits that it takes to send it and its exceptions."""
 
-import math
 from typing import NamedTuple
 
 from gainratio.kernels.jit import inline_kernel, kernel, unsigned
@@ -43,8 +42,12 @@ class Choice(NamedTuple):
     """The cases that several rules cover."""
 
 
-@kernel
-def code_length(pool: Pool, right: int, wrong: int, size: int, rule_bits: int) -> float:
+@inline_kernel
+def length_after(pool: Pool, choice: Choice, rule: int, sign: int, right: int, wrong: int) -> float:
+    """The code length if a rule with these weights of its own came (1), went (-1) or stayed (0)."""
+    sums = choice.sums
+    right, wrong = sums[RIGHT] + sign * right, sums[WRONG] + sign * wrong
+    size, rule_bits = sums[SIZE] + sign, sums[RULE_BITS] + sign * pool.rule_bits[rule]
     total, covered = pool.total_weight * pool.tick, (right + wrong) * pool.tick
     uncovered = (pool.total_weight - right - wrong) * pool.tick
     false_alarms, misses = wrong * pool.tick, (pool.class_weight - right) * pool.tick
@@ -64,16 +67,10 @@ def _exception_bits(n: float, errors: float, expected: float) -> float:
         return 0.0 if errors <= TIE else IMPOSSIBLE
     if expected >= n - NOTHING:
         return 0.0 if errors >= n - TIE else IMPOSSIBLE
-    return -errors * math.log2(expected / n) - (n - errors) * math.log2(1 - expected / n)
+    return -errors * log2(expected / n) - (n - errors) * log2(1 - expected / n)
 
 
 @inline_kernel
-def length_of(pool: Pool, choice: Choice) -> float:
-    sums = choice.sums
-    return code_length(pool, sums[RIGHT], sums[WRONG], sums[SIZE], sums[RULE_BITS])
-
-
-@kernel
 def own_weights(pool: Pool, choice: Choice, rule: int) -> tuple[int, int]:
     """The right and wrong cases that a rule covers and no other chosen rule does."""
     others = choice.shared if choice.chosen[rule] else choice.covered
@@ -89,23 +86,9 @@ def own_weights(pool: Pool, choice: Choice, rule: int) -> tuple[int, int]:
     return right, total - right
 
 
-@inline_kernel
-def length_if_toggled(pool: Pool, choice: Choice, rule: int) -> float:
-    right, wrong = own_weights(pool, choice, rule)
-    sums, sign = choice.sums, -1 if choice.chosen[rule] else 1
-    return code_length(
-        pool,
-        sums[RIGHT] + sign * right,
-        sums[WRONG] + sign * wrong,
-        sums[SIZE] + sign,
-        sums[RULE_BITS] + sign * pool.rule_bits[rule],
-    )
-
-
 @kernel
-def toggle(pool: Pool, choice: Choice, rule: int) -> None:
-    """Add a rule to the set, or take it out."""
-    right, wrong = own_weights(pool, choice, rule)
+def toggle(pool: Pool, choice: Choice, rule: int, right: int, wrong: int) -> None:
+    """Add a rule with these weights of its own to the set, or take it out."""
     sums, sign = choice.sums, -1 if choice.chosen[rule] else 1
     sums[RIGHT] += sign * right
     sums[WRONG] += sign * wrong

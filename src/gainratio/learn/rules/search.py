@@ -1,34 +1,76 @@
-"""The search for each class's cheapest set of rules."""
+"""The search for each class's cheapest set of rules.
+
+Adding or removing one rule at a time gets stuck where a better rule has to come before a worse
+one can go. The way round costs one rule's bits, so annealing starts at about that heat. The
+search depends on nothing but the seed and the code lengths, so weights act as repeated rows.
+"""
+
+from itertools import count
 
 import numpy as np
 
-from gainratio.kernels.rule_coding import Choice, Pool
-from gainratio.kernels.rule_search import climb, try_every_set
+from gainratio.kernels.measures import first_best
+from gainratio.kernels.rule_coding import BIT, Choice, Pool
+from gainratio.kernels.rule_search import CONTINUE, MODULUS, Best, Sweeps, anneal, try_every_set
 from gainratio.kernels.threads import Workers
-from gainratio.model.arrays import Flags
 from gainratio.model.options import Options
+from gainratio.model.ties import TIE
 
 MOST_FOR_EVERY_SET = 10
+RUN_CANDIDATES, LEAST_RUNS, MOST_RUNS = 2000, 2, 33
+"""Runs times candidates. Among many candidates luck evens out, and every run ends much alike."""
+SHARES = (0, 1, 0.5, 0.2, 0.8, 0.1, 0.3, 0.9, 0.4, 0.6, 0.7)
+FIRST_HEATS, LAST_HEAT = (0.5, 0.5, 1.0, 0.15), 0.1
+"""In units of a typical rule's part of the code length."""
+QUICK_SWEEPS, SLOW_SWEEPS = 8, 100
+CALL_STEPS = 1 << 26
+STEPS_PER_MOVE = 30
 
 
-def cheapest_sets(
-    pools: list[Pool], options: Options, workers: Workers
-) -> list[tuple[float, Flags]]:
-    def search(pool: Pool) -> tuple[float, Flags]:
-        n_rules, choice = len(pool.stop), _empty_choice(pool)
-        size = int((pool.stop - pool.covers.start).sum())
-        if n_rules <= MOST_FOR_EVERY_SET:
-            best = np.zeros(n_rules, np.bool_)
-            return try_every_set.for_steps((30 + 20 * size // n_rules) << n_rules)(
-                pool, choice, best
-            ), best
-        random, found = np.random.default_rng(options.random_state), []
-        for share in range(11):
-            length = climb.for_steps(1e9)(pool, choice, random.random(n_rules) < share / 10)
-            found.append((length, choice.chosen.copy()))
-        return min(found, key=lambda it: it[0])
+def cheapest_sets(pools: list[Pool], options: Options, workers: Workers) -> list[Best]:
+    jobs = [(place, it) for place, pool in enumerate(pools) for it in _plans(pool, options)]
+    sweep_steps = [
+        int((pool.stop - pool.covers.start).sum()) + STEPS_PER_MOVE * len(pool.stop)
+        for pool in pools
+    ]
+    steps = sum(
+        sweep_steps[place] * (len(plan.heat) if plan else 2 ** len(pools[place].stop) // 4)
+        for place, plan in jobs
+    )
+    finished = count(1)
 
-    return [search(pool) for pool in pools]
+    def search(job: tuple[int, Sweeps | None]) -> Best:
+        place, plan = job
+        pool, choice = pools[place], _empty_choice(pools[place])
+        best = Best(np.full(1, np.inf), choice.chosen.copy())
+        if plan is None:
+            try_every_set.for_steps(steps)(pool, choice, best)
+        else:
+            run, at_once = anneal.for_steps(steps), max(1, CALL_STEPS // sweep_steps[place])
+            for start in range(0, len(plan.heat), at_once):
+                run(pool, choice, Sweeps(*(it[start : start + at_once] for it in plan)), best)
+        workers.report("Choosing rules", next(finished) / len(jobs))
+        return best
+
+    found: list[list[Best]] = [[] for _ in pools]
+    for (place, _), best in zip(jobs, workers.map(search, jobs, steps / 8), strict=True):
+        found[place].append(best)
+    return [some[first_best(-np.array([it.length[0] for it in some]), TIE)] for some in found]
+
+
+def _plans(pool: Pool, options: Options) -> list[Sweeps | None]:
+    """Two halves of the runs, for two threads to take; or None, to try every set."""
+    if len(pool.stop) <= MOST_FOR_EVERY_SET:
+        return [None]
+    n_runs = min(max(RUN_CANDIDATES // len(pool.stop), LEAST_RUNS), MOST_RUNS)
+    n_sweeps = SLOW_SWEEPS if options.annealing else QUICK_SWEEPS
+    unit = max(1.0, float(pool.rule_bits.mean()) * BIT / 2)
+    heat = np.zeros((n_runs, n_sweeps + 1))
+    heat[:, :-1] = unit * np.linspace(np.resize(FIRST_HEATS, n_runs), LAST_HEAT, n_sweeps, axis=1)
+    share = np.full_like(heat, CONTINUE)
+    share[:, 0] = np.resize(SHARES, n_runs)
+    seed = np.random.default_rng(options.random_state).integers(1, MODULUS, heat.shape)
+    return [Sweeps(*(it[half::2].flatten() for it in (share, heat, seed))) for half in range(2)]
 
 
 def _empty_choice(pool: Pool) -> Choice:

@@ -70,7 +70,7 @@ def _choose(
     ]
     found = cheapest_sets(pools, options, bits.workers)
     return [
-        ClassRules(pool.label, len(chosen), length, list(compress(rules[part], chosen)))
+        ClassRules(pool.label, len(chosen), float(length[0]), list(compress(rules[part], chosen)))
         for pool, part, (length, chosen) in zip(pools, parts, found, strict=True)
     ]
 
