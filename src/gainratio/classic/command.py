@@ -1,4 +1,7 @@
-"""What the classic commands share: the banner, the flags and their echo."""
+"""What the classic commands share: the banner, the flags and their echo.
+
+A command imports its work inside its job, so that `-h` is quick and an early Ctrl-C is clean.
+"""
 
 import getopt
 import math
