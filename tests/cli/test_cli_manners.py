@@ -43,6 +43,7 @@ def test_each_help_has_examples_that_parse(run, name):
         ("show absent.json", 1, "absent.json"),
         ("show tennis.csv", 1, "tennis.csv"),
         ("train tennis.csv -o absent/m.json", 1, "there is no folder absent"),
+        ("train tennis.csv -o -", 2, "needs the name of a file"),
         ("train tennis.csv -o .", 1, "is a folder"),
         ("examples tennis.csv", 1, "tennis.csv: File exists"),
     ],
@@ -70,6 +71,18 @@ def test_an_output_never_overwrites_an_input(refusal, folder, tennis, line):
     before = {path: path.read_bytes() for path in folder.iterdir()}
     assert "is an input" in refusal(line)
     assert before == {path: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.mark.skipif(not Path("/dev/stdin").exists(), reason="needs a name for standard input")
+def test_an_output_never_overwrites_redirected_input():
+    with Path("tennis.csv").open() as data:
+        command = [*GAINRATIO, "train", "-", "-o", "tennis.csv"]
+        assert b"is an input" in subprocess.run(command, stdin=data, capture_output=True).stderr
+
+
+def test_a_dash_is_stdout_for_results_that_go_there(run, tennis):
+    for line in ("predict tennis.json tennis.csv", "export tennis.json --to sql"):
+        assert run(line, "-o", "-") == run(line)
 
 
 def test_examples_are_copied_without_harming_a_file(run, examples):

@@ -181,3 +181,8 @@ def test_a_loaded_model_sorts_declared_classes_as_scorers_assume(run):
     assert model.predict(table).tolist() == labels
     assert get_scorer("roc_auc")(model, table, labels) == 1
     assert model.evaluate(table, labels).confusion.tolist() == [[5, 0], [0, 9]]
+
+
+def test_evaluate_needs_only_the_columns_that_are_tested(run, tennis):
+    pl.read_csv("tennis.csv").drop("Temperature").write_csv("fewer.csv")
+    assert run("evaluate tennis.json fewer.csv --json").json["error"] == 0

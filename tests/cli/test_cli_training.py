@@ -111,6 +111,13 @@ def test_a_class_that_is_never_predicted_is_named_with_a_remedy_that_works(run):
         assert balanced.json[part]["confusion"] == [[5, 0], [15, 80]]
 
 
+def test_balancing_is_not_suggested_where_it_would_not_help(run):
+    Path("even.csv").write_text("\n".join(["x,y", *(f"1,{c}" for c in "abc" * 5)]))
+    assert "b, c (66.7% of rows) are never predicted; the columns" in run("train even.csv").err
+    Path("ids.csv").write_text("\n".join(["x,y", *(f"n{n},{'ab'[n % 2]}" for n in range(40))]))
+    assert "every column is ignored" in run("train ids.csv").err
+
+
 def test_tiny_weights_do_not_give_a_lone_leaf_without_a_word(run):
     pl.read_csv("tennis.csv").insert_column(0, pl.Series("w", [0.05] * 14)).write_csv("light.csv")
     assert "14 rows count as only 0.7 cases" in run("train light.csv --count w").err

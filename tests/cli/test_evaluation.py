@@ -57,6 +57,17 @@ def test_figures_agree_with_scikit_learn(seed, n_classes):
     assert result.auc == pytest.approx(np.mean(aucs))
 
 
+@pytest.mark.parametrize("n_classes", [2, 5])
+def test_batches_do_not_change_the_figures(n_classes, monkeypatch):
+    cases = noisy_cases(0, n_classes)
+    model = train(cases, Options(), WORKERS)
+    whole = evaluate(model, cases, WORKERS)
+    monkeypatch.setattr("gainratio.infer.evaluation._BATCH_CELLS", 8)
+    by_row = evaluate(model, cases, WORKERS)
+    assert by_row.confusion == pytest.approx(whole.confusion)
+    assert by_row.class_auc == pytest.approx(whole.class_auc)
+
+
 def test_figures_from_a_confusion_matrix():
     costs = np.array([[0, 1, 1], [10, 0, 1], [1, 1, 0]], float)
     result = Evaluation.from_confusion([[8, 0, 0], [2, 0, 0], [0, 0, 0]], costs)

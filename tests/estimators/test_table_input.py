@@ -270,6 +270,11 @@ def test_unusable_weights_are_refused(weights):
         training_cases([[1], [2]], [0, 1], weights)
 
 
+def test_too_many_classes_are_refused():
+    with pytest.raises(UnsuitableTarget, match="5,001 classes, and the limit is 5,000"):
+        training_cases(np.zeros((10_002, 1)), np.arange(10_002) // 2)
+
+
 def test_declared_attributes_are_used_as_they_are():
     sky = Attribute("sky", Kind.CATEGORY, ("sunny", "rain"), {"Sunny": 0})
     target = Attribute("play", Kind.CATEGORY, ("yes", "no", "maybe"))

@@ -57,6 +57,13 @@ def _output(parser: ArgumentParser, what: str, default: Path | None = None) -> N
     parser.add_argument("-o", "--output", metavar="FILE", type=Path, default=default, help=what)
 
 
+def _output_or_stdout(parser: ArgumentParser, what: str) -> None:
+    def file(text: str) -> Path | None:
+        return None if text == "-" else Path(text)
+
+    parser.add_argument("-o", "--output", metavar="FILE", type=file, help=what)
+
+
 def _json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
@@ -108,7 +115,7 @@ def _train(parser: ArgumentParser) -> None:
 def _predict(parser: ArgumentParser) -> None:
     _model(parser)
     _data(parser)
-    _output(parser, "a .csv, .parquet or .xlsx file (default: CSV on stdout)")
+    _output_or_stdout(parser, "a .csv, .parquet or .xlsx file (default: CSV on stdout)")
     _jobs(parser)
     add_reading_flags(parser, "rows")
 
@@ -222,7 +229,7 @@ def _export(parser: ArgumentParser) -> None:
     _model(parser)
     text = f"{', '.join(EXPORTS)} (default: by the suffix of -o)"
     parser.add_argument("--to", metavar="FORMAT", type=keyword, choices=list(EXPORTS), help=text)
-    _output(parser, "the file to write (default: stdout)")
+    _output_or_stdout(parser, "the file to write (default: stdout)")
     sql = parser.add_argument_group("sql")
     sql.add_argument("--table", metavar="NAME", help="the table to select from (default data)")
     text = f"{', '.join(DIALECTS)} (default {DIALECTS[0]})"

@@ -10,7 +10,7 @@ from gainratio.cli.terminal import BOLD, DIM, GREEN, Cell, Line, Span, fits, tab
 from gainratio.export.phrases import amount, class_names, listed, percent, score
 from gainratio.infer.evaluation import Evaluation
 from gainratio.model.fitted import CrossValidation
-from gainratio.model.schema import Schema
+from gainratio.model.schema import Kind, Schema
 
 if TYPE_CHECKING:
     from gainratio.workflow.cross_validation import Folds
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 MATRIX_CLASSES = 21
 """With more classes, or too little width, the commonest mistakes stand in for the matrix."""
 LISTED_MISTAKES = 10
+RARE = 0.75
+"""Beside the commonest class, how small one must be for balancing to change much."""
 
 
 class Measured(NamedTuple):
@@ -105,11 +107,9 @@ def _matrix(names: list[str], result: Evaluation, present: list[int]) -> list[Li
 
 def _mistakes(names: list[str], result: Evaluation) -> list[Line]:
     true, predicted = np.nonzero(result.confusion)
-    pairs = [(t, p) for t, p in zip(true, predicted, strict=True) if t != p]
-    pairs.sort(key=lambda pair: -result.confusion[pair])
-    rows = [
-        [names[t], names[p], amount(result.confusion[t, p])] for t, p in pairs[:LISTED_MISTAKES]
-    ]
+    weights = result.confusion[true, predicted] * (true != predicted)
+    worst = np.argsort(-weights, kind="stable")[: min(LISTED_MISTAKES, np.count_nonzero(weights))]
+    rows = [[names[true[at]], names[predicted[at]], amount(weights[at])] for at in worst]
     return table(["true", "predicted", "rows"], rows, "<<") if rows else ["  none"]
 
 
@@ -118,13 +118,15 @@ def never_predicted_notices(schema: Schema, evaluation: Evaluation, balanced: bo
     if not missed:
         return []
     names = class_names(schema)
-    share = percent(evaluation.class_weights[missed].sum() / evaluation.weight)
-    remedy = (
-        "the columns may say too little about it, or pruning may be too strong"
-        if balanced
-        else "--class-weight balanced gives rare classes an equal say"
-    )
-    return [f"{listed([names[c] for c in missed])} ({share} of rows) is never predicted; {remedy}"]
+    shares = evaluation.class_weights / evaluation.weight
+    if all(attribute.kind is Kind.IGNORED for attribute in schema.attributes):
+        remedy = "every column is ignored"
+    elif not balanced and shares[missed].min() < RARE * shares.max():
+        remedy = "--class-weight balanced gives rare classes an equal say"
+    else:
+        remedy = "the columns may say too little, or pruning may be too strong"
+    subject = f"{listed([names[c] for c in missed])} ({percent(shares[missed].sum())} of rows)"
+    return [f"{subject} {'is' if len(missed) == 1 else 'are'} never predicted; {remedy}"]
 
 
 def evaluation_record(schema: Schema, result: Evaluation) -> dict[str, Any]:

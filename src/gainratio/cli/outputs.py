@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 from gainratio.errors import GainratioError
+from gainratio.workflow.ending import UsageError
 
 _COMPANIONS = (".names", ".data", ".test", ".costs")
 
@@ -12,17 +13,21 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
     """Refuse now what could not, or must not, be written once the work is done."""
     if output is None:
         return
+    if str(output) == "-":
+        raise UsageError("-o needs the name of a file here, not -")
     if output.is_dir():
         raise GainratioError(f"{output} is a folder; give -o the name of a file")
     if not output.parent.is_dir():
         raise GainratioError(f"cannot write {output}: there is no folder {output.parent}")
     files = (file for path in inputs if path for file in _files_read(path))
-    if output.exists() and any(file.exists() and file.samefile(output) for file in files):
+    if output.is_file() and any(file.exists() and file.samefile(output) for file in files):
         raise GainratioError(f"{output} is an input of this command; give -o another name")
 
 
 def _files_read(path: Path) -> list[Path]:
     """C4.5's files come as a set, named by any one of them or by their stem."""
+    if str(path) == "-":
+        return [Path("/dev/stdin")]
     plain = Path(str(path).removesuffix(".gz"))
     if plain.suffix in _COMPANIONS:
         plain = plain.with_suffix("")

@@ -52,8 +52,8 @@ class Cases(Rows):
     classes: Ints
     weights: Floats
 
-    def take(self, rows: NDArray[Any]) -> "Cases":
-        """The cases at some row numbers or under a mask, with the same schema."""
+    def take(self, rows: NDArray[Any] | slice) -> "Cases":
+        """The cases in a slice, at some row numbers or under a mask, with the same schema."""
         columns = [None if column is None else column[rows] for column in self.columns]
         classes = self.classes[rows]
         return Cases(self.schema, columns, len(classes), classes, self.weights[rows])

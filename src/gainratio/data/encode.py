@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from gainratio.data.attributes import (
+    UnsuitableTarget,
     categorical_attribute,
     infer_attribute,
     infer_target,
@@ -27,6 +28,8 @@ from gainratio.model.schema import Attribute, Kind, Schema
 
 T = TypeVar("T")
 
+MOST_CLASSES = 5000
+"""Each node has a count for each class, and a confusion matrix one for each pair."""
 _ONE_THREAD = Workers(1)
 _STEPS_PER_VALUE = 0.25
 
@@ -58,6 +61,11 @@ def training_cases(
     if target is None or not target.values:
         found = about(f"the target {target_name!r}", infer_target, target_name, coded)
         target = _completed(target, found)
+    if len(target.values) > MOST_CLASSES:
+        raise UnsuitableTarget(
+            f"the target {target_name!r} has {len(target.values):,} classes, "
+            f"and the limit is {MOST_CLASSES:,}"
+        )
     classes = _classes(target, coded)
 
     if table.matrix is not None:

@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from gainratio.data.cases import Cases
 from gainratio.infer.predict import decide, probabilities
+from gainratio.infer.routes import STEPS_PER_ROW
 from gainratio.kernels.threads import Workers
-from gainratio.model.arrays import Flags, Floats
+from gainratio.model.arrays import Floats, Longs
 from gainratio.model.fitted import Model
 from gainratio.model.ties import TIE
+
+_BATCH_CELLS = 1 << 19
+"""Probabilities are taken in batches, or many classes would need more memory than the table."""
+_LEVEL_BITS = round(1 / TIE).bit_length()
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,39 +104,72 @@ class Evaluation:
         return float((self.class_weights @ self.costs).min()) / self.weight
 
 
+class _Ranking(NamedTuple):
+    """The weight in and outside a class at each probability above 0 that it was given."""
+
+    keys: Longs
+    """Ascending: the class, and below it the probability in units of the tie tolerance."""
+    inside: Floats
+    outside: Floats
+
+    def summed(self, order: Longs) -> "_Ranking":
+        """With each key once. `order` sorts the keys."""
+        keys = self.keys.take(order)
+        starts = np.flatnonzero(np.diff(keys, prepend=-1))
+        inside, outside = (np.add.reduceat(weights.take(order), starts) for weights in self[1:])
+        return _Ranking(keys[starts], inside, outside)
+
+
 def evaluate(model: Model, cases: Cases, workers: Workers) -> Evaluation:
     """Classify the cases as `predict` does, and compare with their classes."""
-    answers = probabilities(model.predictor, cases, workers)
-    n_classes = answers.shape[1]
-    cells = cases.classes.astype(np.int64) * n_classes + decide(answers, model.costs)
-    confusion = np.bincount(cells, cases.weights, n_classes**2).astype(np.float64)
+    n_classes = len(cases.schema.classes)
+    batch = max(1, _BATCH_CELLS // max(n_classes, 8))
+    predicted = np.empty(cases.n_rows, np.int64)
+    inner = Workers(1 if cases.n_rows > batch else workers.n_jobs)
 
-    def class_auc(label: int) -> float:
-        return _auc(answers[:, label], cases.classes == label, cases.weights)
+    def judge(start: int) -> _Ranking:
+        part = cases.take(slice(start, start + batch))
+        answers = probabilities(model.predictor, part, inner)
+        predicted[start : start + batch] = decide(answers, model.costs)
+        return _ranking(answers, part)
 
-    if n_classes == 2:  # each class ranks the cases in the reverse order of the other
-        aucs = [class_auc(1)] * 2
-    else:
-        aucs = workers.map(class_auc, range(n_classes), answers.size)
-    return Evaluation(confusion.reshape(n_classes, n_classes), model.costs, np.array(aucs))
+    starts = range(0, cases.n_rows, batch)
+    parts = workers.map(judge, starts, cases.n_rows * STEPS_PER_ROW)
+    cells = cases.classes.astype(np.int64) * n_classes + predicted
+    confusion = np.bincount(cells, cases.weights, n_classes**2).astype(np.float64, copy=False)
+    joined = _Ranking(*map(np.concatenate, zip(*parts, strict=True)))
+    aucs = _aucs(joined.summed(np.argsort(joined.keys, kind="stable")), cases.class_weights())
+    return Evaluation(confusion.reshape(n_classes, n_classes), model.costs, aucs)
 
 
-def _auc(scores: Floats, positive: Flags, weights: Floats) -> float:
-    """The chance that a positive case scores above a negative one, a tie counting as a half."""
-    if positive.all() or not positive.any():
-        return np.nan
-    # A score in units of the tie tolerance fits above a row number in one word, and sorting
-    # words is several times as fast as an argsort.
-    words = np.rint(scores / TIE).astype(np.int64) << 32 | np.arange(len(scores))
-    words.sort()
-    rows, levels = words & 0xFFFFFFFF, words >> 32
-    starts = np.flatnonzero(np.concatenate(([True], levels[1:] != levels[:-1])))
-    weights = weights[rows]
-    positive_weights = weights * positive[rows]
-    positives = np.add.reduceat(positive_weights, starts)
-    negatives = np.add.reduceat(weights - positive_weights, starts)
-    beaten = np.cumsum(negatives) - negatives / 2
-    return float((positives / positives.sum() * beaten).sum() / negatives.sum())
+def _ranking(answers: Floats, cases: Cases) -> _Ranking:
+    if answers.shape[1] == 2:  # each class ranks the cases in the reverse order of the other
+        answers = answers[:, :1]
+    rows, labels = np.nonzero(answers > TIE / 2)
+    keys = labels << _LEVEL_BITS | np.rint(answers[rows, labels] / TIE).astype(np.int64)
+    weights = cases.weights.take(rows)
+    inside = weights * (cases.classes.take(rows) == labels)
+    # A key fits above its place in one word, and sorting words is far faster than an argsort.
+    place_bits = len(keys).bit_length()
+    words = np.sort(keys << place_bits | np.arange(len(keys)))
+    return _Ranking(keys, inside, weights - inside).summed(words & ((1 << place_bits) - 1))
+
+
+def _aucs(ranking: _Ranking, class_weights: Floats) -> Floats:
+    """The chance that a case of a class scores above another, a tie counting as a half."""
+    n_classes = len(class_weights)
+    aucs = np.full(n_classes, np.nan)
+    if np.count_nonzero(class_weights) < 2:
+        return aucs
+    ends = np.searchsorted(ranking.keys, np.arange(n_classes + 1) << _LEVEL_BITS)
+    for label in np.flatnonzero(class_weights):
+        part = slice(ends[label], ends[label + 1])
+        inside = ranking.inside[part] / class_weights[label]
+        outside = ranking.outside[part] / np.delete(class_weights, label).sum()
+        at_zero = 1 - outside.sum()
+        beaten = at_zero + np.cumsum(outside) - outside / 2
+        aucs[label] = inside @ beaten + (1 - inside.sum()) * at_zero / 2
+    return (aucs[[0, 0]] if n_classes == 2 else aucs).clip(0, 1).round(12)
 
 
 def _ratio(parts: Floats, wholes: Floats) -> Floats:

@@ -25,6 +25,7 @@ from gainratio.io.model_json import (
     require,
     whole_numbers,
     written,
+    written_amounts,
 )
 from gainratio.io.model_rules import read_rules, rules_record
 from gainratio.io.model_schema import read_schema, schema_record
@@ -140,7 +141,7 @@ def _model_record(model: Model) -> Block:
 
 
 def _matrix_record(matrix: Any) -> Lines:
-    return Lines(list(map(written, row)) for row in matrix)
+    return Lines(written_amounts(np.asarray(matrix, np.float64)))
 
 
 def _read_model(record: Record) -> Model:

@@ -62,6 +62,12 @@ def written(number: float) -> float | str:
     return int(number) if abs(number) < 1e15 and number == int(number) else float(number)
 
 
+def written_amounts(array: Floats) -> list[Any]:
+    """Finite numbers as nested lists, without their `.0` if all of them are whole."""
+    whole = array.max() < 1e15 and (array == np.floor(array)).all()
+    return (array.astype(np.int64) if whole else array).tolist()
+
+
 def require(holds: Any, fault: str) -> None:
     if not holds:
         raise GainratioError(fault)

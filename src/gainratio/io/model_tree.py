@@ -20,6 +20,7 @@ from gainratio.io.model_json import (
     require_types,
     whole_numbers,
     written,
+    written_amounts,
 )
 from gainratio.io.model_schema import on_scale, places
 from gainratio.model.arrays import Flags, Floats, Ints
@@ -32,8 +33,7 @@ WEIGHT_SLACK = 1e-6
 
 def tree_record(schema: Schema, tree: Tree) -> Block:
     attribute, first, branches, threshold, unknown, start, groups = (a.tolist() for a in tree.tests)
-    whole = tree.counts.max() < 1e15 and not (tree.counts % 1).any()
-    counts = (tree.counts.astype(np.int64) if whole else tree.counts).tolist()
+    counts = written_amounts(tree.counts)
     classes, nodes = schema.classes, Lines()
     for node, (label, errors) in enumerate(
         zip(tree.label.tolist(), tree.errors.tolist(), strict=True)

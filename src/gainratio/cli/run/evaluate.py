@@ -15,7 +15,8 @@ from gainratio.workflow.loading import load_labelled
 def run(args: Namespace) -> None:
     model = load_model(args.model)
     with working("Evaluating", args.jobs) as workers:
-        loaded = load_labelled(args.data, model.schema, reading_from(args))
+        used = model.predictor.used_attributes
+        loaded = load_labelled(args.data, model.schema, reading_from(args), used)
         evaluation = evaluate(model, loaded.cases, workers)
     notify(*loaded.notices)
     if args.json:
