@@ -181,6 +181,27 @@ def test_ctrl_c_ends_a_consultation_without_a_traceback(run, line):
     assert b"Traceback" not in process.communicate()[1]
 
 
+@pytest.mark.parametrize(
+    "line", ["consult -f golf", "consultr -f golf", "gainratio consult golf.tree"]
+)
+def test_a_consultation_loads_no_heavy_library(run, line):
+    run("c4.5 -f golf")
+    run("c4.5rules -f golf")
+    env = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    process = started(line, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env, text=True)
+    output, imports = process.communicate("sunny\n23\n")
+    assert "Decision" in output
+    assert "numpy" in imports
+    assert not re.findall(r"numba|polars|sklearn|rich|jinja2|gainratio\.learn", imports)
+
+
+def test_steps_ends_in_the_tree_that_train_learns_with_the_same_costs(run):
+    Path("golf.costs").write_text("Play, Don't Play: 5\n")
+    tree = run("gainratio steps golf.data").partition("\nThe tree\n\n")[2]
+    assert "lowest expected cost" in tree
+    assert tree in run("gainratio train golf.data")
+
+
 def test_gainratio_consult_forgives_and_goes_back(run):
     run("c4.5 -f golf")
     output = run("gainratio consult golf.tree", "back\nRain\nback\nsuny\nS\nwhy\n-5 - 70\n")

@@ -138,6 +138,21 @@ def test_dates_and_ranges_that_hold_both_ends(answer, share):
     assert yes(made_model([DAY], Split(0, PURE, threshold=9)), answer) == pytest.approx(share)
 
 
+def test_numbers_may_be_written_as_in_the_training_file():
+    def model(threshold, **reading):
+        column = Attribute("n", Kind.NUMBER, reading=reading)
+        return made_model([column], Split(0, PURE, threshold=threshold))
+
+    rate = model(0.07, unit="%")
+    answers = ("7%", "7.1 %", "0.07", 1.5, "5%-9%")
+    assert [yes(rate, answer) for answer in answers] == pytest.approx([0, 1, 0, 1, 0.5])
+    with pytest.raises(GainratioError, match="must be a percentage such as 15%"):
+        yes(rate, "7")
+    price = model(2.5, unit="€", decimal="comma", unknown=["-999", "n/a"])
+    answers = ("€2,50", "2,6 €", "2.6", "n/a", "-999,0", -999)
+    assert [yes(price, answer) for answer in answers] == [0, 1, 1, 0.5, 0.5, 0.5]
+
+
 def test_timestamps_keep_their_seconds_and_zones():
     model = made_model([MOMENT], Split(0, PURE, threshold=60e6))
     assert yes(model, datetime(1970, 1, 1, 0, 1, 1, tzinfo=UTC)) == 1

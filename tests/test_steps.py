@@ -17,6 +17,7 @@ LEARNERS = [
     C45Classifier(group_values=True),
     C45Classifier(pruning="reduced_error", max_depth=3),
     C45Classifier(pruning="chi_square", class_weight="balanced"),
+    C45Classifier(costs={(0, 1): 4, (0, 2): 4}),
     ID3Classifier(max_depth=4),
 ]
 

@@ -160,6 +160,7 @@ def _cv(parser: ArgumentParser) -> None:
 def _steps(parser: ArgumentParser) -> None:
     _data(parser)
     _depth(parser, "all for up to 100 rows, else 2")
+    _costs(parser)
     _jobs(parser)
     add_reading_flags(parser, "training")
     unshown = ("soft_thresholds", "trials", "window", "increment")

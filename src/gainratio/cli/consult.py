@@ -8,7 +8,7 @@ from gainratio.errors import GainratioError
 from gainratio.export.phrases import listed, percent
 from gainratio.export.text import part_text
 from gainratio.infer.consult import Consultation, Question
-from gainratio.infer.consult_answers import EXAMPLES, is_value
+from gainratio.infer.consult_answers import example_text, is_value
 from gainratio.infer.consult_decision import Decision, Outcome
 from gainratio.model.fitted import Model
 from gainratio.model.wording import label_text
@@ -50,7 +50,7 @@ def run_consultation(model: Model) -> None:
 def _ask(consultation: Consultation, question: Question) -> None:
     """Until an answer is given or taken back."""
     values = [label_text(value) for value in question.values]
-    allowed = listed(values, ROOM_FOR_VALUES) if values else EXAMPLES[question.kind]
+    allowed = listed(values, ROOM_FOR_VALUES) if values else example_text(question.attribute)
     say(["", [Span(f"{question.name}?", BOLD), Span(f"  ({allowed})", DIM)]])
     while True:
         text = _read("> ")

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from sklearn.base import clone
 
 from gainratio.data.cases import Cases
+from gainratio.data.costs import cost_matrix
 from gainratio.errors import GainratioError
+from gainratio.estimators.on_dask import is_on_dask
 from gainratio.estimators.trees import C45Classifier, ID3Classifier
 from gainratio.export.working import place_text, verdict_text, working_text
 from gainratio.kernels.threads import Workers
@@ -82,17 +84,18 @@ def steps(
         )
     if depth not in ("auto", None) and not (isinstance(depth, Integral) and int(depth) >= 1):
         raise GainratioError(f"depth must be a whole number from 1 up or None, not {depth!r}")
+    if is_on_dask(X):
+        raise GainratioError("steps needs the table in memory: compute it, or a sample of it")
     found: list[Working] = []
 
     def learn(
         cases: Cases, options: Options, workers: Workers, held_out: Cases | None, _cv: None
     ) -> Model:
-        if watched.costs is not None:
-            raise GainratioError("steps follows the plain algorithm, so it takes no costs")
         if options.windowing:
             raise GainratioError("steps follows one tree, so it takes no windowing")
         levels = readable_depth(cases.n_rows) if depth == "auto" else depth and int(depth)
-        found.append(trace(cases, options, workers, levels, held_out))
+        costs = cost_matrix(cases.schema, watched.costs)
+        found.append(trace(cases, options, workers, levels, held_out, costs))
         return found[0].model
 
     # Going through `fit` reads the table, the weights and the settings exactly as it does.

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from rich.cells import cell_len
+
 from gainratio.export.phrases import amount, counted, listed
 from gainratio.export.text import model_text, printable
 from gainratio.model.options import Options
@@ -98,6 +100,8 @@ def _legend(working: Working) -> Iterator[str]:
         yield "  The best ratio wins, among the tests with at least the average gain."
     else:
         yield "  The best gain wins."
+    if working.model.costs is not None:
+        yield "  Until the final tree, each case is weighted by what it costs to miss its class."
     if working.validation_cases is not None:
         yield f"  Pruning has its own {counted(working.validation_cases, 'validation case')}."
 
@@ -234,7 +238,7 @@ def _counts_text(subset: Subset) -> str:
 def _table(header: list[str], rows: list[list[str]], left: Sequence[int]) -> Iterator[str]:
     """Columns are set to the right, but for those in `left`. A row may end early."""
     lines = [[printable(cell) for cell in row] for row in (header, *rows)]
-    sizes = [[_width(cell) for cell in line] for line in lines]
+    sizes = [[cell_len(cell) for cell in line] for line in lines]
     widths = [0] * len(header)
     for line_sizes in sizes:
         for column, size in enumerate(line_sizes):
@@ -247,11 +251,3 @@ def _table(header: list[str], rows: list[list[str]], left: Sequence[int]) -> Ite
         gaps = (" " * (width - size) for width, size in zip(widths, line_sizes, strict=False))
         pairs = enumerate(zip(line, gaps, strict=True))
         yield "".join(f"  {c}{gap}" if at in left else f"  {gap}{c}" for at, (c, gap) in pairs)
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)

@@ -14,19 +14,20 @@ from gainratio.data.categories import codes_of
 from gainratio.data.cells import plain
 from gainratio.data.columns import Coded
 from gainratio.data.continuous import as_floats
+from gainratio.data.gap_numbers import gap_numbers
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.wording import label_text, value_text
 
 ROUNDING = 0.02
 """How far from 1 probabilities may sum, as three times 0.33 does."""
-EXAMPLES = {
+_EXAMPLES = {
     Kind.NUMBER: "a number, or a range such as 10 - 20",
     Kind.DATE: "a date such as 2024-01-31, or a range such as 2024-01-01 - 2024-01-31",
     Kind.TIMESTAMP: "a time such as 2024-01-31 14:30, or a range such as 2024-01-01 - 2024-01-31",
 }
 _SPACED_DASH = re.compile(r" (?:-|to) ")
-_DASH_AFTER_NUMBER = re.compile(r"(?<=[\d. ])-")
+_DASH_AFTER_NUMBER = re.compile(r"(?<=[\d. %])-")
 _CHANCE_END = re.compile(r":\s*([-+\d.eE]+)\s*(?:,|$)")
 
 
@@ -68,6 +69,13 @@ def answer_text(attribute: Attribute, answer: Answer) -> str:
     return ", ".join(f"{value_text(attribute, c)}: {p:.2f}" for c, p in answer.by_code.items())
 
 
+def example_text(attribute: Attribute) -> str:
+    """How to answer about a number, date or timestamp."""
+    if attribute.reading.get("unit") == "%":
+        return "a percentage such as 15%, or a range such as 10% - 20%"
+    return _EXAMPLES[attribute.kind]
+
+
 def is_value(attribute: Attribute, given: Any) -> bool:
     """Whether it is one of the attribute's values as it stands, which outranks any other sense."""
     return codes_of(attribute, [given]) != [UNKNOWN_CODE]
@@ -91,12 +99,11 @@ def _read(attribute: Attribute, given: Any, forgiving: bool) -> Answer:
         return None
     if attribute.is_categorical:
         return Chances({_code(attribute, given, forgiving): 1.0})
-    value = _on_scale(attribute, given)
-    return Span(value, value)
+    return _point(attribute, _on_scale(attribute, given))
 
 
 def _read_text(attribute: Attribute, text: str, forgiving: bool) -> Answer:
-    if text in ("", "?") and not is_value(attribute, text):
+    if text in ("", "?", *attribute.reading.get("unknown", ())) and not is_value(attribute, text):
         return None
     if attribute.is_continuous:
         return _read_span(attribute, text)
@@ -115,14 +122,33 @@ def _read_span(attribute: Attribute, text: str) -> Answer:
     if len(ends) == 1 and attribute.kind is Kind.NUMBER:
         ends = _DASH_AFTER_NUMBER.split(text, maxsplit=1)
     try:
-        values = [_on_scale(attribute, end.strip()) for end in ends]
+        values = [_typed(attribute, end.strip()) for end in ends]
     except GainratioError:
         values = []
     if len(values) == 2:
         return _span(*values)
     if len(values) != 1:
-        raise GainratioError(f"must be {EXAMPLES[attribute.kind]}, not {text!r}")
-    return None if math.isnan(values[0]) else Span(values[0], values[0])
+        raise GainratioError(f"must be {example_text(attribute)}, not {text!r}")
+    return _point(attribute, values[0])
+
+
+def _typed(attribute: Attribute, text: str) -> float:
+    """A number may be written as it was in the training file, with its unit and decimal comma."""
+    unit = str(attribute.reading.get("unit", ""))
+    bare = text.replace(unit, "", 1).strip()
+    if attribute.reading.get("decimal") == "comma":
+        bare = bare.replace(",", ".")
+    if unit == "%" and unit in text:
+        return _on_scale(attribute, f"{bare}e-2")
+    value = _on_scale(attribute, bare)
+    if unit == "%" and abs(value) > 1:
+        raise GainratioError("could be a percentage or a share")
+    return value
+
+
+def _point(attribute: Attribute, value: float) -> Answer:
+    is_gap = attribute.kind is Kind.NUMBER and value in gap_numbers(attribute)
+    return None if is_gap or math.isnan(value) else Span(value, value)
 
 
 def _on_scale(attribute: Attribute, value: Any) -> float:

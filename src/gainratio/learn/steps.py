@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gainratio.data.cases import Cases
 from gainratio.kernels.threads import Workers
+from gainratio.learn.costs import Stakes
 from gainratio.learn.grower import grow_tree, settings_for
 from gainratio.learn.ranks import rank
 from gainratio.learn.steps_candidates import Examiner, Part, subset_of
@@ -12,6 +13,7 @@ from gainratio.learn.steps_growing import Watched, watch_growing
 from gainratio.learn.steps_pruning import watch_pruning
 from gainratio.learn.trees import set_aside_validation
 from gainratio.learn.trimming import trim_groups
+from gainratio.model.arrays import Floats
 from gainratio.model.conditions import Condition, merged
 from gainratio.model.fitted import Model
 from gainratio.model.options import Options
@@ -34,10 +36,14 @@ def trace(
     workers: Workers,
     max_depth: int | None,
     validation: Cases | None = None,
+    costs: Floats | None = None,
 ) -> Working:
     """The first `max_depth` levels of the tree that is grown at once, with hard thresholds."""
     options = replace(options, trials=None, window=None, increment=None, soft_thresholds=False)
     class_weights = tuple(cases.class_weights().tolist())
+    stakes = None if costs is None else Stakes.of(costs, cases)
+    if stakes:
+        cases, validation = stakes.weighted(cases), validation and stakes.weighted(validation)
     cases, validation = set_aside_validation(cases, options, validation)
     ranked = rank(cases, workers)
     settings = settings_for(ranked, options)
@@ -48,12 +54,13 @@ def trace(
     grown = draft.to_tree(settings.id3)
     pruned, decisions = watch_pruning(draft, grown, options, workers, validation, shown)
     tree = grown if options.pruning is None else trim_groups(pruned).to_tree(settings.id3)
+    predictor = stakes.unweighted(tree, options) if stakes else tree
     return Working(
         tuple(_node_steps(Examiner(ranked, options, workers), watched, grown, options)),
         tuple(decisions),
-        Model(cases.schema, tree, options, class_weights),
+        Model(cases.schema, predictor, options, class_weights, costs),
         max_depth,
-        validation and float(validation.weights.sum()),
+        None if validation is None else float(validation.weights.sum()),
     )
 
 

@@ -147,7 +147,7 @@ class Examiner:
                 return replace(
                     candidate, verdict=Verdict.ONE_VALUE if held else Verdict.ALL_UNKNOWN
                 )
-            groups = [(value,) for value in held]
+            groups: list[tuple[int, ...]] = [(value,) for value in held]
             grouped = self._settings.grouping and len(attribute.values) > 2
             if grouped and verdict not in _WITHOUT_FIGURES:
                 groups = self._groups(index, counts)
@@ -187,7 +187,7 @@ class Examiner:
         ranked = rank(cases, Workers(1))
         settings = settings_for(ranked, replace(self._options, max_depth=1))
         stump = watch_growing(ranked, settings, Workers(1)).tree
-        held = counts[1:].any(axis=1)
+        held = counts[1:].sum(axis=1) > 0
         if stump.is_leaf(0):
             return [(value,) for value in np.flatnonzero(held).tolist()]
         groups = [tuple(v for v in c.values or () if held[v]) for c in stump.conditions(0)]

@@ -17,10 +17,11 @@ def run(args: Namespace) -> None:
     options = options_from(args)
     with working("Working", args.jobs) as workers:
         tables = Tables.load(args.data, reading_from(args), getattr(args, "validation", None))
+        tables = tables.with_costs(args.data, args.costs)
         cases, validation = tables.training, tables.validation
         depth = args.depth if args.depth or args.full else readable_depth(cases.n_rows)
         held_out = validation and tables.weighted(validation)
-        found = trace(tables.weighted(cases), options, workers, depth, held_out)
+        found = trace(tables.weighted(cases), options, workers, depth, held_out, tables.costs)
     say([*table_lines(args.data, Overview.of(cases), every_column=args.full), ""])
     notify(*tables.notices)
     say_text(working_text(found))
