@@ -10,7 +10,7 @@ import polars as pl
 
 from gainratio.errors import GainratioError
 from gainratio.io.source import MAX_COLUMNS, Source, shown
-from gainratio.io.table import Table, batch_rows
+from gainratio.io.table import Table, batch_rows, require_plain_names
 from gainratio.model.arrays import Floats
 from gainratio.model.schema import Attribute, Kind
 
@@ -42,6 +42,7 @@ def arff_batches(source: Source) -> Iterator[Table]:
         if (text := line.strip()) and not text.startswith("%")
     )
     declared, formats = _header(source.name, lines)
+    require_plain_names(source.name, declared)
     size = batch_rows(len(declared))
     while True:
         batch = list(islice(lines, size))

@@ -12,7 +12,7 @@ from gainratio.io.bulk import read_block, reading_workers
 from gainratio.io.c45_data import MORE_THAN_COMMAS, UNKNOWN, Parser
 from gainratio.io.c45_names import Names, parse_names
 from gainratio.io.source import Source, count_of
-from gainratio.io.table import Table
+from gainratio.io.table import Table, require_plain_names
 from gainratio.model.schema import Attribute, Kind
 
 
@@ -24,6 +24,7 @@ def c45_batches(declarations: Source, cases: Source, *, parse: bool) -> Iterator
         # Many published .names files are only prose.
         raise GainratioError(f"{error} (--separator , reads {cases.name} as CSV)") from None
     declared = {column.name: column for column in names.columns}
+    require_plain_names(declarations.name, declared)
     start = 1
     for frame in [_typed(cases, names)] if parse else _texts(cases, names):
         numbers = np.arange(start, start + frame.height)

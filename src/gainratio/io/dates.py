@@ -8,14 +8,30 @@ from gainratio.io.cells import distinct
 from gainratio.io.reading import DateOrder
 from gainratio.io.table import folded
 
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june", "july"),
-    *("august", "september", "october", "november", "december"),
+_LANGUAGES = (
+    "january february march april may june july august september october november december",
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    "januari februari maart april mei juni juli augustus september oktober november december",
 )
 _MONTH_NUMBERS = {
-    name: number for number, month in enumerate(_MONTHS, 1) for name in (month, month[:3])
-} | {"sept": 9}
-_PART = r"\d{1,4}|[a-z]{3,9}"
+    month[:length]: number
+    for months in _LANGUAGES
+    for number, month in enumerate(months.split(), 1)
+    for length in (3, 4, len(month))
+    if month[:length] != "jui"  # June or July
+} | {"mrz": 3, "mrt": 3}
+_PART = r"\d{1,4}|[^\W\d]{3,10}"
+_RESPELLINGS = (
+    (r"\s\s+| de ", " "),
+    (r"^(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]", "$1-$2-$3"),
+    (r"^(\d\d?)([a-z]{3})(\d{4}|\d\d)(?:[: ]|$)", "$1 $2 $3 "),  # SAS: 05jan2024:10:30:00
+    (r"^[a-z]{3} ([a-z]{3} \d\d?) ([\d:]{8})(?: utc| gmt)? (\d{4})$", "$1 $3 $2"),  # C's ctime
+    (r" $", ""),
+)
 _DATE = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     rf"(?<a>{_PART})(?:st|nd|rd|th)?(?<mark>[-/.]|\.? )(?<b>{_PART})(?:st|nd|rd|th)?"
@@ -23,9 +39,14 @@ _DATE = (
     r"(?:(?:t|,? )(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d)(?:[.,](?<fraction>\d+))?)?"
     r" ?(?<half>[ap]m)? ?(?:z|utc|gmt|(?<sign>[-+])(?<zone_hour>\d\d):?(?<zone_minute>\d\d)?)?)?$"
 )
-_LIKE_A_DATE = re.compile(_DATE.replace("(?<", "(?P<"))
+_LIKE_A_DATE = re.compile(
+    "|".join(
+        [_DATE.replace("(?<", "(?P<"), r".* de .* de \d", *(old for old, _ in _RESPELLINGS[1:-1])]
+    )
+)
 _ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
-_FIRST_YEAR_OF_1900S = 69  # as in POSIX
+FIRST_YEAR = 1969
+"""Of the hundred that a two-digit year stands for, as in POSIX."""
 
 
 def may_be_date(text: str) -> bool:
@@ -42,7 +63,9 @@ def read_dates(text: pl.Series, orders: tuple[DateOrder, ...]) -> dict[DateOrder
                 return dict.fromkeys(orders, times)
     cells = distinct(text)
     tidy = cells.texts.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
-    parts = tidy.str.replace_all(r"\s\s+", " ").str.extract_groups(_DATE).struct.unnest()
+    for old, new in _RESPELLINGS:
+        tidy = tidy.str.replace_all(old, new)
+    parts = tidy.str.extract_groups(_DATE).struct.unnest()
     return {order: cells.spread(_times(parts, order)).alias(text.name) for order in orders}
 
 
@@ -68,7 +91,7 @@ def _times(parts: pl.DataFrame, order: DateOrder) -> pl.Series:
         pl.when(year_width == 4)
         .then(year)
         .when(year_width == 2)
-        .then(year + pl.when(year < _FIRST_YEAR_OF_1900S).then(2000).otherwise(1900))
+        .then(year + pl.when(year < FIRST_YEAR % 100).then(2000).otherwise(1900))
     )
     month = pl.when(month_first).then(a.fill_null(month_name("a")))
     month_number = month.otherwise(b.fill_null(month_name("b")))
@@ -98,3 +121,8 @@ def possible_orders(text: pl.Series) -> tuple[DateOrder, ...]:
     if text.str.contains(r"^\s*\d\d-\d\d-\d\d(\D|$)").any():
         return ("day-first", "month-first", "year-first")
     return ("day-first", "month-first")
+
+
+def has_short_year(text: pl.Series) -> pl.Series:
+    """Which dates have a year of two digits. Four after a time are a fraction or a zone."""
+    return ~text.str.contains(r"^[^:]*\d{4}| \d{4}\s*$").fill_null(True)

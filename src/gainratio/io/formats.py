@@ -13,12 +13,16 @@ from gainratio.errors import GainratioError
 from gainratio.io.delimited import Delimited
 from gainratio.io.reading import Reading
 from gainratio.io.source import BLOCK_BYTES, GZIP_MAGIC, Source
-from gainratio.io.table import Table, batch_rows
+from gainratio.io.table import Table, batch_rows, require_plain_names
 from gainratio.io.tidying import tidied, without_repeated_header
 from gainratio.model.schema import Schema
 
 _C45_SUFFIXES = (".names", ".data", ".test", ".cases")
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_FORMAT = re.compile(
+    rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{[]|<(?i:\?xml|!doctype|html|table))'  # JSON and markup
+    rb"|%PDF-|SQLite format|ARROW1|BZh.1AY|\xfd7zXZ|\x28\xb5\x2f\xfd"
+)
 _ARFF_START = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
 
 
@@ -60,7 +64,7 @@ def _batches(
         from gainratio.io.arff import arff_batches
 
         yield from arff_batches(source)
-    elif source.suffix in (".json", ".jsonl", ".ndjson", ".xml", ".html"):
+    elif _OTHER_FORMAT.match(head):
         raise GainratioError(
             f"{source.name} is not a table in CSV, TSV, Excel, Parquet, ARFF or C4.5 format"
         )
@@ -94,6 +98,7 @@ def _parquet_batches(source: Source, *, whole: bool) -> Iterator[Table]:
             BytesIO(b"".join(source.chunks(BLOCK_BYTES))) if is_packed else source.path.resolve()
         )
         scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
+        require_plain_names(source.name, scan.collect_schema())
         n_rows = scan.select(pl.len()).collect().item()
         size = max(1, n_rows if whole else 4 * batch_rows(len(scan.collect_schema())))
         for start in range(0, max(1, n_rows), size):

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from gainratio.errors import GainratioError
 from gainratio.io.gaps import is_gap_among_quantities as is_gap
 from gainratio.io.source import MAX_COLUMNS, shown
-from gainratio.io.table import counted, folded
+from gainratio.io.table import counted, folded, require_plain_names
 from gainratio.model.schema import Schema
 
 HEAD_ROWS = 200
 _QUANTITY = re.compile(r"[-+]?[.,]?\d[\d.,:/ -]*([eE][-+]?\d+)?")
+_YEAR = re.compile(r"(19|20)\d\d")
 
 Row = Sequence[str]
 
@@ -68,6 +69,7 @@ def find_header(
             f"{file}, row {start + 1}: two columns are named {shown(twice)}; "
             "rename one, or give the --header-row"
         )
+    require_plain_names(file, names)
     unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
     return Header(names, unnamed, start + is_named, tuple(notices))
 
@@ -92,6 +94,7 @@ def _start(rows: Sequence[Row], filled: Sequence[int]) -> tuple[int, bool]:
         if _is_data(rows[place], rows[place + 1 :]):
             break
         is_set_apart = after is not None and not all(map(any, rows[place:after]))
+        is_set_apart |= rows[place][0].startswith("#")
         if after is not None and is_set_apart and _heads_numbers(rows[after], rows[after + 1 :]):
             continue
         # An index column often has no name.
@@ -126,7 +129,12 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     columns = [(cell, under) for cell, under in _columns(row, below) if under]
     over_numbers = [cell for cell, under in columns if _are_quantities(under)]
     is_counting = len(row) > 2 and list(row) == [str(at) for at in range(len(row))]
-    if is_counting or not all(map(_QUANTITY.fullmatch, over_numbers)):
+    are_years = bool(over_numbers) and all(
+        _YEAR.fullmatch(cell) and not any(map(_YEAR.fullmatch, under))
+        for cell, under in columns
+        if _are_quantities(under)
+    )
+    if is_counting or are_years or not all(map(_QUANTITY.fullmatch, over_numbers)):
         return False
     recurs = [
         cell in under

@@ -15,6 +15,7 @@ from gainratio.io.quantities import (
     Quantity,
     as_numbers,
     detect,
+    in_century,
     is_code,
     require_read,
     settled,
@@ -160,6 +161,9 @@ class _Typist:
         quantity = settled(self.table, quantity, proven)
         style, values = quantity.proven_style, quantity.values
         if not is_number:
+            values = in_century(self.table, quantity, self.reading.first_year)
+            if self.reading.first_year:
+                remembered["first_year"] = str(self.reading.first_year)
             if style and quantity.text.str.contains(r"^\D*\d\d?[-/.]\d\d?[-/.]").any():
                 remembered["date_order"] = style
                 notes.append(f"dates are {style}")

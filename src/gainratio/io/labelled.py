@@ -39,7 +39,7 @@ def cases_to_learn(table: Table, reading: Reading) -> tuple[Cases, list[str]]:
     target = _target(table, reading, list(weighing.values()))
     n_rows, notices = table.frame.height, list(table.notices)
     # Notes and totals below a table have no class either, and must not decide a column's kind.
-    has_class = _has_class(table.frame[target], reading)
+    has_class = _has_class(table, target, reading)
     reading = replace(reading, ignore=(*reading.ignore, *weighing.values()))
     while True:
         if not has_class.any():
@@ -163,7 +163,7 @@ def _target(table: Table, reading: Reading, weighing: Sequence[str]) -> str:
     if len(names) - len(set(weighing)) < 2:
         raise GainratioError(
             f"{table.file} has only {listed(names)}, and training needs a target and another "
-            "column; if it has more, give the --separator"
+            "column; if it has more, give the --separator, such as --separator space"
         )
     if reading.target is not None:
         target = table.column_named(reading.target, "for --target")
@@ -181,8 +181,9 @@ def _target(table: Table, reading: Reading, weighing: Sequence[str]) -> str:
     return target
 
 
-def _has_class(labels: pl.Series, reading: Reading) -> pl.Series:
-    if labels.dtype != pl.String:
+def _has_class(table: Table, target: str, reading: Reading) -> pl.Series:
+    labels = table.frame[target]
+    if labels.dtype != pl.String or (target in table.declared and table.declared[target].values):
         return gaps.without(labels, reading.unknown).is_not_null()
     cells = distinct(labels)
     is_known = ~cells.texts.str.strip_chars().is_in(list(gaps.certain(reading)))

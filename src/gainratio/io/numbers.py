@@ -9,7 +9,8 @@ from gainratio.io.cells import distinct
 from gainratio.io.reading import DecimalMark
 
 _CURRENCY = r"\p{Sc}"
-_UNIT = rf"^[-(]?({_CURRENCY})|[\d)] ?({_CURRENCY}|%|°?\pL{{2,}}[\pL\d/]*|°\pL?)\)?$|\d (\pL)$"
+_UNIT = rf"^[-(]?({_CURRENCY})|[\d)] ?({_CURRENCY}|%|°?\pL{{2,}}[\pL/]*[23]?|\pL/\pL+|°\pL?)\)?$|\d (\pL)$"
+_NO_UNITS = ("st", "nd", "rd", "th", "am", "pm")
 _CODE = r"^\s*(0\d+|\d{16,})\s*$"
 # Digits with signs and separators, and then perhaps a unit.
 _LIKE_A_NUMBER = re.compile(
@@ -65,8 +66,7 @@ def _usual_unit(units: pl.Series, n_known: int) -> str:
     commonest = units.drop_nulls().mode().sort()
     if commonest.is_empty():
         return ""
-    # 1st, 2nd, 4th and 5th are words.
-    is_usual = 2 * (units == commonest[0]).sum() > n_known and commonest[0] != "th"
+    is_usual = 2 * (units == commonest[0]).sum() > n_known and commonest[0].lower() not in _NO_UNITS
     return commonest[0] if is_usual else ""
 
 

@@ -109,7 +109,8 @@ class PlainNumbers:
         """With these columns as numbers, whether Polars has read them as numbers or as text."""
         others = set()
         if self._gap_spellings and all(dtype == pl.String for dtype in frame.dtypes):
-            texts = frame.select(pl.selectors.by_name(*self._gap_spellings).str.strip_chars())
+            places = [at for at, name in enumerate(self.types) if name in self._gap_spellings]
+            texts = frame.select(pl.nth(places).str.strip_chars())
             numbers = texts
             if self.mark == "comma":
                 numbers = texts.select(pl.all().str.replace_many([".", ","], ["!", "."]))

@@ -10,7 +10,7 @@ import polars as pl
 from gainratio.errors import GainratioError
 from gainratio.io import gaps
 from gainratio.io.cells import sample_of
-from gainratio.io.dates import may_be_date, possible_orders, read_dates
+from gainratio.io.dates import has_short_year, may_be_date, possible_orders, read_dates
 from gainratio.io.numbers import are_codes, may_be_number, read_numbers
 from gainratio.io.reading import DateOrder, DecimalMark, Reading
 from gainratio.io.table import Table, flag
@@ -19,6 +19,8 @@ from gainratio.model.schema import Kind
 TYPO_SHARE = 0.2
 """With more text than this among its numbers, a column is of another sort, such as tickets."""
 FEW_VALUES, REPEATED = 10, 3
+LAST_SURE_YEAR = 2039
+"""A two-digit year that would be later is as likely a birth in the century before."""
 MARKS: tuple[DecimalMark, ...] = get_args(DecimalMark)
 _POINT_IS_DECIMAL = re.compile(r"\.(?!\d{3}$)|^-?(0|\d{4,})?\.")
 
@@ -157,16 +159,17 @@ def require_read(table: Table, quantity: Quantity, style: str | None, remedy: st
         return
     unread = quantity.unread
     name, cell = quantity.text.name, quantity.text.filter(unread)[0].strip()
+    alone, usual = pl.Series([cell]), style or next(iter(quantity.readings))
     if quantity.kind is Kind.NUMBER:
-        cause = "is not a number"
+        cause, lenient = "is not a number", flag("numeric", name)
         if quantity.unit:
             cause += f" in {quantity.unit}"
-        elif style and not set(cell).isdisjoint(".,"):
-            cause += f" with a decimal {style} (see --decimal)"
-        lenient = flag("numeric", name)
+        elif as_numbers(alone, (), None, "").values.count():
+            cause += f" with a decimal {usual} (see --decimal)"
     else:
-        cause = f"is not a {style} date (see --date-order)" if style else "is not a date"
-        lenient = flag("unknown", cell)
+        cause, lenient = "is not a date", flag("unknown", cell)
+        if as_dates(alone, (), None).values.count():
+            cause = f"is not a {usual} date (see --date-order)"
     raise table.fault(
         name, unread, f"{cause}; correct it, or {lenient} takes it as unknown{remedy}"
     )
@@ -194,3 +197,20 @@ def ambiguous_number(table: Table, quantity: Quantity) -> GainratioError:
     point, comma = (values.filter(doubtful)[0] for values in quantity.readings.values())
     cause = f"is ambiguous: {point:.15g} with --decimal point, {comma:.15g} with --decimal comma"
     return table.fault(quantity.text.name, doubtful, cause)
+
+
+def in_century(table: Table, dates: Quantity, first_year: int | None) -> pl.Series:
+    """The times, with each two-digit year among the hundred from `first_year`."""
+    times, years = dates.values, dates.values.dt.year()
+    if first_year is None:
+        is_late = (years > LAST_SURE_YEAR).fill_null(False)
+        if is_late.any() and (is_late := is_late & has_short_year(dates.text)).any():
+            year = years.filter(is_late)[0]
+            cause = (
+                f"is in {year - 100} or {year}; give the earliest year that two digits stand for, "
+                "such as --first-year 1930 or --first-year 2000"
+            )
+            raise table.fault(dates.text.name, is_late, cause)
+        return times
+    shift = (first_year + (years - first_year) % 100 - years) * has_short_year(dates.text)
+    return times.dt.offset_by(shift.cast(pl.String) + "y")

@@ -28,7 +28,7 @@ class Reading:
     class_weight: Literal["balanced"] | None = None
     """`balanced` gives every class the same total weight."""
     sheet: str | None = None
-    """The sheet of a workbook, by name or by number from 1. By default the first with cells."""
+    """The sheet of a workbook, by name or by number from 1. By default the first with a table."""
     header_row: int | None = None
     """The row, from 1, that names the columns; 0 if none does. By default it is found."""
     separator: str | None = None
@@ -39,6 +39,8 @@ class Reading:
     """The decimal mark, which settles whether 1,234 is above a thousand."""
     date_order: DateOrder | None = None
     """The order within dates such as 01/02/2024."""
+    first_year: int | None = None
+    """The earliest year that a two-digit year can stand for."""
     unknown: tuple[str, ...] = ()
     """More spellings that mean unknown in every column, such as -999."""
     known: tuple[str, ...] = ()
@@ -58,3 +60,5 @@ class Reading:
                 raise GainratioError(f"{flag} must be {' or '.join(choices)}, not {value!r}")
         if self.header_row is not None and self.header_row < 0:
             raise GainratioError("--header-row must be a row number from 1, or 0 for no header")
+        if self.first_year is not None and not 1000 <= self.first_year <= 9900:
+            raise GainratioError("--first-year must be a year of four digits, such as 1930")

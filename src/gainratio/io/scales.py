@@ -14,6 +14,7 @@ from gainratio.io.quantities import (
     ambiguous_number,
     as_dates,
     as_numbers,
+    in_century,
     require_read,
     settled,
 )
@@ -49,8 +50,8 @@ class ScaleReader:
                 self._styles[name] = quantity.proven_style
         floats = []
         for column, attribute in pairs:
-            if quantity_or_none := quantities.get(attribute.name):
-                column = self._settled(table, quantity_or_none, attribute).values
+            if attribute.name in quantities:
+                column = self._settled(table, quantities[attribute.name], attribute)
             floats.append(self._floats(table, column, attribute))
         return floats
 
@@ -73,7 +74,7 @@ class ScaleReader:
             require_read(table, quantity, style)
         return quantity
 
-    def _settled(self, table: Table, quantity: Quantity, attribute: Attribute) -> Quantity:
+    def _settled(self, table: Table, quantity: Quantity, attribute: Attribute) -> pl.Series:
         proven = set(self._styles.values())
         trained = attribute.reading.get("decimal")
         if trained and proven.isdisjoint(quantity.readings) and quantity.doubtful.any():
@@ -84,7 +85,12 @@ class ScaleReader:
         quantity = settled(table, quantity, proven)
         if quantity.proven_style:
             self._styles[attribute.name] = quantity.proven_style
-        return quantity
+        if attribute.kind is Kind.NUMBER:
+            return quantity.values
+        year = str(attribute.reading.get("first_year", ""))
+        return in_century(
+            table, quantity, self.reading.first_year or (int(year) if year.isdecimal() else None)
+        )
 
     def _floats(self, table: Table, column: pl.Series, attribute: Attribute) -> Floats:
         if attribute.kind is Kind.NUMBER and column.dtype.is_numeric():

@@ -22,7 +22,7 @@ def separator_of(source: Source, stated: str | None) -> str:
     if lines and (line := SEPARATOR_LINE.fullmatch(lines[0])):
         return separator_of(source, line[1])
     # Whole lines, where they are short enough, show the pattern best.
-    sample = "\n".join(lines)[:DIALECT_CHARACTERS]
+    sample = "\n".join(lines).replace("\0", "")[:DIALECT_CHARACTERS]
     if len(sample) == DIALECT_CHARACTERS:
         sample = sample.rsplit("\n", 1)[0]
     candidates = [separator for separator in SEPARATORS if separator in sample]

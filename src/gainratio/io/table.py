@@ -92,6 +92,13 @@ class Table:
         return found
 
 
+def require_plain_names(file: str, names: Iterable[str]) -> None:
+    """Polars takes such a name for a pattern that selects other columns."""
+    for name in names:
+        if name.startswith("^") and name.endswith("$"):
+            raise GainratioError(f"{file}: no column can be named ^...$, so rename {shown(name)}")
+
+
 def batch_rows(n_columns: int) -> int:
     return max(LEAST_BATCH_ROWS, BATCH_CELLS // max(1, n_columns))
 

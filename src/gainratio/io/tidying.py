@@ -18,7 +18,7 @@ def tidied(table: Table) -> Table:
         if name == f"column_{place}" and not _has_content(table.frame[name])
     ]
     if nameless:
-        table = replace(table, frame=table.frame.drop(pl.selectors.by_name(nameless)))
+        table = replace(table, frame=table.frame.drop(nameless))
     return _without_totals(without_repeated_header(table))
 
 

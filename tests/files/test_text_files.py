@@ -1,0 +1,205 @@
+"""Delimited text as people save it gives the table of the clean file."""
+
+import csv
+import gzip
+import io
+import sys
+from datetime import date
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from saved_files import attribute, columns_of, frame_of, refusal, saved, training
+
+from gainratio import GainratioError, GainratioWarning, read_table
+
+CLEAN = """city,age,income,joined,plan
+Zürich,31,1200.5,2024-01-31,gold
+São Paulo,,88000.25,2023-12-01,basic
+Zürich,45,310.75,2024-02-14,basic
+Málaga,52,4000,2024-03-02,gold
+"""
+TABLE = {
+    "city": ["Zürich", "São Paulo", "Zürich", "Málaga"],
+    "age": [31, None, 45, 52],
+    "income": [1200.5, 88000.25, 310.75, 4000],
+    "joined": [date(2024, 1, 31), date(2023, 12, 1), date(2024, 2, 14), date(2024, 3, 2)],
+    "plan": ["gold", "basic", "basic", "gold"],
+}
+HEADER, *ROWS = CLEAN.splitlines(keepends=True)
+QUOTED = "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines())
+FORMS = {
+    "clean": CLEAN,
+    "semicolons": CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal commas": QUOTED.replace(".", ","),
+    "thousands": CLEAN.replace("1200.5", '"1,200.5"').replace("4000", '"4,000"'),
+    "all quoted": QUOTED,
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "spaces before quotes": QUOTED.replace(",", ", "),
+    "spaces around cells": CLEAN.replace(",", " , "),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "mixed line ends": CLEAN.replace("\n", "\r\n", 1).replace("basic\n", "basic\r"),
+    "no last line end": CLEAN.rstrip(),
+    "blank lines": "\n" + CLEAN.replace("basic\n", "basic\n\n") + "\n  \n",
+    "empty rows": CLEAN.replace("basic\n", "basic\n,,,,\n") + ",,,,\n",
+    "title": "Customers, 2024\n\n" + CLEAN,
+    "padded title": "Customers,,,,\n,,,,\n" + CLEAN,
+    "comment": "# city, age, income, day, plan\n" + CLEAN,
+    "notes below": CLEAN + "\nSource: sales\n(4 rows)\n",
+    "totals": CLEAN + "Total,128,93511.5,,\n",
+    "repeated header": "".join([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
+    "last separator": CLEAN.replace("\n", ",\n"),
+    "last separator in rows": HEADER + "".join(ROWS).replace("\n", ",\n"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "cp1252")},
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_gives_the_clean_table(form):
+    assert columns_of(saved(FORMS[form])) == TABLE
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FORMS["gzip"])))
+    assert columns_of("-") == TABLE
+
+
+@pytest.mark.parametrize(
+    ("form", "notice"),
+    [
+        ("title", "skipped 1 row above the table, which starts in row 3"),
+        ("notes below", "skipped 2 lines below the table, from 'Source: sales'"),
+        ("totals", "left out row 6, which holds totals"),
+        ("repeated header", "left out row 4, which repeats the header"),
+        ("cp1252", "read as cp1252 text"),
+    ],
+)
+def test_what_is_skipped_or_inferred_is_reported(form, notice):
+    with pytest.warns(GainratioWarning, match=notice):
+        read_table(saved(FORMS[form]))
+
+
+def test_options_overrule_what_would_be_found():
+    path = saved("1 2\nЖд x\nЮг y\n".encode("koi8-r"))
+    options = {"encoding": "koi8-r", "separator": "space", "header_row": 1}
+    assert columns_of(path, **options) == {"1": ["Жд", "Юг"], "2": ["x", "y"]}
+
+
+def test_a_code_page_is_found_after_much_plain_text(small_blocks):
+    path = saved(("city,y\n" + "Bern,a\n" * 900 + "Zürich,b\nGenève,b\n").encode("cp1252"))
+    assert attribute(path, "city").values == ("Bern", "Genève", "Zürich")
+
+
+def test_a_file_without_a_header_loses_no_row():
+    loaded = training(saved("".join(ROWS)))
+    assert loaded.cases.n_rows == 4
+    assert "row 1 looks like data" in loaded.notices[0]
+
+
+def test_years_can_name_columns():
+    assert frame_of(saved("name,2020,2021\nA,1,2\nB,3,4\n")).columns == ["name", "2020", "2021"]
+
+
+def test_a_quote_inside_a_cell_joins_no_rows():
+    assert columns_of(saved('x,y\n5" disk,a\n3" disk,b\n'))["x"] == ['5" disk', '3" disk']
+
+
+def test_rows_that_begin_like_compressed_data_are_kept():
+    assert columns_of(saved("x,y\nx^2,a\nz,b\n"))["x"] == ["x^2", "z"]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "t.csv is empty"),
+        ("x,y\n", "t.csv has no rows of data"),
+        ("x,y,z\n1,2,a\n1,2\n3,4,b\n", "row 3 has 2 cells where the table has 3"),
+        ("x,y\n1,a\n2,b\n3\n", "row 4 has 1 cell where the table has 2"),
+        ("x,y\n1,a\n2,b,c\n3,a\n4,a\n", "row 3 has 3 cells where the table has 2"),
+        ('x,y\n1,a\n"2,b\n3,a\n', "row 3: a quote is opened and never closed"),
+        ("x,x,y\n1,2,a\n", "two columns are named 'x'"),
+        ("^x$,y\n1,a\n", "rename '^x$'"),
+        ("x y\n1 a\n", "--separator space"),
+        ('[{"x": 1, "y": "a"}]', "is not a table in CSV"),
+        (FORMS["gzip"][:-20], "the gzip file is damaged or cut short"),
+    ],
+)
+def test_a_damaged_file_is_refused_with_its_cause(content, cause):
+    assert cause in refusal(saved(content))
+
+
+def test_a_missing_file():
+    assert refusal("absent.csv") == "cannot read absent.csv: No such file or directory"
+
+
+def long_file(odd_cell, usual="{}.5", separator=","):
+    cells = [usual.format(row) for row in range(10, 90)] * 5
+    cells[333] = odd_cell
+    return saved(
+        "".join(f"{x}{separator}{y}\n" for x, y in [("x", "y"), *((c, "a") for c in cells)])
+    )
+
+
+@pytest.mark.parametrize(
+    ("cell", "usual", "separator", "value"),
+    [
+        ("NA", "{}.5", ",", None),
+        (" 7.5 ", "{}.5", ",", 7.5),
+        ("7.25", "{}", ",", 7.25),
+        ("07", "{}", ",", "07"),
+        ("1.234", "{},5", ";", 1234),
+        ('"1,234"', "{}.5", ",", 1234),
+    ],
+)
+def test_a_cell_far_down_counts_as_one_at_the_top(small_blocks, cell, usual, separator, value):
+    column = columns_of(long_file(cell, usual, separator))["x"]
+    assert (len(column), column[333]) == (400, value)
+
+
+@pytest.mark.parametrize(("cell", "cause"), [("12O", ", column 'x': '12O'"), ("1,2", " has 3")])
+def test_a_fault_far_down_has_its_row(small_blocks, cell, cause):
+    assert f"row 335{cause}" in refusal(long_file(cell))
+
+
+def test_a_wide_table():
+    names = [f"c{at}" for at in range(1100)]
+    lines = [
+        names,
+        *([str(row) if at % 9 else "ab"[row % 2] for at in range(1100)] for row in range(4)),
+    ]
+    path = saved("".join(",".join(line) + "\n" for line in lines))
+    assert frame_of(path).columns == names
+    assert len(training(path).cases.schema.attributes) == 1099
+
+
+def test_any_written_table_is_read_back(small_blocks):
+    word = st.text(',;"\n\té^ x', max_size=6).map(lambda text: f"x{text}w")
+
+    @given(
+        st.lists(st.tuples(word | st.none(), st.integers(-99, 99), word | st.none()), min_size=1),
+        st.sampled_from(",;\t"),
+        st.sampled_from(["\n", "\r\n"]),
+        st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+    )
+    def check(rows, separator, end, quoting):
+        text, rows = io.StringIO(), rows * 30
+        writer = csv.writer(text, delimiter=separator, lineterminator=end, quoting=quoting)
+        writer.writerows([("a", "b", "c"), *rows])
+        options = {"separator": separator, "header_row": 1, "keep_spellings": ["a", "c"]}
+        assert frame_of(saved(text.getvalue()), **options).rows() == rows
+
+    check()
+
+
+@given(st.lists(st.sampled_from([*',,,;"\n\n\r 1.a-', "NA", "2024-01-31", "é", "\0"]), max_size=40))
+def test_any_text_is_read_or_refused(pieces):
+    try:
+        assert training(saved("".join(pieces))).cases.n_rows > 0
+    except GainratioError as error:
+        assert "\n" not in str(error)
