@@ -62,7 +62,7 @@ SETTINGS = {
                 "none)", _choice("METHOD", "pessimistic", "reduced_error", "chi_square", "none")),
         Setting("confidence", "--confidence", "c45 id3 rules boost",
                 "lower prunes more (default 0.25)", _FRACTION, "pessimistic"),
-        Setting("subtree_raising", "--no-subtree-raising", "c45 id3 boost",
+        Setting("subtree_raising", "--no-subtree-raising", "c45 id3",
                 "never replace a test by its largest branch", {"action": "store_false"},
                 "pessimistic"),
         Setting("validation", "--validation", "c45 id3",

@@ -2,12 +2,12 @@
 
 from typing import Any, cast
 
-from gainratio.estimators.classifier import Classifier
+from gainratio.estimators.folding import FoldingClassifier
 from gainratio.model.ensemble import Ensemble
 from gainratio.model.options import Criterion
 
 
-class BoostedC45Classifier(Classifier):
+class BoostedC45Classifier(FoldingClassifier):
     """Boosted trees: each is grown with more weight on the cases that the last one got wrong.
 
     The trees are grown and pruned as C4.5's, but have the two-way tests of a compact tree.
@@ -17,12 +17,14 @@ class BoostedC45Classifier(Classifier):
     ----------
     n_estimators : int, default=10
         The most trees. Boosting stops at a tree that makes no error, or is no better than chance.
-    confidence, min_cases, criterion, subtree_raising, max_depth
+    min_cases : float, default=2
+        The least weight in each branch. It is raised as far as the inner folds find the data noisy.
+    confidence, criterion, max_depth
         Those of each tree, as for `C45Classifier`.
+    cv, random_state
+        The inner folds and their seed, as for `CompactTreeClassifier`.
     costs, categorical_features, class_weight, n_jobs
         As for `C45Classifier`.
-    random_state : int, RandomState or None, default=0
-        Kept with the model. Boosting makes no random choice.
 
     Attributes
     ----------
@@ -41,8 +43,8 @@ class BoostedC45Classifier(Classifier):
         confidence: float = 0.25,
         min_cases: float = 2,
         criterion: Criterion = "gain_ratio",
-        subtree_raising: bool = True,
         max_depth: int | None = None,
+        cv: Any = None,
         costs: Any = None,
         categorical_features: Any = None,
         class_weight: Any = None,

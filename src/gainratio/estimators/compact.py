@@ -1,22 +1,12 @@
 """The compact tree estimator."""
 
-from numbers import Integral
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-from sklearn.model_selection import check_cv
-
-from gainratio.data.tables import as_table
-from gainratio.data.weights import case_weights
-from gainratio.errors import GainratioError
+from gainratio.estimators.folding import FoldingClassifier
 from gainratio.estimators.trees import TreeClassifier
-from gainratio.model.arrays import Flags
-
-if TYPE_CHECKING:
-    from gainratio.learn.compact import Fold
 
 
-class CompactTreeClassifier(TreeClassifier):
+class CompactTreeClassifier(FoldingClassifier, TreeClassifier):
     """A small, accurate tree with nothing to tune.
 
     Every test has two branches, and where a column's gaps say something about the class, they get
@@ -45,7 +35,6 @@ class CompactTreeClassifier(TreeClassifier):
     """
 
     _algorithm = "compact"
-    cv: Any
 
     def __init__(
         self,
@@ -64,27 +53,3 @@ class CompactTreeClassifier(TreeClassifier):
     @property
     def size_curve_(self) -> dict[int, float]:
         return dict(self._fitted().size_curve)
-
-    def _inner_folds(
-        self, X: Any, y: Any, sample_weight: Any, counted: Flags
-    ) -> "int | list[Fold] | None":
-        from gainratio.learn.compact import Fold
-
-        if self.cv is None or (isinstance(self.cv, Integral) and int(self.cv) >= 2):
-            return self.cv and int(self.cv)
-        n_rows = as_table(X).n_rows
-        kept = np.flatnonzero(case_weights(sample_weight, n_rows))[counted]
-
-        def marks(rows: Any) -> Any:
-            marked = np.zeros(n_rows)
-            marked[rows] = 1
-            return marked[kept]
-
-        try:
-            splits = check_cv(self.cv).split(np.empty((n_rows, 0)), np.ravel(y))
-            folds = [Fold(marks(train), marks(test)) for train, test in splits]
-        except (ValueError, TypeError, IndexError) as error:
-            raise GainratioError(f"cv cannot divide these rows: {error}") from None
-        if not (usable := [fold for fold in folds if fold.grown.any() and fold.held_out.any()]):
-            raise GainratioError("cv has no fold with rows both to learn from and to judge by")
-        return usable

@@ -1,6 +1,7 @@
 """Boosting: each tree is grown with more weight on the cases that the last one got wrong."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,20 +9,31 @@ from gainratio.data.cases import Cases
 from gainratio.infer.predict import decide
 from gainratio.infer.routes import tree_probabilities
 from gainratio.kernels.threads import Workers
+from gainratio.learn.compact_search import Search, best_prices
+from gainratio.learn.inner_folds import Cv, inner_folds
 from gainratio.learn.pessimistic import prune_pessimistically
 from gainratio.learn.two_way import TwoWayGrower
+from gainratio.model.arrays import Floats
 from gainratio.model.ensemble import Ensemble
 from gainratio.model.options import Options
 from gainratio.model.ties import TIE
 
 STEP = 0.8
 """How far the weight of a tree's errors is raised towards the share that would make it useless."""
+CASES_PER_PRICE = 4
+"""A branch needs this many times the price of a leaf that suits a single tree best."""
+LARGEST_BRANCH_NEEDED = 0.1
+"""But no more than this part of all the cases."""
 
 
-def learn_boosted(cases: Cases, options: Options, workers: Workers) -> Ensemble:
+def learn_boosted(
+    cases: Cases, options: Options, workers: Workers, losses: Floats, cv: Cv
+) -> Ensemble:
     """It stops early at a tree that makes no error, or that is no better than chance."""
     grower, quiet = TwoWayGrower.of(cases, workers), Workers(workers.n_jobs)
     total, weights = float(cases.weights.sum()), cases.weights
+    min_cases = _min_cases(Search(grower, options, losses), cv, workers)
+    options = replace(options, min_cases=min_cases, subtree_raising=False)
     chance = 1 - 1 / np.count_nonzero(cases.class_weights())
     trees, votes = [], []
     for turn in range(options.n_estimators):
@@ -45,6 +57,14 @@ def learn_boosted(cases: Cases, options: Options, workers: Workers) -> Ensemble:
     if not trees:
         return Ensemble((tree,), (1.0,))
     return Ensemble(tuple(trees), tuple(round(vote / sum(votes), 12) for vote in votes))
+
+
+def _min_cases(search: Search, cv: Cv, workers: Workers) -> float:
+    """On noisy data, trees with small branches would spend the later turns learning the noise."""
+    ranked, options = search.grower.ranked, search.options
+    _, risks = search.pooled(search.run(inner_folds(ranked, cv, options.random_state), workers))
+    needed = CASES_PER_PRICE * search.prices[best_prices(risks)[0]]
+    return max(options.min_cases, min(needed, LARGEST_BRANCH_NEEDED * ranked.ticks.total_weight))
 
 
 def _log_odds(share: float, total: float) -> float:

@@ -1,20 +1,15 @@
 """From cases and options to a model, for every algorithm."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
 from gainratio.data.cases import Cases
 from gainratio.data.costs import usual_costs
 from gainratio.errors import GainratioError
 from gainratio.kernels.threads import Workers
 from gainratio.learn.costs import Stakes
+from gainratio.learn.inner_folds import Cv
 from gainratio.learn.trees import grow_trials, learn_trees
 from gainratio.model.arrays import Floats
 from gainratio.model.fitted import Model, Predictor
 from gainratio.model.options import Options
-
-if TYPE_CHECKING:
-    from gainratio.learn.compact import Fold
 
 
 def train(
@@ -24,9 +19,9 @@ def train(
     *,
     validation: Cases | None = None,
     costs: Floats | None = None,
-    cv: "int | Sequence[Fold] | None" = None,
+    cv: Cv = None,
 ) -> Model:
-    """`costs` is by true class, then predicted class. `cv` sets a compact tree's inner folds."""
+    """`costs` is by true class, then predicted class. `cv` is for compact trees and boosting."""
     if not cases.n_rows:
         raise GainratioError("there are no cases to learn from")
     stakes = None if costs is None else Stakes.of(costs, cases)
@@ -41,12 +36,11 @@ def train(
     elif options.algorithm == "boost":
         from gainratio.learn.boosting import learn_boosted
 
-        predictor = learn_boosted(weighted, options, workers)
+        predictor = learn_boosted(weighted, options, workers, _losses(cases, stakes), cv)
     elif options.algorithm == "compact":
         from gainratio.learn.compact import learn_compact
 
-        losses = stakes.losses if stakes else usual_costs(cases.schema)
-        predictor, curve = learn_compact(weighted, options, workers, losses, cv)
+        predictor, curve = learn_compact(weighted, options, workers, _losses(cases, stakes), cv)
     else:
         if stakes and validation:
             validation = stakes.weighted(validation)
@@ -55,6 +49,10 @@ def train(
     if stakes:
         predictor = stakes.unweighted(predictor, options)
     return Model(cases.schema, predictor, options, _class_weights(cases), costs, size_curve=curve)
+
+
+def _losses(cases: Cases, stakes: Stakes | None) -> Floats:
+    return stakes.losses if stakes else usual_costs(cases.schema)
 
 
 def _class_weights(cases: Cases) -> tuple[float, ...]:

@@ -14,7 +14,6 @@ from gainratio.kernels.threads import Workers
 from gainratio.learn.draft import Draft
 from gainratio.learn.grower import grow_tree, settings_for
 from gainratio.learn.ranks import Ranked, rank
-from gainratio.learn.trimming import trim_groups
 from gainratio.model.arrays import Flags, Floats
 from gainratio.model.options import Options
 from gainratio.model.schema import Attribute, Kind, Schema
@@ -59,7 +58,7 @@ class TwoWayGrower:
 
     def to_tree(self, draft: Draft) -> Tree:
         """The tree in terms of the real columns."""
-        tree = trim_groups(self._with_gaps_high(draft)).to_tree()
+        tree = self._with_gaps_high(draft).to_tree()
         tests, filled = tree.tests, self.ranked.cases.schema.attributes
         unknown_branch = np.array([*self.gaps_go, NONE], np.int32)[tests.attribute]
         is_cut = ~np.isnan(tests.threshold)
