@@ -1,7 +1,7 @@
 """A model's errors, as text and as JSON."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -96,7 +96,7 @@ def _matrix(names: list[str], result: Evaluation, present: list[int]) -> list[Li
     letters = [f"({chr(ord('a') + place)})" for place in range(len(present))]
     lettered = [f"{letter} {name}" for letter, name in zip(letters, full, strict=True)]
     for across, down in ((full, full), (letters, lettered)):
-        rows = (
+        rows: Iterator[list[Cell]] = (
             [name, *(cell(true, predicted) for predicted in present)]
             for name, true in zip(down, present, strict=True)
         )

@@ -71,7 +71,7 @@ def _by_column(read: Overview) -> list[Line]:
 
 def _by_kind(read: Overview) -> list[Line]:
     attributes, room = read.schema.attributes, page_width() - 35
-    kinds = [
+    kinds: list[list[Cell]] = [
         [
             f"{count:,}",
             kind,

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gainratio.data.cases import UNKNOWN_CODE, Rows
 from gainratio.data.categories import code_of, lookup_of
@@ -25,13 +24,13 @@ _FEW_ROWS = 256
 class MatrixRows(Rows):
     """Rows that are one matrix of numbers, with NaN for every unknown. Read them by `values`."""
 
-    matrix: NDArray[Any]
-    """By attribute, then row, in any layout and of any numeric type."""
+    columns: Any
+    """The matrix: by attribute, then row, in any layout and of any numeric type."""
 
     def values(self, attributes: Sequence[int], start: int, stop: int) -> Floats:
         if stop - start > _FEW_ROWS:
             return super().values(attributes, start, stop)
-        return np.ascontiguousarray(self.matrix[list(attributes), start:stop], np.float64)
+        return np.ascontiguousarray(self.columns[list(attributes), start:stop], np.float64)
 
 
 def rows_to_predict(
@@ -41,7 +40,7 @@ def rows_to_predict(
     declared, matrix = schema.attributes, table.matrix
     if matrix is not None and all(is_plain_number(declared[a]) for a in attributes):
         places_of(schema, table, attributes)
-        return MatrixRows(schema, matrix.T, table.n_rows, matrix.T)
+        return MatrixRows(schema, matrix.T, table.n_rows)
     if table.n_rows != 1 or table.first_cells is None:
         return encode_rows(schema, table, attributes, workers, widen=False)
     values = [math.nan] * len(declared)
@@ -54,8 +53,7 @@ def rows_to_predict(
             values[a] = lookup_of(attribute).get(cell, math.nan)
         else:
             values[a] = about(f"column {attribute.name!r}", _value_of, attribute, cell)
-    matrix = np.array(values, np.float64)[:, None]
-    return MatrixRows(schema, matrix, 1, matrix)
+    return MatrixRows(schema, np.array(values, np.float64)[:, None], 1)
 
 
 def _value_of(attribute: Attribute, cell: Any) -> float:

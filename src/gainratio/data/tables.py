@@ -56,7 +56,8 @@ def as_table(table: Any) -> Table:
     if adapter := _adapter(table):
         if type(table).__name__ == "LazyFrame":
             table = table.collect()
-        if len(shape := getattr(table, "shape", ())) != 2:
+        shape: tuple[int, ...] = getattr(table, "shape", ())
+        if len(shape) != 2:
             raise _not_a_table("one column")
         column_at, cells = partial(adapter.column_at, table), partial(adapter.first_cells, table)
         return _of_frame(adapter.names(table), shape[0], column_at, cells)
@@ -116,14 +117,18 @@ def _of_array(array: Any) -> Table:
         return _of_columns({name: array[name] for name in array.dtype.names})
     if array.ndim != 2:
         raise _not_a_table(f"an array of shape {array.shape}")
+    n_rows, n_columns = array.shape
     if type(array) is not np.ndarray:
         if isinstance(array, np.ma.MaskedArray):
-            return Table(*array.shape, array.T.__getitem__)
+            return Table(n_rows, n_columns, array.T.__getitem__)
         array = np.asarray(array)
     kind = array.dtype.kind
-    cells = partial(_first_cells, array) if kind in "fiubOU" else None
     return Table(
-        *array.shape, array.T.__getitem__, None, False, cells, array if kind in "fiu" else None
+        n_rows,
+        n_columns,
+        array.T.__getitem__,
+        first_cells=partial(_first_cells, array) if kind in "fiubOU" else None,
+        matrix=array if kind in "fiu" else None,
     )
 
 

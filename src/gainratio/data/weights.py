@@ -14,7 +14,9 @@ from gainratio.data.continuous import as_floats
 from gainratio.data.tables import read_column
 from gainratio.errors import GainratioError
 from gainratio.model.arrays import Floats
+from gainratio.model.fitted import Model
 from gainratio.model.schema import Attribute, Kind
+from gainratio.model.ties import TIE
 from gainratio.model.wording import label_text
 
 LARGEST_TOTAL = 1e100
@@ -35,6 +37,13 @@ def case_weights(weights: Any, n_rows: int) -> Floats:
     if not floats.any():
         raise GainratioError("is zero for every row")
     return floats.copy()
+
+
+def starved_by_weights(model: Model, n_rows: int) -> bool:
+    """Whether nothing was learned from mixed cases that weigh less than their number."""
+    if model.predictor.used_attributes or np.count_nonzero(model.class_weights) < 2:
+        return False
+    return sum(model.class_weights) < n_rows * (1 - TIE)
 
 
 def with_class_weight(cases: Cases, class_weight: Mapping[Any, float] | str | None) -> Cases:

@@ -4,8 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from gainratio.data.cases import Cases
 from gainratio.data.overview import Overview
 from gainratio.data.weights import with_class_weight
@@ -25,6 +23,17 @@ class Trained:
     training: Evaluation
     folds: Folds | None
     test: Evaluation | None
+
+    @classmethod
+    def of(
+        cls, model: Model, training: Evaluation, folds: Folds | None, test: Evaluation | None
+    ) -> "Trained":
+        model = replace(
+            model,
+            training_confusion=tuple(map(tuple, training.confusion.tolist())),
+            cross_validation=folds.summary() if folds else None,
+        )
+        return cls(model, training, folds, test)
 
 
 @dataclass(frozen=True)
@@ -93,17 +102,5 @@ class Tables:
         """The model keeps its training confusion and, with `n_folds`, its cross-validation."""
         folds = None if n_folds is None else self.cross_validate(options, n_folds, workers)
         model = self.learn(self.training, options, workers)
-        training = evaluate(model, self.training, workers)
-        model = replace(
-            model,
-            training_confusion=tuple(map(tuple, training.confusion.tolist())),
-            cross_validation=folds and folds.summary(),
-        )
-        return Trained(model, training, folds, self.test and evaluate(model, self.test, workers))
-
-
-def starved_by_weights(model: Model, read: Overview) -> bool:
-    """Whether nothing was learned from mixed cases that weigh less than their number."""
-    mixed = np.count_nonzero(read.class_weights) > 1
-    light = read.class_weights.sum() < read.n_rows * (1 - 1e-6)
-    return bool(mixed and light and not model.predictor.used_attributes)
+        test = evaluate(model, self.test, workers) if self.test else None
+        return Trained.of(model, evaluate(model, self.training, workers), folds, test)

@@ -19,10 +19,11 @@ from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.table_view import table_lines, table_record
 from gainratio.cli.terminal import DIM, Span, notify, on_terminal, say, say_json, say_sections, tell
+from gainratio.data.weights import starved_by_weights
 from gainratio.export.phrases import counted, file_name
 from gainratio.io.model_file import save_model
 from gainratio.workflow.ending import UsageError
-from gainratio.workflow.training import Tables, Trained, starved_by_weights
+from gainratio.workflow.training import Tables, Trained
 
 
 def run(args: Namespace) -> None:
@@ -92,7 +93,7 @@ def _say_record(args: Namespace, tables: Tables, trained: Trained) -> None:
 
 def _warnings(tables: Tables, trained: Trained) -> list[str]:
     model, read = trained.model, tables.overview
-    if starved_by_weights(model, read):
+    if starved_by_weights(model, read.n_rows):
         return [
             f"nothing was learned, as the {counted(read.n_rows, 'row')} count as only "
             f"{counted(read.class_weights.sum(), 'case')}; give relative weights with --weight, "
