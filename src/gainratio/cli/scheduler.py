@@ -1,0 +1,21 @@
+"""What `--scheduler` needs before any work starts."""
+
+from argparse import Namespace
+from importlib.util import find_spec
+
+from gainratio.errors import GainratioError
+from gainratio.workflow.ending import UsageError
+
+_TEXT_FILE_FLAGS = ("sheet", "header_row", "separator", "encoding")
+
+
+def check_scheduler(args: Namespace) -> None:
+    if not all(map(find_spec, ("dask", "distributed", "pandas", "pyarrow"))):
+        raise GainratioError("--scheduler needs Dask: pip install 'gainratio[dask]'")
+    if args.jobs and args.scheduler != "local":
+        raise UsageError("--jobs sets the workers of --scheduler local; a cluster has its own")
+    # A test file is read by this process, and may be of any format.
+    refused = ("cv", "validation", *(() if getattr(args, "test", None) else _TEXT_FILE_FLAGS))
+    for field in refused:
+        if getattr(args, field, None) is not None:
+            raise UsageError(f"--{field.replace('_', '-')} is not supported on a cluster")

@@ -1,0 +1,55 @@
+"""The estimators' side of a table on Dask. Dask is imported only once such a table arrives."""
+
+from copy import copy
+from typing import TYPE_CHECKING, Any
+
+from gainratio.data.costs import cost_matrix
+from gainratio.kernels.threads import Workers
+from gainratio.model.fitted import Model
+from gainratio.model.options import Options
+
+if TYPE_CHECKING:
+    from gainratio.estimators.base import Learner
+
+
+def is_on_dask(table: object) -> bool:
+    return type(table).__module__.startswith("dask.")
+
+
+def learn(
+    estimator: "Learner",
+    options: Options,
+    table: tuple[Any, Any, Any],
+    validation: object,
+    categorical: Any,
+    target_name: str,
+) -> tuple[Model, int]:
+    """The model, and the number of rows that it was learned from. `table` is X, y and weights."""
+    from gainratio.cluster.connection import on_current_cluster
+    from gainratio.cluster.frames import training_partitions
+    from gainratio.cluster.training import require_supported, train, unsupported
+
+    def spelled(name: str, value: Any) -> str:
+        return type(estimator).__name__ if name == "algorithm" else f"{name}={value!r}"
+
+    require_supported(options, spelled)
+    if not hasattr(table[1], "iloc"):  # an array's name is only its key in the graph
+        target_name = "class"
+    if validation is not None:
+        raise unsupported("validation")
+    with on_current_cluster():
+        parts = training_partitions(*table, categorical, target_name)
+        costs = cost_matrix(parts.overview.schema, estimator.costs)
+        model = train(parts, options, Workers(estimator.n_jobs), estimator.class_weight, costs)
+    return model, parts.overview.n_rows
+
+
+def predict(estimator: "Learner", X: Any, *, probabilities: bool) -> Any:
+    from gainratio.cluster.frames import lazy_classes, lazy_probabilities
+
+    # A copy, lest a later fit change the answers; and Dask's own threads already fill the cores.
+    fixed = copy(estimator)
+    fixed.n_jobs = estimator.n_jobs or 1
+    if probabilities:
+        return lazy_probabilities(X, fixed.predict_proba, fixed.classes_)
+    return lazy_classes(X, fixed.predict, fixed.classes_)
