@@ -57,6 +57,13 @@ def _output(parser: ArgumentParser, what: str, default: Path | None = None) -> N
     parser.add_argument("-o", "--output", metavar="FILE", type=Path, default=default, help=what)
 
 
+def _output_or_stdout(parser: ArgumentParser, what: str) -> None:
+    def file(text: str) -> Path | None:
+        return None if text == "-" else Path(text)
+
+    parser.add_argument("-o", "--output", metavar="FILE", type=file, help=what)
+
+
 def _json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
@@ -64,6 +71,11 @@ def _json(parser: ArgumentParser) -> None:
 def _jobs(parser: ArgumentParser) -> None:
     text = "threads to use (default: one for each core)"
     parser.add_argument("-j", "--jobs", metavar="N", type=whole_from(1), help=text)
+
+
+def _costs(parser: ArgumentParser) -> None:
+    text = "what each error costs: a table of true, predicted and cost, or a C5.0 costs file"
+    parser.add_argument("--costs", metavar="FILE", type=Path, help=text)
 
 
 def _depth(parser: ArgumentParser, default: str) -> None:
@@ -86,6 +98,7 @@ def _train(parser: ArgumentParser) -> None:
     parser.add_argument("--test", metavar="FILE", type=Path, help="also evaluate on these rows")
     text = "also cross-validate with N folds; the model keeps the result"
     parser.add_argument("--cv", metavar="N", type=whole_from(2), help=text)
+    _costs(parser)
     _depth(parser, "what fits a terminal")
     _json(parser)
     _jobs(parser)
@@ -102,7 +115,7 @@ def _train(parser: ArgumentParser) -> None:
 def _predict(parser: ArgumentParser) -> None:
     _model(parser)
     _data(parser)
-    _output(parser, "a .csv, .parquet or .xlsx file (default: CSV on stdout)")
+    _output_or_stdout(parser, "a .csv, .parquet or .xlsx file (default: CSV on stdout)")
     _jobs(parser)
     add_reading_flags(parser, "rows")
 
@@ -131,6 +144,7 @@ def _cv(parser: ArgumentParser) -> None:
     _data(parser)
     text = "how many folds (default 10)"
     parser.add_argument("-k", "--folds", metavar="N", type=whole_from(2), default=10, help=text)
+    _costs(parser)
     _json(parser)
     _jobs(parser)
     add_reading_flags(parser, "training")
@@ -146,6 +160,7 @@ def _cv(parser: ArgumentParser) -> None:
 def _steps(parser: ArgumentParser) -> None:
     _data(parser)
     _depth(parser, "all for up to 100 rows, else 2")
+    _costs(parser)
     _jobs(parser)
     add_reading_flags(parser, "training")
     unshown = ("soft_thresholds", "trials", "window", "increment")
@@ -215,7 +230,7 @@ def _export(parser: ArgumentParser) -> None:
     _model(parser)
     text = f"{', '.join(EXPORTS)} (default: by the suffix of -o)"
     parser.add_argument("--to", metavar="FORMAT", type=keyword, choices=list(EXPORTS), help=text)
-    _output(parser, "the file to write (default: stdout)")
+    _output_or_stdout(parser, "the file to write (default: stdout)")
     sql = parser.add_argument_group("sql")
     sql.add_argument("--table", metavar="NAME", help="the table to select from (default data)")
     text = f"{', '.join(DIALECTS)} (default {DIALECTS[0]})"

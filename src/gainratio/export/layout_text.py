@@ -12,10 +12,14 @@ FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 _EMS = {
     character: width
     for characters, width in [
-        (" !',./:;I\\ijl|", 0.29),
-        ("()-[]`frt{}", 0.36),
-        ("ABCDEGHKNOQRSUVXY&w", 0.75),
-        ("%@MWm", 0.94),
+        (" ',./I\\ijl|", 0.28),
+        ("!()-:;[]`ft", 0.34),
+        ("*r{}", 0.39),
+        ("#$0123456789J_aceksvxyz", 0.56),
+        ("&ABCDEHKNPRSUVXY", 0.73),
+        ("GOQw", 0.78),
+        ("%Mm", 0.89),
+        ("@W", 0.98),
     ]
     for character in characters
 }
@@ -47,7 +51,8 @@ def wrapped(text: str, size: float, room: float, most_lines: int) -> list[str]:
             tail = bisect_right(edges, edges[-1] - (room - size) / 2)
             return [*lines, f"{text[start:kept]}…{text[tail:]}"]
         stop = max(start + 1, bisect_right(edges, edges[start] + room) - 1)
-        stop = text.rfind(" ", (start + stop) // 2, stop) + 1 or stop
+        breaks = (text.rfind(mark, start + (stop - start) // 4, stop) + 1 for mark in " -_/")
+        stop = next(filter(None, breaks), stop)
         lines.append(text[start:stop])
         start = stop
     return [*lines, text[start:]]
@@ -60,7 +65,7 @@ def shortened(text: str, size: float, room: float) -> str:
 @cache
 def _ems(character: str) -> float:
     if character.isascii():
-        return _EMS.get(character, 0.6)
+        return _EMS.get(character, 0.615)
     if unicodedata.combining(character):
         return 0.0
     if unicodedata.east_asian_width(character) in "WF":

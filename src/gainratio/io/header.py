@@ -2,17 +2,19 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gainratio.errors import GainratioError
-from gainratio.io import gaps
+from gainratio.io.gaps import is_gap_among_quantities as is_gap
 from gainratio.io.source import MAX_COLUMNS, shown
-from gainratio.io.table import counted, folded
+from gainratio.io.table import counted, folded, require_plain_names
 from gainratio.model.schema import Schema
 
 HEAD_ROWS = 200
 _QUANTITY = re.compile(r"[-+]?[.,]?\d[\d.,:/ -]*([eE][-+]?\d+)?")
+_YEAR = re.compile(r"(19|20)\d\d")
 
 Row = Sequence[str]
 
@@ -30,7 +32,7 @@ class Header:
 def find_header(
     file: str, head: Sequence[Row], stated: int | None, schema: Schema | None
 ) -> Header:
-    rows = [[cell.strip() for cell in row] for row in head]
+    rows = [list(map(str.strip, row)) for row in head]
     filled = [place for place, row in enumerate(rows) if any(row)]
     if not filled:
         raise GainratioError(f"{file} is empty")
@@ -62,11 +64,12 @@ def find_header(
         for place, cell in enumerate(cells, 1)
     ]
     if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
+        twice = Counter(names).most_common(1)[0][0]
         raise GainratioError(
             f"{file}, row {start + 1}: two columns are named {shown(twice)}; "
             "rename one, or give the --header-row"
         )
+    require_plain_names(file, names)
     unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
     return Header(names, unnamed, start + is_named, tuple(notices))
 
@@ -91,6 +94,7 @@ def _start(rows: Sequence[Row], filled: Sequence[int]) -> tuple[int, bool]:
         if _is_data(rows[place], rows[place + 1 :]):
             break
         is_set_apart = after is not None and not all(map(any, rows[place:after]))
+        is_set_apart |= rows[place][0].startswith("#")
         if after is not None and is_set_apart and _heads_numbers(rows[after], rows[after + 1 :]):
             continue
         # An index column often has no name.
@@ -105,14 +109,10 @@ def _columns(row: Row, below: Sequence[Row]) -> list[tuple[str, list[str]]]:
     """Each known cell, with the known cells under it."""
     others = [other for other in below if other != row]
     return [
-        (cell, [other[at] for other in others if at < len(other) and _is_known(other[at])])
+        (cell, [other[at] for other in others if at < len(other) and not is_gap(other[at])])
         for at, cell in enumerate(row[:100])
-        if _is_known(cell)
+        if not is_gap(cell)
     ]
-
-
-def _is_known(cell: str) -> bool:
-    return cell not in gaps.ALWAYS and cell.lower() not in gaps.USUAL
 
 
 def _are_quantities(cells: Sequence[str]) -> bool:
@@ -129,7 +129,12 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     columns = [(cell, under) for cell, under in _columns(row, below) if under]
     over_numbers = [cell for cell, under in columns if _are_quantities(under)]
     is_counting = len(row) > 2 and list(row) == [str(at) for at in range(len(row))]
-    if is_counting or not all(map(_QUANTITY.fullmatch, over_numbers)):
+    are_years = bool(over_numbers) and all(
+        _YEAR.fullmatch(cell) and not any(map(_YEAR.fullmatch, under))
+        for cell, under in columns
+        if _are_quantities(under)
+    )
+    if is_counting or are_years or not all(map(_QUANTITY.fullmatch, over_numbers)):
         return False
     recurs = [
         cell in under

@@ -25,6 +25,7 @@ from gainratio.io.model_json import (
     require,
     whole_numbers,
     written,
+    written_amounts,
 )
 from gainratio.io.model_rules import read_rules, rules_record
 from gainratio.io.model_schema import read_schema, schema_record
@@ -140,7 +141,7 @@ def _model_record(model: Model) -> Block:
 
 
 def _matrix_record(matrix: Any) -> Lines:
-    return Lines(list(map(written, row)) for row in matrix)
+    return Lines(written_amounts(np.asarray(matrix, np.float64)))
 
 
 def _read_model(record: Record) -> Model:
@@ -171,7 +172,9 @@ def _read_model(record: Record) -> Model:
 def _read_options(record: Record) -> Options:
     """An option that the file lacks came after it was written, and takes its default."""
     for name in sorted(record.keys() - {setting.name for setting in fields(Options)}):
-        raise GainratioError(f"the option {name!r} is unknown to gainratio {__version__}")
+        raise GainratioError(
+            f"gainratio {__version__} has no option {name!r}; is the file from a newer release?"
+        )
     return Options(**record)
 
 

@@ -1,15 +1,16 @@
 """From files to a model and its errors."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
-import numpy as np
-
 from gainratio.data.cases import Cases
+from gainratio.data.overview import Overview
 from gainratio.data.weights import with_class_weight
 from gainratio.infer.evaluation import Evaluation, evaluate
 from gainratio.kernels.threads import Workers
 from gainratio.learn.train import train
+from gainratio.model.arrays import Floats
 from gainratio.model.fitted import Model
 from gainratio.model.options import Options
 from gainratio.workflow.cross_validation import Folds, cross_validate
@@ -23,6 +24,17 @@ class Trained:
     folds: Folds | None
     test: Evaluation | None
 
+    @classmethod
+    def of(
+        cls, model: Model, training: Evaluation, folds: Folds | None, test: Evaluation | None
+    ) -> "Trained":
+        model = replace(
+            model,
+            training_confusion=tuple(map(tuple, training.confusion.tolist())),
+            cross_validation=folds.summary() if folds else None,
+        )
+        return cls(model, training, folds, test)
+
 
 @dataclass(frozen=True)
 class Tables:
@@ -33,6 +45,7 @@ class Tables:
     validation: Cases | None
     test: Cases | None
     notices: list[str]
+    costs: Floats | None = None
 
     @classmethod
     def load(
@@ -52,13 +65,28 @@ class Tables:
 
         return cls(reading, training.cases, load_other(validation), load_other(test), notices)
 
+    @cached_property
+    def overview(self) -> Overview:
+        return Overview.of(self.training)
+
+    def with_costs(self, data: Path, path: Path | None) -> "Tables":
+        """With the costs in a file or else, for C4.5's files, those in `stem.costs`."""
+        from gainratio.io.costs import costs_beside, read_costs
+
+        if not (found := path or costs_beside(data, self.reading)):
+            return self
+        notices = self.notices if path else [*self.notices, f"the costs in {found} are used"]
+        return replace(self, notices=notices, costs=read_costs(found, self.training.schema))
+
     def weighted(self, cases: Cases) -> Cases:
         """The cases as a learner should see them."""
         return with_class_weight(cases, self.reading.class_weight)
 
     def learn(self, cases: Cases, options: Options, workers: Workers) -> Model:
         validation = self.validation and self.weighted(self.validation)
-        return train(self.weighted(cases), options, workers, validation=validation)
+        return train(
+            self.weighted(cases), options, workers, validation=validation, costs=self.costs
+        )
 
     def cross_validate(self, options: Options, n_folds: int, workers: Workers) -> Folds:
         return cross_validate(
@@ -74,16 +102,5 @@ class Tables:
         """The model keeps its training confusion and, with `n_folds`, its cross-validation."""
         folds = None if n_folds is None else self.cross_validate(options, n_folds, workers)
         model = self.learn(self.training, options, workers)
-        training = evaluate(model, self.training, workers)
-        model = replace(
-            model,
-            training_confusion=tuple(map(tuple, training.confusion.tolist())),
-            cross_validation=folds and folds.summary(),
-        )
-        return Trained(model, training, folds, self.test and evaluate(model, self.test, workers))
-
-
-def starved_by_weights(model: Model, cases: Cases) -> bool:
-    """Whether nothing was learned from mixed cases that weigh less than their number."""
-    mixed = np.count_nonzero(cases.class_weights()) > 1
-    return bool(mixed and not model.predictor.used_attributes and cases.weights.mean() < 1 - 1e-6)
+        test = evaluate(model, self.test, workers) if self.test else None
+        return Trained.of(model, evaluate(model, self.training, workers), folds, test)

@@ -19,19 +19,21 @@ from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.table_view import table_lines, table_record
 from gainratio.cli.terminal import DIM, Span, notify, on_terminal, say, say_json, say_sections, tell
+from gainratio.data.weights import starved_by_weights
 from gainratio.export.phrases import counted, file_name
 from gainratio.io.model_file import save_model
 from gainratio.workflow.ending import UsageError
-from gainratio.workflow.training import Tables, Trained, starved_by_weights
+from gainratio.workflow.training import Tables, Trained
 
 
 def run(args: Namespace) -> None:
     options, validation = options_from(args), getattr(args, "validation", None)
     if args.depth and (args.json or options.algorithm == "rules"):
         raise UsageError("--depth folds a printed tree; to limit what is learned, use --max-depth")
-    check_output(args.output, args.data, args.test, validation)
+    check_output(args.output, args.data, args.test, validation, args.costs)
     with working("Reading"):
         tables = Tables.load(args.data, reading_from(args), validation, args.test)
+        tables = tables.with_costs(args.data, args.costs)
     # With -o nothing is printed until the model is saved, lest a closed pipe cost the model.
     early = not args.json and (args.output is None or on_terminal())
     if early:
@@ -53,7 +55,7 @@ def run(args: Namespace) -> None:
 
 
 def _say_how_read(args: Namespace, tables: Tables) -> None:
-    say(table_lines(args.data, tables.training, every_column=args.full))
+    say(table_lines(args.data, tables.overview, every_column=args.full))
     notify(*tables.notices)
     say([""])
 
@@ -79,7 +81,7 @@ def _say_record(args: Namespace, tables: Tables, trained: Trained) -> None:
     schema, folds, test = trained.model.schema, trained.folds, trained.test
     say_json(
         {
-            "table": table_record(args.data, tables.training),
+            "table": table_record(args.data, tables.overview),
             "model": model_record(trained.model),
             "training": evaluation_record(schema, trained.training),
             "cross_validation": folds and folds_record(schema, folds),
@@ -90,11 +92,11 @@ def _say_record(args: Namespace, tables: Tables, trained: Trained) -> None:
 
 
 def _warnings(tables: Tables, trained: Trained) -> list[str]:
-    model, cases = trained.model, tables.training
-    if starved_by_weights(model, cases):
+    model, read = trained.model, tables.overview
+    if starved_by_weights(model, read.n_rows):
         return [
-            f"nothing was learned, as the {counted(cases.n_rows, 'row')} count as only "
-            f"{counted(cases.weights.sum(), 'case')}; give relative weights with --weight, "
+            f"nothing was learned, as the {counted(read.n_rows, 'row')} count as only "
+            f"{counted(read.class_weights.sum(), 'case')}; give relative weights with --weight, "
             f"which scales them to a mean of 1"
         ]
     balanced = tables.reading.class_weight is not None
