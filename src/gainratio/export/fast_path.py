@@ -22,6 +22,8 @@ class Step(NamedTuple):
     node: int | None
     negated: bool = False
     """Whether the step is taken when its one condition does not hold, as on an unknown value."""
+    divides: bool = False
+    """Whether `node` is the test that the row could not pass whole."""
 
 
 class Room(NamedTuple):
@@ -78,23 +80,31 @@ class _Layout:
         if not self.tests[node]:
             return [Step(level, (), node)]
         ways, catch_all = ways_out(self.tree, node), self._catch_all(node)
-        last = next((way for way in ways if way.node == catch_all), None)
+        rest = next((way for way in ways if way.node == catch_all), None)
+        last = rest
         if self.height[node] > 1 and level + self.height[node] > self.levels:
             last = max(ways, key=lambda way: self.tests[way.node])
         contents: list[Step | _Block] = []
         for way in ways:
-            if way is last:
-                continue
-            asked = (self._asked(node, way, is_catch_all=way.node == catch_all),)
-            if self.tests[way.node] and level + 1 < self.levels:
-                contents += [Step(level, asked, None), _Block(level + 1, way.node)]
-            else:
-                contents.append(Step(level, asked, way.node))
+            if way not in (last, rest):
+                contents += self._enter(Step(level, (self._asked(node, way),), way.node))
         if last is None:
-            return [*contents, Step(level, (), node)]
-        if catch_all is None:
-            contents.append(Step(level, (self._guard(node, last),), node, negated=True))
+            return [*contents, Step(level, (), node, divides=True)]
+        if rest is None:
+            contents.append(
+                Step(level, (self._guard(node, last),), node, negated=True, divides=True)
+            )
+        elif rest is not last and rest.condition.values is None:
+            contents += self._enter(Step(level, (rest.condition,), rest.node))
+        elif rest is not last:
+            contents += self._enter(Step(level, (last.condition,), rest.node, negated=True))
         return [*contents, _Block(level, last.node)]
+
+    def _enter(self, step: Step) -> list[Step | _Block]:
+        """The step, opened into a block if there is room for its node's tests."""
+        if step.node is not None and self.tests[step.node] and step.level + 1 < self.levels:
+            return [step._replace(node=None), _Block(step.level + 1, step.node)]
+        return [step]
 
     def _catch_all(self, node: int) -> int | None:
         """The child that gets every row that no other does, so that none is divided."""
@@ -103,9 +113,9 @@ class _Layout:
             return None
         return self.tree.children(node)[branch]
 
-    def _asked(self, node: int, way: Way, *, is_catch_all: bool = False) -> Condition:
+    def _asked(self, node: int, way: Way) -> Condition:
         """What a value must meet to take a way whole."""
-        condition = replace(way.condition, or_unknown=is_catch_all)
+        condition = replace(way.condition, or_unknown=False)
         if bounds := soft_bounds(self.tree, node):
             if condition.up_to is None:
                 return replace(condition, above=bounds[1])
@@ -113,7 +123,7 @@ class _Layout:
         return condition
 
     def _guard(self, node: int, last: Way) -> Condition:
-        """What is left to ask for the last way: of a hard threshold, only that the value is known."""
+        """What is left to ask for the last way: at a hard threshold, that the value is known."""
         if last.condition.values is None and not soft_bounds(self.tree, node):
             return Condition(last.condition.attribute)
         return self._asked(node, last)

@@ -67,7 +67,7 @@ class Plan:
             return ""
         if step.node in self.leaves:
             return self.leaves[step.node].remark
-        return "goes on by the tables" if step.conditions and not step.negated else "divided"
+        return "divided" if step.divides else "goes on by the tables"
 
 
 def make_plan(model: Model, room: Room) -> Plan:

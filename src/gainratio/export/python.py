@@ -110,7 +110,7 @@ def _condition(attribute: Attribute, condition: Condition, level: int, *, negate
         signs = ("is", "is not") if isinstance(labels[0], bool | None) else ("==", "!=")
         return f"{value} {signs[negated]} {_literal(labels[0])}"
     if above is None and up_to is None:
-        return f"{'not ' * (not negated)}math.isnan({value})"
+        return "True" if condition.or_unknown else f"{'not ' * (not negated)}math.isnan({value})"
     if up_to is None:
         known = f"{value} > {_literal(above)}"
     else:

@@ -11,6 +11,7 @@ from gainratio.export.sql_mixing import Mixing
 from gainratio.export.sql_routing import SOURCE, Routing
 from gainratio.export.sql_text import case, identifier, indented, named, select, with_parts
 from gainratio.model.fitted import Model
+from gainratio.model.schema import Kind
 
 MOST_CLASSES = 500
 MOST_TESTED_COLUMNS = 1000
@@ -31,7 +32,8 @@ def to_sql(model: Model, table: str, dialect: str = "duckdb") -> str:
     query = _Query(model, plan, engine, source, outputs)
     text = query.row_by_row() if isinstance(engine, SQLite) else query.all_rows_at_once()
     about = f"For {engine.name}. Selects the table's columns, the prediction and its probabilities."
-    return f"-- {title(model)}\n-- {about}\n{text}\n"
+    heading = "".join(f"-- {line}\n" for line in (title(model), about, engine.advice) if line)
+    return f"{heading}{text}\n"
 
 
 def _table_name(table: str) -> str:
@@ -87,8 +89,9 @@ class _Query:
             ["row_number() OVER () AS row_id", SOURCE, *self.routing.inputs()],
             f"FROM {self.table} AS {SOURCE}",
         )
-        # PostgreSQL never runs a full join as nested loops, however few rows it expects.
-        own, answer = ["row_id", SOURCE], self.answer
+        answer, remark = self.answer, "Each row with its answer."
+        if self.is_vote or self.plan.tests:
+            remark += " A full join is never run as nested loops."
         if self.is_vote:
             source = "inputs FULL JOIN decided USING (row_id)"
         elif self.plan.tests:
@@ -96,7 +99,7 @@ class _Query:
             answer = [f"COALESCE(leaves.{name}, decided.{name}) AS {name}" for name in answer]
         else:
             source = "routed JOIN leaves USING (node)"
-        answers = named("answers", select([*own, *answer], f"FROM {source}"))
+        answers = named("answers", select(["row_id", SOURCE, *answer], f"FROM {source}"), remark)
         outputs = [self.dialect.unpacked(SOURCE), *self._outputs(self.answer)]
         return with_parts(
             [*self._parts(inputs, "MATERIALIZED"), answers],
@@ -105,14 +108,15 @@ class _Query:
 
     def row_by_row(self) -> str:
         """SQLite has no lateral join, so each row's answer comes out of its subquery as JSON."""
-        packed = " || ',' || ".join(f"quote({name})" for name in self.answer)
-        sources = ["routed JOIN leaves USING (node)"] * (not self.is_vote)
+        # Expecting one row, SQLite would scan the leaves for each; after json_each it indexes them.
+        at_leaf = "json_each((SELECT node FROM routed)) CROSS JOIN leaves ON node = value"
+        sources = [at_leaf] * (not self.is_vote)
         sources += ["decided"] * (self.is_vote or bool(self.plan.tests))
-        answers = [f"(SELECT '[[' || {packed} || ']]'\n FROM {source})" for source in sources]
-        first = indented(",\n".join(answers))
+        answers = [select([_as_json(self.answer)], f"FROM {source}") for source in sources]
+        either = indented(", ".join(f"(\n{indented(answer)}\n)" for answer in answers))
         subquery = with_parts(
             self._parts(select(["0 AS row_id", *self.routing.inputs()]), "NOT MATERIALIZED"),
-            f"SELECT COALESCE(\n{first}\n)" if len(answers) > 1 else f"SELECT {answers[0]}",
+            f"SELECT COALESCE(\n{either}\n)" if len(answers) > 1 else answers[0],
         )
         unpacked = [f"json_extract(answer.value, '$[{i}]')" for i in range(len(self.answer))]
         return select(
@@ -125,7 +129,10 @@ class _Query:
     def _parts(self, inputs: str, if_reused: str) -> list[str]:
         plan, routing, mixing = self.plan, self.routing, self.mixing
         nodes = [routing.node(voter.steps) for voter in plan.voters]
-        remark = "The tested columns, with NULL for unknown. Dates count from 1970."
+        kinds = {routing.schema.attributes[attribute].kind for attribute in routing.columns}
+        remark = "The tested columns, with NULL for unknown."
+        remark += "\nA date is in days since 1970." * (Kind.DATE in kinds)
+        remark += "\nA timestamp is in microseconds since 1970, in UTC." * (Kind.TIMESTAMP in kinds)
         parts = [named("inputs", inputs, remark, hint=if_reused * self.is_vote)]
         remark = "Each row's leaf" + ", or the node at which it is divided" * bool(plan.tests)
         if self.is_vote:
@@ -144,6 +151,14 @@ class _Query:
         values = [_pick(chosen, labels), _pick(chosen, probabilities), *probabilities]
         pairs = zip(values, self.outputs, strict=True)
         return [f"{value} AS {identifier(name)}" for value, name in pairs]
+
+
+def _as_json(names: list[str]) -> str:
+    """`[[a, b, ...]]`. json_array would round them; the groups keep the expression shallow."""
+    texts = [f"quote({name})" for name in names]
+    groups = [" || ',' || ".join(texts[at : at + 6]) for at in range(0, len(texts), 6)]
+    joined = "\n|| ',' || ".join(f"({group})" if len(groups) > 1 else group for group in groups)
+    return f"'[[' || {joined} || ']]'"
 
 
 def _pick(number: str, choices: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """What differs between the database engines: literals, reading columns, and limits."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
@@ -13,7 +14,7 @@ from gainratio.data.gap_numbers import gap_numbers
 from gainratio.errors import GainratioError
 from gainratio.export.fast_path import Room
 from gainratio.export.plan import spellings
-from gainratio.export.sql_text import case, quoted
+from gainratio.export.sql_text import case, indented, one_of, quoted
 from gainratio.model.schema import Attribute, Kind, Label
 from gainratio.model.wording import label_text
 
@@ -23,6 +24,7 @@ class Dialect:
 
     name: ClassVar[str]
     room: ClassVar[Room]
+    advice = ""
     double = "DOUBLE PRECISION"
     booleans = ("false", "true")
     """As they are cast to text."""
@@ -91,38 +93,43 @@ class Dialect:
                 f"column {attribute.name!r} has a value both as text and as a number, "
                 "which no SQL column can tell apart"
             )
-        known, text = spellings(attribute), self.read_text(column)
-        texts = {key: value for key, value in known.items() if isinstance(key, str)}
-        for spelt, code in zip(self.booleans, codes_of(attribute, [False, True]), strict=True):
+        text, texts = self.read_text(column), self._texts_of(attribute)
+        clauses = []
+        if numbers := _numbers_among(attribute, texts):
+            # PostgreSQL casts no boolean or enum to a number, even in a branch not taken.
+            is_numeric = any(type(value) in (int, float) for value in attribute.values)
+            number = f"CAST({column if is_numeric else text} AS {self.double})"
+            by_number = [f"WHEN {self.number(n)} THEN {self.text(v)}" for n, v in numbers.items()]
+            matched = case([*by_number, f"ELSE {text}"], number)
+            clauses.append(f"WHEN {self.holds_fractions(column)}\n{indented(f'THEN {matched}')}")
+        other_spellings = defaultdict(list)
+        for spelt, value in texts.items():
+            if spelt != value:
+                other_spellings[value].append(self.text(spelt))
+        clauses += [
+            f"WHEN {one_of(text, others)} THEN {self.text(value)}"
+            for value, others in other_spellings.items()
+        ]
+        return case([*clauses, f"ELSE {text}"]) if clauses else text
+
+    def _texts_of(self, attribute: Attribute) -> dict[str, str]:
+        """What a column may be as text, with the value that it then stands for."""
+        texts = {key: value for key, value in spellings(attribute).items() if isinstance(key, str)}
+        flags = codes_of(attribute, [False, True, 0, 1])
+        for spelt, code in zip([*self.booleans, "0", "1"], flags, strict=True):
             if code != UNKNOWN_CODE:
                 texts.setdefault(spelt, attribute.values[code])
-        renames = [
-            f"WHEN {self.text(spelt)} THEN {self.text(label_text(value))}"
-            for spelt, value in texts.items()
-            if spelt != label_text(value)
-        ]
-        by_text = case([*renames, f"ELSE {text}"], text) if renames else text
-        numbers = [
-            f"WHEN {self.number(number)} THEN {self.text(label_text(value))}"
-            for number, value in _numbers_among(attribute, texts).items()
-        ]
-        if not numbers:
-            return by_text
-        # PostgreSQL refuses a cast of a boolean or an enum to a number, even in a branch not taken.
-        is_numeric = any(type(value) in (int, float) for value in attribute.values)
-        number = f"CAST({column if is_numeric else text} AS {self.double})"
-        fractional = f"CASE WHEN {self.holds_fractions(column)} THEN {number} END"
-        return case([*numbers, f"ELSE {by_text}"], fractional)
+        return {spelt: label_text(value) for spelt, value in texts.items()}
 
 
-def _numbers_among(attribute: Attribute, texts: Iterable[str]) -> dict[float, Label]:
+def _numbers_among(attribute: Attribute, texts: Iterable[str]) -> dict[float, str]:
     """The doubles that are read as one of a category's values. Longer codes match as text."""
     numbers = [0.0, 1.0]
     for text in texts:
         with suppress(ValueError):
             numbers.append(float(text))
     return {
-        number: attribute.values[code]
+        number: label_text(attribute.values[code])
         for number, code in zip(numbers, codes_of(attribute, numbers), strict=True)
         if code != UNKNOWN_CODE and not LARGEST_EXACT <= abs(number) < 1e38
     }
@@ -130,6 +137,7 @@ def _numbers_among(attribute: Attribute, texts: Iterable[str]) -> dict[float, La
 
 class DuckDB(Dialect):
     name = "DuckDB"
+    # Past this many branches, joins with the tables are quicker than a larger CASE.
     room = Room(levels=16, branches=1000)
     double = "DOUBLE"
 
@@ -154,7 +162,9 @@ class DuckDB(Dialect):
 
 class PostgreSQL(Dialect):
     name = "PostgreSQL"
-    room = Room(levels=16, branches=300)
+    # Its JIT compiler, which is on by default, takes about two seconds for this many branches.
+    room = Room(levels=16, branches=1000)
+    advice = "It runs faster after SET jit = off."
 
     def name_key(self, name: str) -> bytes:
         return name.encode()[:63]
@@ -186,6 +196,8 @@ class SQLite(Dialect):
     def number(self, number: float) -> str:
         if math.isinf(number):
             return "-9e999" if number < 0 else "9e999"
+        if number % 1 == 0 and abs(number) < 2**63:
+            return str(int(number))
         if _survives_rough_parsing(number):
             return super().number(number)
         # A whole number, scaled by powers of two, involves no rounding.
@@ -204,14 +216,15 @@ class SQLite(Dialect):
         return self._checked(column, is_number, f"CAST({column} AS REAL)", "a number")
 
     def read_days(self, column: str) -> str:
-        days = f"julianday(date({self._whole_seconds(column)})) - julianday('1970-01-01')"
+        days = f"julianday(date({self._whole_seconds(column)}))\n    - julianday('1970-01-01')"
         return self._checked_time(column, days)
 
     def read_microseconds(self, column: str) -> str:
         # SQLite's own time functions round to milliseconds.
         fraction = f"CASE WHEN {column} LIKE '%.%' THEN substr({column}, 20, 7) ELSE 0 END"
         seconds = f"strftime('%s', {self._whole_seconds(column)})"
-        return self._checked_time(column, f"{seconds} * 1000000 + round({fraction} * 1000000)")
+        microseconds = f"{seconds} * 1000000\n    + round({fraction} * 1000000)"
+        return self._checked_time(column, microseconds)
 
     def read_text(self, column: str) -> str:
         return f"CAST({column} AS TEXT) COLLATE BINARY"
@@ -227,13 +240,18 @@ class SQLite(Dialect):
         # A query has no way to raise an error but to cause one, here by a bad JSON path.
         failure = f"json_extract('0', 'not {wanted}: ' || {column})"
         is_wrong = f"{column} NOT IN ('', '?')"
-        return case([f"WHEN {is_right} THEN {value}", f"WHEN {is_wrong} THEN {failure}"])
+        return case(
+            [
+                f"WHEN {is_right}\n  THEN {value}",
+                f"WHEN {is_wrong}  -- stop with an error\n  THEN {failure}",
+            ]
+        )
 
 
 def _survives_rough_parsing(number: float) -> bool:
     """Whether SQLite, which rounds twice as it reads a number, gets this one from its digits."""
     digits = f"{number:.14e}"
-    if float(digits) != number or not (number == 0 or 1e-8 <= abs(number) < 1e15):
+    if float(digits) != number or not 1e-8 <= abs(number) < 1e15:
         return False
     return abs(Fraction(digits) - Fraction(number)) <= 0.49 * math.ulp(math.nextafter(number, 0))
 

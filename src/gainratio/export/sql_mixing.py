@@ -72,7 +72,7 @@ class Mixing:
             for outcome, child, span in _branches_of(test)
         ]
         remark = "Where each outcome of a test leads."
-        remark += " The span runs from the threshold to its bound." * self.is_soft
+        remark += " Near a soft threshold, a row takes both ways." * self.is_soft
         columns = ["node", "outcome", "child"] + ["span"] * self.is_soft
         return self._table("branches", columns, rows, remark)
 

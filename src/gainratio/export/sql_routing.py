@@ -4,7 +4,7 @@ from gainratio.export.fast_path import Step
 from gainratio.export.outputs import free_names
 from gainratio.export.plan import Plan, dates_text
 from gainratio.export.sql_dialects import Dialect
-from gainratio.export.sql_text import identifier
+from gainratio.export.sql_text import identifier, one_of
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Model
 from gainratio.model.wording import label_text
@@ -69,6 +69,5 @@ class Routing:
         if condition.or_unknown:  # which a value never seen is too
             codes = tuple(sorted(set(range(len(values))) - set(codes)))
         texts = [self.dialect.text(label_text(values[code])) for code in codes]
-        among = f"{name} = {texts[0]}" if len(texts) == 1 else f"{name} IN ({', '.join(texts)})"
-        among = among if texts else "FALSE"
+        among = one_of(name, texts)
         return f"({among}) IS NOT TRUE" if condition.or_unknown else among

@@ -29,6 +29,12 @@ def case(clauses: Sequence[str], subject: str = "") -> str:
     return start + "\n" + indented("\n".join(clauses)) + "\nEND"
 
 
+def one_of(value: str, choices: Sequence[str]) -> str:
+    if len(choices) > 1:
+        return f"{value} IN ({', '.join(choices)})"
+    return f"{value} = {choices[0]}" if choices else "FALSE"
+
+
 def named(name: str, query: str, remark: str = "", *, hint: str = "") -> str:
     """A common table expression, under its comment."""
     comment = "".join(f"-- {line}\n" for line in remark.splitlines())

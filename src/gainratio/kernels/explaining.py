@@ -16,7 +16,7 @@ def list_leaves(
     counts: Longs,
     divided_at: Flags,
 ) -> None:
-    """Count each row's leaves and mark the attributes that divide it. List them if there is room."""
+    """Count each row's leaves, list them if there is room, and mark what divides the row."""
     used = 0
     for row in range(len(counts)):
         counts[row] = reach_leaves(router, values, row, 0, stack, leaves)
