@@ -22,14 +22,12 @@ from gainratio.infer.evaluation import Evaluation
 from gainratio.io.c45_files import read_cases
 from gainratio.io.model_file import load_models, save_model
 from gainratio.kernels.threads import Workers
-from gainratio.learn.rules.candidates import Candidate
-from gainratio.learn.rules.conditions import Conditions
 from gainratio.learn.rules.induction import Induction
 from gainratio.learn.rules.selection import Selection
+from gainratio.learn.rules.table import RuleTable
 from gainratio.learn.rules.verdicts import Hearing
 from gainratio.model.fitted import Model
 from gainratio.model.options import Options
-from gainratio.model.rules import Rule
 from gainratio.model.schema import Schema
 from gainratio.model.tree import Tree
 
@@ -93,9 +91,9 @@ def _generate(given: Given) -> None:
         is_composite = trial == len(trees)
         print(f"\n{'-' * 18}\nProcessing {'all trees' if is_composite else f'tree {trial}'}")
         if given.get("v"):
-            print(*_candidates(schema, induction.conditions, selection), sep="\n\n")
+            print(*_candidates(schema, induction, selection), sep="\n\n")
         print("\nComposite ruleset:" if is_composite else f"\nFinal rules from tree {trial}:")
-        print("", *_rules(schema, induction.conditions, selection.rules), sep="\n")
+        print("", *_rules(schema, induction, selection.rules), sep="\n")
         print(f"Default class: {class_text(schema, selection.default)}\n")
     print(*_evaluation(cases, "training", hearings, training), sep="\n")
     if test_cases is not None:
@@ -127,35 +125,33 @@ def _options(of_trees: Options, given: Given) -> Options:
     )
 
 
-def _rules(schema: Schema, conditions: Conditions, rules: Sequence[Candidate]) -> Iterator[str]:
-    for number, asked, label, error in rules:
-        rule = Rule(number, conditions.in_printed_order(asked), label, error, (), ())
-        yield f"{rule_text(schema, rule)}\n"
+def _rules(schema: Schema, induction: Induction, rules: RuleTable) -> Iterator[str]:
+    return (f"{rule_text(schema, rule)}\n" for rule in induction.to_print(rules))
 
 
-def _candidates(schema: Schema, conditions: Conditions, selection: Selection) -> Iterator[str]:
+def _candidates(schema: Schema, induction: Induction, selection: Selection) -> Iterator[str]:
     yield "\nCandidate rules:"
     lines = (
         f"Class {class_text(schema, label)}: {n_candidates} candidates, {length:.1f} bits"
-        for label, n_candidates, length, _ in selection.classes
+        for label, n_candidates, length in selection.codes
     )
-    yield "\n".join((*_rules(schema, conditions, selection.candidates), *lines))
+    yield "\n".join((*_rules(schema, induction, selection.candidates), *lines))
 
 
 def _hear(schema: Schema, hearing: Hearing, *, dropping: bool) -> str:
     """The table of verdicts, and again after each rule that is dropped."""
     tables = [_verdicts(schema, hearing)]
     while dropping and (dropped := hearing.drop_harmful_rule()):
-        tables += [f"Drop rule {dropped.number}", _verdicts(schema, hearing)]
+        tables += [f"Drop rule {dropped}", _verdicts(schema, hearing)]
     return "\n\n".join(tables)
 
 
 def _verdicts(schema: Schema, hearing: Hearing) -> str:
     lines = (
-        f"{rule.number:4}{len(rule.conditions):6}{rule.error:7.1%}{used:6.0f}{wrong:7.0f}"
+        f"{number:4}{size:6}{error:7.1%}{used:6.0f}{wrong:7.0f}"
         f" ({wrong / used:.1%})\t{better - worse:6.0f} ({better:.0f}|{worse:.0f}) "
-        f"\t{class_text(schema, rule.label)}"
-        for rule, used, wrong, better, worse in hearing.verdicts()
+        f"\t{class_text(schema, label)}"
+        for number, size, error, label, used, wrong, better, worse in hearing.verdicts()
     )
     return "\n".join((VERDICTS_HEADING, *lines))
 

@@ -1,7 +1,6 @@
 """Which rule decides a row."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
 from typing import NamedTuple
 from weakref import finalize
 
@@ -12,7 +11,7 @@ from gainratio.kernels.rule_matching import Matcher, match_rules
 from gainratio.kernels.threads import Workers
 from gainratio.model.arrays import Floats, Ints, Longs
 from gainratio.model.conditions import Condition, merged
-from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Attribute, Schema
 
 RULES_PER_MATCHER = 2048
@@ -40,7 +39,7 @@ def deciding_rules(rule_set: RuleSet, rows: Rows, workers: Workers) -> Ints:
     def decide(start: int) -> None:
         stop = min(start + batch, rows.n_rows)
         values = rows.values(used, start, stop)
-        slots = np.empty((stop - start, len(used)), np.int32)
+        slots = np.empty(values.shape, np.int32)
         for matcher in matchers:
             match(matcher, values, rule_set.size, slots, places[start:stop])
 
@@ -65,7 +64,7 @@ def _prepare(rule_set: RuleSet, schema: Schema) -> _Prepared:
 
 
 def _matcher(rule_set: RuleSet, schema: Schema, start: int) -> Matcher:
-    rules: Sequence[Rule] = rule_set.rules[start : start + RULES_PER_MATCHER]
+    rules = rule_set.rules[start : start + RULES_PER_MATCHER]
     asked: dict[int, dict[int, Condition]] = {a: {} for a in rule_set.used_attributes}
     for place, rule in enumerate(rules):
         for condition in merged(rule.conditions):

@@ -12,7 +12,7 @@ import numpy as np
 
 from gainratio.kernels.bits import count_bits, lowest_bit
 from gainratio.kernels.jit import EntryPoint, inline_kernel, kernel, unsigned
-from gainratio.kernels.rule_slots import slot_of
+from gainratio.kernels.rule_slots import find_slots
 from gainratio.model.arrays import Floats, Ints, Longs
 
 
@@ -84,8 +84,8 @@ def sort_by_slot(
 ) -> None:
     """List the cases' bits by slot, and leave where each slot starts in the zeroed `first`."""
     n_slots = len(first) - 1
+    find_slots(values, thresholds, n_slots, slots)
     for row in range(len(values)):
-        slots[row] = slot_of(values[row], thresholds, n_slots)
         first[unsigned(slots[row])] += 1
     for slot in range(n_slots):
         first[slot + 1] += first[slot]

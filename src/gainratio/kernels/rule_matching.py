@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from gainratio.kernels.bits import lowest_bit
 from gainratio.kernels.jit import EntryPoint, unsigned
-from gainratio.kernels.rule_slots import slot_of
+from gainratio.kernels.rule_slots import find_slots
 from gainratio.model.arrays import Floats, Ints, Longs
 
 
@@ -27,10 +27,7 @@ def match_rules(
     first_threshold, first_slot = matcher.first_threshold, matcher.first_slot
     for line in range(len(values)):
         thresholds = matcher.thresholds[first_threshold[line] : first_threshold[line + 1]]
-        first, n_slots = first_slot[line], first_slot[line + 1] - first_slot[line]
-        for row in range(len(places)):
-            value = values[line, row]
-            slots[row, line] = first + (slot_of(value, thresholds, n_slots) if n_slots > 1 else 0)
+        find_slots(values[line], thresholds, first_slot[line + 1] - first_slot[line], slots[line])
     for row in range(len(places)):
         if places[row] != undecided:
             continue
@@ -38,7 +35,7 @@ def match_rules(
             accepting = matcher.accepting[word]
             covering = accepting[-1]
             for line in range(len(values)):
-                covering &= accepting[unsigned(slots[row, line])]
+                covering &= accepting[unsigned(first_slot[line] + slots[line, row])]
             if covering:
                 places[row] = matcher.first_rule + 64 * word + lowest_bit(covering)
                 break

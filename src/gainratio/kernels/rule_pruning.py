@@ -13,6 +13,8 @@ from gainratio.kernels.rule_worth import KEEP_ALL, Standard, pessimistic_rate, w
 from gainratio.model.arrays import Floats, Ints, Longs
 from gainratio.model.ties import TIE
 
+LOW_DIGITS = 4
+"""These are counted in one pass, as the passes are bound by memory."""
 SPARSE_PART = 6
 """With fewer than one word in this many to read, picking them out beats reading all."""
 
@@ -51,7 +53,7 @@ class Bench(NamedTuple):
 class Pruned(NamedTuple):
     """By leaf. One that gives no rule, or is sure to repeat an earlier one, has no conditions."""
 
-    first: Longs
+    size: Longs
     conditions: Ints
     error: Floats
 
@@ -74,11 +76,10 @@ def prune_paths(
         _move_to(index, paths, leaf, depth, bench)
         depth, label = paths.depth[leaf], paths.label[leaf]
         left, error = _prune(layout, paths, depth, label, default[label], standard, bench)
-        if error < default[label] - TIE:
-            for kept in range(left):
-                pruned.conditions[size] = paths.condition[bench.path[bench.levels[kept]]]
-                size += 1
-        pruned.first[place + 1], pruned.error[place] = size, error
+        pruned.size[place], pruned.error[place] = left * (error < default[label] - TIE), error
+        for kept in range(pruned.size[place]):
+            pruned.conditions[size] = paths.condition[bench.path[bench.levels[kept]]]
+            size += 1
 
 
 @inline_kernel
@@ -101,18 +102,26 @@ def _move_to(index: Index, paths: Paths, leaf: int, old_depth: int, bench: Bench
 @kernel
 def _count(digits: Longs, cases: Longs, down: int, bench: Bench) -> None:
     """Count some cases up by one (`down` is 0) or down (-1). Those that come to 1 are `near`."""
-    carry, near, line = bench.carry, bench.near, digits[0]
-    for word in range(len(line)):
-        digit = line[word] ^ cases[word]
-        line[word], near[word] = digit, digit & cases[word]
-        carry[word] = ~(digit ^ down) & cases[word]
-    for power in range(1, len(digits)):
+    carry, near, up = bench.carry, bench.near, ~down
+    ones, twos, fours, eights = digits[0], digits[1], digits[2], digits[3]
+    for word in range(len(cases)):
+        one = ones[word] ^ cases[word]
+        to_twos = cases[word] & (one ^ up)
+        two = twos[word] ^ to_twos
+        to_fours = to_twos & (two ^ up)
+        four = fours[word] ^ to_fours
+        to_eights = to_fours & (four ^ up)
+        eight = eights[word] ^ to_eights
+        near[word] = cases[word] & one & ~(two | four | eight)
+        carry[word] = to_eights & (eight ^ up)
+        ones[word], twos[word], fours[word], eights[word] = one, two, four, eight
+    for power in range(LOW_DIGITS, len(digits)):
         line = digits[power]
         for word in range(len(line)):
             digit = line[word] ^ carry[word]
             line[word] = digit
             near[word] &= ~digit
-            carry[word] &= ~(digit ^ down)
+            carry[word] &= digit ^ up
 
 
 @inline_kernel
@@ -126,7 +135,7 @@ def _prune(
     bench: Bench,
 ) -> tuple[int, float]:
     """How many conditions are left, and the rule's error."""
-    left, n_digits, key = depth, 1, paths.key[0] * label
+    left, n_digits, key = depth, LOW_DIGITS, paths.key[0] * label
     while left >> n_digits:
         n_digits += 1
     for level in range(depth):
@@ -147,7 +156,7 @@ def _prune(
         bench.seen[key & (len(bench.seen) - 1)] = key
         _count(bench.digits[:n_digits], bench.failing[level], -1, bench)
         left -= 1
-        if n_digits > 1 and not left >> (n_digits - 1):
+        if n_digits > LOW_DIGITS and not left >> (n_digits - 1):
             n_digits -= 1
         for later in range(place, left):
             bench.levels[later] = bench.levels[later + 1]

@@ -2,20 +2,20 @@
 
 import math
 
-from gainratio.kernels.jit import inline_kernel, unsigned
-from gainratio.model.arrays import Floats
+from gainratio.kernels.jit import kernel, unsigned
+from gainratio.model.arrays import Floats, Ints
 
 
-@inline_kernel
-def slot_of(value: float, thresholds: Floats, n_slots: int) -> int:
-    """The last slot if the value is unknown, else the thresholds below it or, if none, its code."""
-    if math.isnan(value):
-        return n_slots - 1
-    if not len(thresholds):
-        return int(value)
-    low, size = 0, len(thresholds)
-    while size > 1:  # the steps do not depend on the value, so the processor never guesses wrong
+@kernel
+def find_slots(values: Floats, thresholds: Floats, n_slots: int, slots: Ints) -> None:
+    """The last slot if a value is unknown, else the thresholds below it or, if none, its code."""
+    size, are_codes = len(thresholds) + 1, len(thresholds) == 0 and n_slots > 1
+    for row in range(len(values)):
+        slots[row] = int(values[row]) if are_codes and not math.isnan(values[row]) else 0
+    while size > 1:  # a binary search for all the rows at once, which has no branch to guess
         half = size >> 1
-        low += half * (thresholds[unsigned(low + half - 1)] < value)
+        for row in range(len(values)):
+            slots[row] += half * (thresholds[unsigned(slots[row] + half - 1)] < values[row])
         size -= half
-    return low + (thresholds[unsigned(low)] < value)
+    for row in range(len(values)):
+        slots[row] = n_slots - 1 if math.isnan(values[row]) else slots[row]

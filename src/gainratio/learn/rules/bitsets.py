@@ -1,8 +1,5 @@
 """Cases laid out as bits, with an index that gives the cases of any condition."""
 
-from collections.abc import Sequence
-from itertools import chain
-
 import numpy as np
 
 from gainratio.data.cases import Cases
@@ -21,6 +18,7 @@ from gainratio.kernels.rule_paths import find_homes, number_depth_first
 from gainratio.kernels.threads import Workers
 from gainratio.learn.ranks import Ticks
 from gainratio.learn.rules.conditions import Conditions
+from gainratio.learn.rules.table import RuleTable
 from gainratio.model.arrays import Ints, Longs
 from gainratio.model.tree import Tree
 
@@ -29,14 +27,14 @@ STRETCHES = 64
 CASES_PER_WEIGHT = 256
 """With this many cases for each distinct weight, giving each its own words wastes little."""
 BATCH_WORDS = 1 << 19
+LINE_WORDS = 8
+"""A cache line. Passes over sets that are whole lines long and start on one are much faster."""
 
 
-def depths_and_numbers(tree: Tree) -> tuple[Ints, Ints]:
-    """Each node's depth, and its place in depth-first order."""
-    depth, number = np.zeros((2, tree.size), np.int32)
-    sizes = np.ones(tree.size, np.int32)
-    number_depth_first.for_steps(10 * tree.size)(tree.parent, sizes, depth, number)
-    return depth, number
+def blank_sets(n_sets: int, n_words: int) -> Longs:
+    room = np.zeros(n_sets * n_words + LINE_WORDS, np.int64)
+    start = -(room.ctypes.data // 8) % LINE_WORDS
+    return room[start : start + n_sets * n_words].reshape(n_sets, n_words)
 
 
 class CaseBits:
@@ -44,28 +42,34 @@ class CaseBits:
 
     def __init__(self, cases: Cases, conditions: Conditions, tree: Tree, workers: Workers) -> None:
         self.workers = workers
+        self.steps = cases.n_rows * (STEPS_PER_ROW + 5 * len(conditions.tested))
+        """Added to each kernel's own, so that a large job interprets none of its small parts."""
         self.ticks = Ticks.for_total(float(cases.weights.sum()))
         weights = self.ticks.of_each(cases.weights)
         self.class_weights = np.zeros(len(cases.schema.classes), np.int64)
         np.add.at(self.class_weights, cases.classes, weights)
-        self.layout, bit_of = _lay_out(cases, weights, _homes(tree, cases, workers))
+        self.layout, bit_of = _lay_out(cases, weights, self._homes(tree, cases))
         self.n_words = len(self.layout.present)
         self.index = self._index(cases, conditions, bit_of)
 
-    def covers(self, rules: Sequence[Sequence[int]]) -> Covers:
-        """The cases that meet each list of conditions."""
-        first = np.cumsum([0, *map(len, rules)])
-        conditions = np.fromiter(chain.from_iterable(rules), np.int32)
-        steps = 4 * (len(conditions) + len(rules)) * self.n_words
+    def depths_and_numbers(self, tree: Tree) -> tuple[Ints, Ints]:
+        """Each node's depth, and its place in depth-first order."""
+        depth, number = np.zeros((2, tree.size), np.int32)
+        sizes = np.ones(tree.size, np.int32)
+        number_depth_first.for_steps(self.steps + 10 * tree.size)(tree.parent, sizes, depth, number)
+        return depth, number
+
+    def covers(self, rules: RuleTable) -> Covers:
+        """The cases that meet each rule's conditions."""
+        first, conditions = rules.first, rules.conditions
+        steps = self.steps + 4 * (len(conditions) + len(rules)) * self.n_words
         fill, batch = list_covers.for_steps(steps), max(1, BATCH_WORDS // self.n_words)
 
         def cover(start: int) -> Covers:
             some = first[start : start + batch + 1]
             room = (len(some) - 1) * self.n_words + 1
             found = Covers(np.zeros_like(some), np.empty(room, np.int32), np.empty(room, np.int64))
-            fill(
-                self.layout, self.index, some, conditions, np.empty_like(self.layout.present), found
-            )
+            fill(self.layout, self.index, some, conditions, blank_sets(1, self.n_words)[0], found)
             size = found.start[-1]
             return Covers(np.diff(found.start), found.word[:size].copy(), found.bits[:size].copy())
 
@@ -76,7 +80,7 @@ class CaseBits:
     def counts(self, covers: Covers) -> Longs:
         """The weight in each cover, by class."""
         counts = np.zeros((len(covers.start) - 1, len(self.class_weights)), np.int64)
-        weigh_by_class.for_steps(5 * len(covers.word))(self.layout, covers, counts)
+        weigh_by_class.for_steps(self.steps + 5 * len(covers.word))(self.layout, covers, counts)
         return counts
 
     def counts_among(self, sets: Longs, among: Longs) -> Longs:
@@ -91,9 +95,8 @@ class CaseBits:
         first_checkpoint = np.cumsum([0, *(min(it.n_slots, STRETCHES) + 1 for it in tested)])
         bits = np.empty((len(tested), n_rows), np.int32)
         checkpoint = np.empty(first_checkpoint[-1], np.int64)
-        before = np.zeros((len(checkpoint), self.n_words), np.int64)
-        steps = 5 * bits.size
-        sort, fill = sort_by_slot.for_steps(steps), fill_checkpoints.for_steps(steps)
+        before = blank_sets(len(checkpoint), self.n_words)
+        sort, fill = sort_by_slot.for_steps(self.steps), fill_checkpoints.for_steps(self.steps)
 
         def slot_starts(line: int) -> Longs:
             attribute, thresholds, n_slots = tested[line]
@@ -120,32 +123,33 @@ class CaseBits:
         spans = np.stack((starts, stops, first, last), axis=1)
         return Index(bits.reshape(-1), checkpoint, before, first_span, spans)
 
+    def _homes(self, tree: Tree, cases: Cases) -> Ints:
+        """The depth-first number of the node where each case stops."""
+        router, batch = router_for(tree), batch_rows(tree)
+        homes, find = np.empty(cases.n_rows, np.int32), find_homes.for_steps(self.steps)
 
-def _homes(tree: Tree, cases: Cases, workers: Workers) -> Ints:
-    """The depth-first number of the node where each case stops."""
-    router, batch, steps = router_for(tree), batch_rows(tree), cases.n_rows * STEPS_PER_ROW
-    homes, find = np.empty(cases.n_rows, np.int32), find_homes.for_steps(steps)
+        def route(start: int) -> None:
+            stop = min(start + batch, cases.n_rows)
+            find(router, cases.values(tree.used_attributes, start, stop), homes[start:stop])
 
-    def route(start: int) -> None:
-        stop = min(start + batch, cases.n_rows)
-        find(router, cases.values(tree.used_attributes, start, stop), homes[start:stop])
-
-    workers.map(route, range(0, cases.n_rows, batch), steps)
-    return depths_and_numbers(tree)[1][homes]
+        self.workers.map(route, range(0, cases.n_rows, batch), cases.n_rows * STEPS_PER_ROW)
+        return self.depths_and_numbers(tree)[1][homes]
 
 
 def _lay_out(cases: Cases, weights: Longs, homes: Ints) -> tuple[Layout, Ints]:
     """The layout, and each case's bit. A band is a run of words of one class and weight."""
     n_classes, band = len(cases.schema.classes), cases.classes.astype(np.int64)
-    distinct = np.unique(weights, sorted=True)
     band_weight = np.zeros(n_classes, np.int64)
     band_weight[band] = weights
     is_even = np.array_equal(band_weight[band], weights)
+    distinct = band_weight if is_even else np.unique(weights)
     if not is_even and len(distinct) * n_classes * CASES_PER_WEIGHT <= cases.n_rows:
         band = band * len(distinct) + distinct.searchsorted(weights)
         band_weight, is_even = np.tile(distinct, n_classes), True
     sizes = np.bincount(band, minlength=len(band_weight))
     n_words = -(-sizes // 64)
+    if n_words.sum() > LINE_WORDS**2:
+        n_words[-1] += -n_words.sum() % LINE_WORDS
     first_word = np.concatenate(([0], n_words.cumsum()))
     padding = np.repeat(64 * first_word[:-1] - (sizes.cumsum() - sizes), sizes)
     bit_of = np.empty(cases.n_rows, np.int32)

@@ -1,13 +1,13 @@
 """The bits that it takes to send a rule."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from gainratio.data.cases import Cases
 from gainratio.kernels.threads import Workers
 from gainratio.learn.rules.conditions import Conditions
+from gainratio.learn.rules.table import RuleTable
 from gainratio.model.arrays import Floats
 
 
@@ -41,12 +41,10 @@ def condition_bits(
     return test_bits + np.where(conditions.grouped, n_values[tested], branches[tested])
 
 
-def rule_bits(rules: Sequence[Sequence[int]], by_condition: Floats) -> Floats:
+def rule_bits(rules: RuleTable, by_condition: Floats) -> Floats:
     """The order of a rule's conditions says nothing, which saves bits."""
-    sizes = np.array([len(rule) for rule in rules], np.int64)
-    each = by_condition[[condition for rule in rules for condition in rule]]
-    sums = np.bincount(np.repeat(np.arange(len(rules)), sizes), each)
-    return sums + np.log2(sizes) - log_factorials(sizes.max(initial=0))[sizes]
+    orders = log_factorials(rules.size.max(initial=0))[rules.size]
+    return rules.sums(by_condition) + np.log2(rules.size) - orders
 
 
 def _bits(shares: Floats) -> float:

@@ -1,11 +1,13 @@
 """The distinct conditions in some trees, numbered, so that a rule is a few integers."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from gainratio.learn.rules.table import RuleTable
 from gainratio.model.arrays import Floats, Ints, Longs
 from gainratio.model.conditions import Condition
 from gainratio.model.schema import Schema
@@ -43,19 +45,12 @@ class Conditions:
         self._schema = schema
         self.tested = [self._tested(a) for a in np.unique(self.attribute).tolist()]
 
-    def __getitem__(self, number: int) -> Condition:
-        if self.grouped[number]:
-            return self._groups[number - len(self._branch)]
-        attribute, branch = int(self.attribute[number]), int(self._branch[number])
-        if self._schema.attributes[attribute].is_categorical:
-            return Condition(attribute, values=(branch,))
-        threshold = float(self._threshold[number])
-        return Condition(attribute, threshold) if branch else Condition(attribute, up_to=threshold)
-
-    def in_printed_order(self, numbers: Sequence[int]) -> tuple[Condition, ...]:
-        """By attribute, then threshold, else as they come."""
-        ordered = sorted(numbers, key=lambda n: (self.attribute[n], 0 if self.grouped[n] else n))
-        return tuple(self[number] for number in ordered)
+    def spelt_out(self, rules: RuleTable) -> list[tuple[Condition, ...]]:
+        """Each rule's conditions by attribute, then threshold, else in path order."""
+        numbers, rule = rules.conditions, np.repeat(np.arange(len(rules)), rules.size)
+        keys = np.where(self.grouped[numbers], 0, numbers), self.attribute[numbers], rule
+        flat = list(map(cache(self._condition), numbers[np.lexsort(keys)].tolist()))
+        return [tuple(flat[start:stop]) for start, stop in pairwise(rules.first.tolist())]
 
     def failing_slots(self) -> tuple[Longs, Longs, Longs]:
         """Runs of slots, by condition: its number, and the start and stop among all the slots."""
@@ -82,6 +77,15 @@ class Conditions:
         every = np.concatenate([*runs, np.array(of_groups, np.int64).reshape(-1, 3).T], axis=1)
         numbers, starts, stops = every[:, np.argsort(every[0], kind="stable")]
         return numbers, starts, stops
+
+    def _condition(self, number: int) -> Condition:
+        if number >= len(self._branch):
+            return self._groups[number - len(self._branch)]
+        attribute, branch = self.attribute.item(number), self._branch.item(number)
+        if self._schema.attributes[attribute].is_categorical:
+            return Condition(attribute, values=(branch,))
+        threshold = self._threshold.item(number)
+        return Condition(attribute, threshold) if branch else Condition(attribute, up_to=threshold)
 
     def _plain_numbers(self, attribute: int) -> Longs:
         plain = self.attribute[: len(self._branch)]

@@ -8,12 +8,14 @@ from gainratio.data.cases import Cases
 from gainratio.kernels.estimates import confidence_at, extra_errors
 from gainratio.kernels.threads import Workers
 from gainratio.learn.rules.bitsets import CaseBits
-from gainratio.learn.rules.candidates import default_errors, find_candidates, numbered
+from gainratio.learn.rules.candidates import default_errors, find_candidates
 from gainratio.learn.rules.coding import condition_bits
 from gainratio.learn.rules.conditions import Conditions
 from gainratio.learn.rules.probabilities import rule_answers
 from gainratio.learn.rules.selection import Selection, select
+from gainratio.learn.rules.table import RuleTable
 from gainratio.learn.rules.verdicts import Hearing
+from gainratio.model.arrays import Floats
 from gainratio.model.options import Options
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.tree import Tree
@@ -49,28 +51,32 @@ class Induction:
         return select(candidates, self.bits, self._condition_bits, self._options)
 
     def composite(self, selections: Sequence[Selection]) -> Selection:
-        rules = (rule for selection in selections for rule in selection.rules)
-        candidates = numbered((rule.conditions, rule.label, rule.error) for rule in rules)
+        candidates = RuleTable.joined([selection.rules for selection in selections]).renumbered()
         return select(candidates, self.bits, self._condition_bits, self._options)
 
     def rule_set(self, hearing: Hearing) -> RuleSet:
         """The rules that are left after a hearing on the training cases."""
-        rules, default, covered = hearing.rules, hearing.default, hearing.covered()
-        labels = np.array([*(rule.label for rule in rules), default])
-        class_weights = self.bits.class_weights * self.bits.ticks.tick
-        answers = rule_answers(labels, covered, hearing.decided(), class_weights)
-        counts, probabilities = (list(map(tuple, it.tolist())) for it in (covered, answers))
-        listed = tuple(
-            Rule(number, self.conditions.in_printed_order(conditions), label, error, *figures)
-            for (number, conditions, label, error), *figures in zip(
-                rules, counts, probabilities, strict=False
-            )
+        listed, counts = (
+            RuleTable.joined([hearing.rules, RuleTable.one(hearing.default)]),
+            hearing.covered(),
         )
-        error = self._default_error(default, counts[-1])
-        return RuleSet(listed, Rule(0, (), default, error, counts[-1], probabilities[-1]))
+        listed.error[-1] = self._default_error(hearing.default, counts[-1])
+        class_weights = self.bits.class_weights * self.bits.ticks.tick
+        answers = rule_answers(listed.label, counts, hearing.decided(), class_weights)
+        *rules, default = self._rules(listed, counts, answers)
+        return RuleSet(tuple(rules), default)
 
-    def _default_error(self, label: int, counts: tuple[float, ...]) -> float:
-        n = sum(counts)
+    def to_print(self, rules: RuleTable) -> list[Rule]:
+        """Without counts or probabilities."""
+        return self._rules(rules, *np.empty((2, len(rules), 0)))
+
+    def _rules(self, rules: RuleTable, counts: Floats, answers: Floats) -> list[Rule]:
+        number, label, error = (it.tolist() for it in (rules.number, rules.label, rules.error))
+        by_class = (map(tuple, it.tolist()) for it in (counts, answers))
+        return list(map(Rule, number, self.conditions.spelt_out(rules), label, error, *by_class))
+
+    def _default_error(self, label: int, counts: Floats) -> float:
+        n = counts.sum()
         if not n:
             return float(default_errors(self.bits)[label])
         wrong = n - counts[label]

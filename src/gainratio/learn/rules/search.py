@@ -12,7 +12,7 @@ import numpy as np
 from gainratio.kernels.measures import first_best
 from gainratio.kernels.rule_coding import BIT, Choice, Pool
 from gainratio.kernels.rule_search import CONTINUE, MODULUS, Best, Sweeps, anneal, try_every_set
-from gainratio.kernels.threads import Workers
+from gainratio.learn.rules.bitsets import CaseBits
 from gainratio.model.options import Options
 from gainratio.model.ties import TIE
 
@@ -27,17 +27,17 @@ CALL_STEPS = 1 << 26
 STEPS_PER_MOVE = 30
 
 
-def cheapest_sets(pools: list[Pool], options: Options, workers: Workers) -> list[Best]:
+def cheapest_sets(pools: list[Pool], options: Options, bits: CaseBits) -> list[Best]:
     jobs = [(place, it) for place, pool in enumerate(pools) for it in _plans(pool, options)]
     sweep_steps = [
         int((pool.stop - pool.covers.start).sum()) + STEPS_PER_MOVE * len(pool.stop)
         for pool in pools
     ]
-    steps = sum(
+    steps = bits.steps + sum(
         sweep_steps[place] * (len(plan.heat) if plan else 2 ** len(pools[place].stop) // 4)
         for place, plan in jobs
     )
-    finished = count(1)
+    workers, finished = bits.workers, count(1)
 
     def search(job: tuple[int, Sweeps | None]) -> Best:
         place, plan = job

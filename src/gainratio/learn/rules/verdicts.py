@@ -1,6 +1,5 @@
 """What each rule of an ordered list does to some cases."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +12,17 @@ from gainratio.kernels.rule_verdicts import (
     open_ledger,
 )
 from gainratio.learn.rules.bitsets import CaseBits
-from gainratio.learn.rules.candidates import Candidate
+from gainratio.learn.rules.table import RuleTable
 from gainratio.model.arrays import Floats
 
 
 class Verdict(NamedTuple):
     """The cases that a rule decides. Better and worse are against what would decide them next."""
 
-    rule: Candidate
+    number: int
+    size: int
+    error: float
+    label: int
     used: float
     wrong: float
     better: float
@@ -30,13 +32,14 @@ class Verdict(NamedTuple):
 class Hearing:
     """A rule list on some cases. Void rules take no part."""
 
-    def __init__(self, rules: Sequence[Candidate], default: int, bits: CaseBits) -> None:
-        self._rules = [rule for rule in rules if not rule.is_void]
+    def __init__(self, rules: RuleTable, default: int, bits: CaseBits) -> None:
+        self._rules = rules.take(~rules.void)
         self.default, self._bits = default, bits
-        self._covers = bits.covers([*(rule.conditions for rule in self._rules), []])
-        layout, size, n_classes = bits.layout, len(self._rules) + 1, len(bits.class_weights)
+        listed = RuleTable.joined([self._rules, RuleTable.one(default)])
+        self._covers = bits.covers(listed)
+        layout, size, n_classes = bits.layout, len(listed), len(bits.class_weights)
         self._ledger = Ledger(
-            label=np.array([*(rule.label for rule in self._rules), default], np.int32),
+            label=listed.label,
             dropped=np.zeros(size, np.bool_),
             decided=np.zeros((size, n_classes), np.int64),
             better=np.zeros(size, np.int64),
@@ -49,28 +52,29 @@ class Hearing:
             word_class=np.repeat(np.arange(n_classes, dtype=np.int32), np.diff(layout.first_word)),
             first_bits=np.empty(size, np.int64),
         )
-        self._steps = 30 * len(self._covers.word)
+        self._steps = bits.steps + 30 * len(self._covers.word)
         open_ledger.for_steps(self._steps)(layout, self._covers, self._ballots, self._ledger)
 
-    def drop_harmful_rule(self) -> Candidate | None:
-        """Drop the first rule that does more harm than good, if there is one."""
+    def drop_harmful_rule(self) -> int | None:
+        """Drop the first rule that does more harm than good, if any, and give its number."""
         bits, drop = self._bits, drop_harmful_rule.for_steps(self._steps)
         place = drop(bits.layout, self._covers, self._ballots, bits.ticks.tie, self._ledger)
-        return None if place == NO_RULE else self._rules[place]
+        return None if place == NO_RULE else int(self._rules.number[place])
 
     @property
-    def rules(self) -> list[Candidate]:
+    def rules(self) -> RuleTable:
         """Those that are left."""
-        return [self._rules[place] for place in np.flatnonzero(~self._ledger.dropped[:-1])]
+        return self._rules.take(~self._ledger.dropped[:-1])
 
     def verdicts(self) -> list[Verdict]:
         """For each rule that decides a case."""
         ledger = self._ledger
         used = ledger.decided.sum(axis=1)
         wrong = used - ledger.decided[np.arange(len(used)), ledger.label]
-        figures = np.stack((used, wrong, ledger.better, ledger.worse), axis=1)
-        rows = zip(self._rules, (figures * self._bits.ticks.tick).tolist(), strict=False)
-        return [Verdict(rule, *row) for rule, row in rows if row[0]]
+        rules, places = self._rules, np.flatnonzero(used[:-1])
+        weights = [it * self._bits.ticks.tick for it in (used, wrong, ledger.better, ledger.worse)]
+        columns = rules.number, rules.size, rules.error, rules.label, *weights
+        return list(map(Verdict, *(column[places].tolist() for column in columns)))
 
     def confusion(self) -> Floats:
         """By true class, then predicted class."""
