@@ -58,6 +58,14 @@ def test_an_id_column_is_left_out_and_named(run):
     assert "who category" in run("train named.csv --categorical who").words
 
 
+def test_a_column_with_few_rows_for_each_value_is_pointed_out(run):
+    rows = [f"t{n // 2},{'xy'[n % 2]},{'ab'[n % 2]}" for n in range(120)]
+    Path("tickets.csv").write_text("\n".join(["ticket,kind,y", *rows]))
+    assert run("train tickets.csv").out.count("few rows for each value") == 1
+    ticket, kind = run("train tickets.csv --json").json["table"]["columns"]
+    assert "--ignore" in ticket["note"] and not kind["note"]
+
+
 def test_a_wide_table_is_summed_up_by_kind(run):
     columns = {f"x{n}": [n + 0.5, n, n, n + 0.5] for n in range(30)}
     pl.DataFrame({**columns, "y": ["a", "b", "b", "a"]}).write_csv("wide.csv")

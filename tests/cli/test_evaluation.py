@@ -77,6 +77,9 @@ def test_figures_from_a_confusion_matrix():
     assert result.recall == pytest.approx([1, 0, np.nan], nan_ok=True)
     assert result.never_predicted == [1]
     assert result.auc is None
+    assert repr(result) == (
+        "Evaluation(weight=10, errors=2, error=0.2, baseline_error=0.2, average_cost=2)"
+    )
 
 
 def test_auc_leaves_out_classes_without_cases():

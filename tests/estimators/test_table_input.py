@@ -211,7 +211,7 @@ def test_a_mixed_column_is_refused_unless_categorical():
         ({"a": np.array(["12000-01-01", "2000-01-01"], "M8[D]")}, "years 1 to 9999"),
         ({"a": [1, 2], "b": [1]}, "columns differ in length"),
         ([[1, 2], [1]], "rows differ in length"),
-        ({"a": "x"}, "give one row as"),
+        ({"a": "x", "b": [1, 2]}, "a list for each column"),
         (pd.Series([1, 2]), "Reshape your data"),
         (["a", "b"], "Reshape your data"),
         ("data.csv", "not str"),

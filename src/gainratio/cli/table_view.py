@@ -14,6 +14,8 @@ from gainratio.model.wording import label_text, value_text
 
 LISTED_COLUMNS = 25
 """A wider table's columns are named by kind, unless all of them are asked for."""
+SPARSE_VALUES, SPARSE_ROWS_PER_VALUE = 50, 5
+SPARSE_NOTE = "few rows for each value, which can crowd out better tests (compare with --ignore)"
 
 
 def table_lines(path: Path, read: Overview, *, every_column: bool) -> list[Line]:
@@ -42,7 +44,7 @@ def table_record(path: Path, read: Overview) -> dict[str, Any]:
             "name": column.name,
             "kind": column.kind,
             "unknown": None if column.kind is Kind.IGNORED else int(read.n_unknown[at]),
-            "note": column.note,
+            "note": "; ".join(_notes(read, at)),
         }
         for at, column in enumerate(read.schema.attributes)
     ]
@@ -61,8 +63,7 @@ def _by_column(read: Overview) -> list[Line]:
             rows.append([attribute.name, Span("ignored", YELLOW), "", Span(attribute.note, YELLOW)])
             continue
         rows.append([attribute.name, attribute.kind, gaps, Span(_values(read, at, room), DIM)])
-        if attribute.note:
-            rows.append(["", "", "", Span(attribute.note, YELLOW)])
+        rows.extend(["", "", "", Span(note, YELLOW)] for note in _notes(read, at))
     header = ["column", "kind", "unknown", "values"]
     if not any(row[2] for row in rows):
         return table(header[:2] + header[3:], (row[:2] + row[3:] for row in rows), "<<<")
@@ -80,11 +81,18 @@ def _by_kind(read: Overview) -> list[Line]:
         for kind, count in Counter(attribute.kind for attribute in attributes).most_common()
     ]
     noted: dict[str, list[str]] = {}
-    for attribute in attributes:
-        if attribute.note:
-            noted.setdefault(attribute.note, []).append(attribute.name)
+    for at, attribute in enumerate(attributes):
+        for note in _notes(read, at):
+            noted.setdefault(note, []).append(attribute.name)
     notes = [Span(f"  {listed(names)}: {note}", YELLOW) for note, names in noted.items()]
     return [*table(["columns", "kind", "names"], kinds, "><<"), *notes]
+
+
+def _notes(read: Overview, at: int) -> list[str]:
+    attribute = read.schema.attributes[at]
+    n_values, n_known = len(attribute.values), read.n_rows - read.n_unknown[at]
+    sparse = n_values >= SPARSE_VALUES and n_known < SPARSE_ROWS_PER_VALUE * n_values
+    return [note for note in (attribute.note, SPARSE_NOTE if sparse else "") if note]
 
 
 def _values(read: Overview, at: int, room: int) -> str:

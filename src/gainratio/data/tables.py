@@ -155,8 +155,10 @@ def _first_cells(array: NDArray[Any], places: Sequence[int]) -> list[Any]:
 
 def _of_columns(by_name: Mapping[Any, Any]) -> Table:
     columns = list(by_name.values())
+    if columns and not any(map(_is_series, columns)):
+        return _of_rows([by_name])
     if not all(map(_is_series, columns)):
-        raise GainratioError("a dict must hold a list for each column; give one row as [{...}]")
+        raise GainratioError("a dict must hold a list for each column, or a value for each")
     lengths = sorted(set(map(len, columns))) or [0]
     if len(lengths) > 1:
         raise GainratioError(f"the columns differ in length, from {lengths[0]} to {lengths[-1]}")

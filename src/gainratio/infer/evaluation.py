@@ -19,7 +19,7 @@ _BATCH_CELLS = 1 << 19
 _LEVEL_BITS = round(1 / TIE).bit_length()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
     """Every figure is by weight. A rate by class is NaN where there is nothing to divide by."""
 
@@ -34,6 +34,14 @@ class Evaluation:
         cls, confusion: Floats | Sequence[Sequence[float]], costs: Floats | None = None
     ) -> "Evaluation":
         return cls(np.asarray(confusion, np.float64), costs)
+
+    def __repr__(self) -> str:
+        names = ("weight", "errors", "error", "baseline_error", "auc", "average_cost")
+        figures = {name: getattr(self, name) for name in names}
+        shown = (
+            f"{name}={round(value, 4):.12g}" for name, value in figures.items() if value is not None
+        )
+        return f"Evaluation({', '.join(shown)})"
 
     def reordered(self, classes: Sequence[int]) -> "Evaluation":
         """The same figures, with the classes in this order."""
