@@ -11,7 +11,8 @@ from typing import Any
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils, event
+from numba.core import caching, cgutils, event
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic, overload, register_jitable
 from platformdirs import user_cache_path
 
@@ -36,9 +37,17 @@ def compile_entry(function: Callable[..., Any]) -> Any:
     users_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(Path(root, _source_hash(function.__module__)))
     with suppress(RuntimeError):  # no writable folder: compile in each process
-        dispatcher.enable_caching()
+        dispatcher._cache = _Cache(function)
     numba.config.CACHE_DIR = users_folder
     return dispatcher
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports all that compiling needs, a third of a command's start-up."""
+        rtsys.initialize(context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
 
 
 def _source_hash(module: str) -> str:

@@ -16,7 +16,7 @@ SMALLEST_BLOCK = 8
 _LOG2_E = math.log2(math.e)
 _CHORD_GAP = 1.07
 """Over a weight of 1, `n log n` falls at most 0.531 below its chord, and a cut has two sides."""
-_SLACK = 100 * TIE
+SLACK = 100 * TIE
 """A cut is skipped only if it trails by far more than a tie, so no chain of ties is disturbed."""
 
 
@@ -37,7 +37,7 @@ def cut_cost(n_cuts: int, settings: Settings) -> float:
 
 
 @inline_kernel
-def _least_side(known: int, n_classes: int, settings: Settings) -> int:
+def least_side(known: int, n_classes: int, settings: Settings) -> int:
     side = int(SIDE_FRACTION * known / n_classes)
     if settings.id3:
         return 1
@@ -47,7 +47,7 @@ def _least_side(known: int, n_classes: int, settings: Settings) -> int:
 
 
 @inline_kernel
-def _both_sides(left: int, total: int, scale: Scale) -> float:
+def both_sides(left: int, total: int, scale: Scale) -> float:
     return ticks_log(left, scale) + ticks_log(total - left, scale)
 
 
@@ -58,7 +58,7 @@ def cut_in_runs(runs: Runs, n_runs: int, left: Longs, node: Node, settings: Sett
     for label in range(n_classes):
         known += runs.known[label]
         left[label] = 0
-    side = _least_side(known, len(node.class_counts), settings)
+    side = least_side(known, len(node.class_counts), settings)
     tie = TIE * node.weight * scale.tick
     least, best, best_weight, weight, n_cuts = math.inf, 0, 0, 0, 0
     for run in range(n_runs - 1):
@@ -70,10 +70,10 @@ def cut_in_runs(runs: Runs, n_runs: int, left: Longs, node: Node, settings: Sett
                 left[label] += runs.counts[run, label]
             continue
         n_cuts += 1
-        remaining = _both_sides(weight, known, scale)
+        remaining = both_sides(weight, known, scale)
         for label in range(n_classes):
             left[label] += runs.counts[run, label]
-            remaining -= _both_sides(left[label], runs.known[label], scale)
+            remaining -= both_sides(left[label], runs.known[label], scale)
         if remaining < least - tie:
             least, best, best_weight = remaining, run, weight
     gain = ticks_info(runs.known, n_classes, scale) - least
@@ -96,7 +96,7 @@ def cut_in_list(
     """
     shift, scale, n_classes = node.packing.rank_shift, node.scale, len(node.present)
     start, total = _skip_unknown(words, known, node)
-    side = _least_side(total, len(node.class_counts), settings)
+    side = least_side(total, len(node.class_counts), settings)
     first, last = _outermost_cuts(words, start, side, left, node)
     if first > last:
         return Cut(0, -math.inf, 0, total, 0, 0)
@@ -106,7 +106,7 @@ def cut_in_list(
         before -= ticks_log(known[unsigned(label)], scale)
     limit = math.inf if settings.thorough else before - cut_cost(n_cuts, settings)
     limit = min(limit, _measure_blocks(blocks, n_blocks, known, total, node))
-    limit += _SLACK * node.weight * scale.tick
+    limit += SLACK * node.weight * scale.tick
     tie = TIE * node.weight * scale.tick
     least, best, best_weight = math.inf, first, 0
     for block in range(n_blocks):
@@ -122,10 +122,10 @@ def cut_in_list(
             label, added = class_of(word, node.packing), weight_of(word, node)
             weight += added
             left[label] += added
-            term = _both_sides(left[label], known[label], scale)
+            term = both_sides(left[label], known[label], scale)
             by_classes += term - terms[label]
             terms[label] = term
-            remaining = _both_sides(weight, total, scale) - by_classes
+            remaining = both_sides(weight, total, scale) - by_classes
             if remaining < least - tie and words[unsigned(case + 1)] >> shift != word >> shift:
                 least, best, best_weight = remaining, case + 1, weight
     low, high = (words[best - 1] >> shift) - 1, (words[best] >> shift) - 1
@@ -219,11 +219,11 @@ def _measure_blocks(blocks: Blocks, n_blocks: int, known: Longs, total: int, nod
     """Fill in the terms, and return the least information left by a cut that ends a block."""
     n_classes, least = len(node.present), math.inf
     for block in range(n_blocks + 1):
-        remaining = _both_sides(blocks.left[block, unsigned(n_classes)], total, node.scale)
+        remaining = both_sides(blocks.left[block, unsigned(n_classes)], total, node.scale)
         blocks.terms[block, unsigned(n_classes)] = remaining
         for column in range(n_classes):
             of_class = known[unsigned(node.present[column])]
-            term = _both_sides(blocks.left[block, column], of_class, node.scale)
+            term = both_sides(blocks.left[block, column], of_class, node.scale)
             blocks.terms[block, column] = term
             remaining -= term
         if block:

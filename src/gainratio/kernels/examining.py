@@ -10,6 +10,7 @@ from gainratio.kernels.counting import (
 from gainratio.kernels.cuts import cut_in_list, cut_in_runs
 from gainratio.kernels.groups import group_values
 from gainratio.kernels.growth import NEVER, Growth, copy_entry, line_of
+from gainratio.kernels.halves import offer_halves
 from gainratio.kernels.jit import inline_kernel, kernel
 from gainratio.kernels.layout import (
     WEIGHTS,
@@ -148,6 +149,9 @@ def _fill_count_table(
 def _offer_groups(
     offer: Record, scratch: Scratch, n_runs: int, node: Node, settings: Settings
 ) -> None:
+    if settings.two_way:
+        offer_halves(offer, scratch.runs, n_runs, scratch.merging, scratch.left, node, settings)
+        return
     n_blocks, gain, split_info = group_values(scratch.runs, n_runs, scratch.merging, node, settings)
     offer["verdict"] = OFFERED if n_blocks else NO_GROUPING
     offer["gain"], offer["split_info"] = gain, split_info

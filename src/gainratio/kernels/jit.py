@@ -18,6 +18,8 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 INTERPRETED_STEPS = 150_000
 """Inner-loop steps that take about as long to interpret as Numba takes to load."""
+LOADED_STEPS = 5_000
+"""The same for one more kernel, once Numba is loaded."""
 INTERPRETED_SECONDS = 0.5
 """A process that has interpreted for this long is running a loop, and compiling pays."""
 
@@ -47,6 +49,7 @@ class EntryPoint(Generic[P, R]):
     """A kernel that Python calls. Keep to one set of argument types for each."""
 
     seconds_interpreted = 0.0
+    numba_is_loaded = False
 
     def __init__(self, function: Callable[P, R]) -> None:
         self._function = function
@@ -55,7 +58,8 @@ class EntryPoint(Generic[P, R]):
     def for_steps(self, steps: float) -> Callable[P, R]:
         """The form to call for a job of about this many inner-loop steps in all."""
         if self._compiled is None:
-            if steps <= INTERPRETED_STEPS and EntryPoint.seconds_interpreted < INTERPRETED_SECONDS:
+            limit = LOADED_STEPS if EntryPoint.numba_is_loaded else INTERPRETED_STEPS
+            if steps <= limit and EntryPoint.seconds_interpreted < INTERPRETED_SECONDS:
                 return self._interpret
             from gainratio.kernels import compiler
 
@@ -63,6 +67,7 @@ class EntryPoint(Generic[P, R]):
                 while _unregistered:
                     compiler.register(*_unregistered.pop())
                 self._compiled = self._compiled or compiler.compile_entry(self._function)
+                EntryPoint.numba_is_loaded = True
         return self._compiled
 
     def _interpret(self, *args: P.args, **kwargs: P.kwargs) -> R:

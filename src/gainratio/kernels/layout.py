@@ -68,6 +68,8 @@ class Settings(NamedTuple):
     id3: bool
     thorough: bool
     """Work out every offer in full, even those that cannot change the tree."""
+    two_way: bool = False
+    """With `grouping`: always make two groups."""
 
 
 class Runs(NamedTuple):

@@ -119,7 +119,7 @@ def room_needed(work: Pruning) -> tuple[int, int]:
 
 
 @inline_kernel
-def _leaf_estimate(counts: Longs, pruner: Pruner) -> int:
+def leaf_estimate(counts: Longs, pruner: Pruner) -> int:
     errors = errors_of(counts)
     extra = extra_errors(total_of(counts) * pruner.tick, errors * pruner.tick, pruner.confidence)
     return errors + int(extra / pruner.tick)
@@ -184,13 +184,13 @@ def _send_down(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None
             pushed["share"] = tally.share[way]
             goes_on = True
         elif kind == PRUNE:
-            tree.estimate[child], tree.undivided[child] = _leaf_estimate(counts, pruner), True
+            tree.estimate[child], tree.undivided[child] = leaf_estimate(counts, pruner), True
             state["finished"] += total_of(counts)
         else:
-            state["tried"] += _leaf_estimate(counts, pruner)
+            state["tried"] += leaf_estimate(counts, pruner)
         place += tally.size[way]
     if kind == PRUNE:
-        largest = _largest_branch(tree, node, pruner.tie) + 1
+        largest = largest_branch(tree, node, pruner.tie) + 1
         job["before_largest"], job["in_largest"] = work.cursor[largest], tally.size[largest]
     if goes_on:
         _order_by_way(words, weights, work)
@@ -209,7 +209,7 @@ def _order_by_way(words: Longs, weights: Longs, work: Pruning) -> None:
 
 
 @inline_kernel
-def _largest_branch(tree: Pruned, node: int, tie: int) -> int:
+def largest_branch(tree: Pruned, node: int, tie: int) -> int:
     """The last among equals."""
     largest, most = 0, 0
     for branch in range(tree.tests.n_branches[node]):
@@ -222,10 +222,10 @@ def _largest_branch(tree: Pruned, node: int, tie: int) -> int:
 @inline_kernel
 def _compare(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None:
     tests, state, node = tree.tests, work.state[0], job["node"]
-    largest = tests.first_child[node] + _largest_branch(tree, node, pruner.tie)
+    largest = tests.first_child[node] + largest_branch(tree, node, pruner.tie)
     job["kind"], state["tried"] = SETTLE, 0
     if not pruner.raising or tests.attribute[largest] == NONE:
-        state["tried"] = _leaf_estimate(tree.counts[node], pruner)
+        state["tried"] = leaf_estimate(tree.counts[node], pruner)
         return
     trial = work.jobs[state["n_jobs"]]
     state["n_jobs"] += 1
@@ -239,26 +239,31 @@ def _compare(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None:
 
 
 @inline_kernel
+def outcome_of(as_leaf: int, as_tree: int, as_branch: int, pruner: Pruner) -> int:
+    slack = int(min(SIMPLER_SLACK / pruner.tick, 2.0**61)) + pruner.tie
+    if as_leaf <= as_branch + slack and as_leaf <= as_tree + slack:
+        return MADE_LEAF
+    return RAISED if as_branch <= as_tree + slack else KEPT
+
+
+@inline_kernel
 def _settle(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None:
     tests, node = tree.tests, job["node"]
     first, n_branches = tests.first_child[node], tests.n_branches[node]
-    as_leaf, as_branch = _leaf_estimate(tree.counts[node], pruner), work.state[0]["tried"]
+    as_leaf, as_branch = leaf_estimate(tree.counts[node], pruner), work.state[0]["tried"]
     as_tree = total_of(tree.estimate[first : first + n_branches])
-    slack = int(min(SIMPLER_SLACK / pruner.tick, 2.0**61)) + pruner.tie
-    outcome = RAISED if as_branch <= as_tree + slack else KEPT
-    if as_leaf <= as_branch + slack and as_leaf <= as_tree + slack:
-        outcome = MADE_LEAF
+    outcome = outcome_of(as_leaf, as_tree, as_branch, pruner)
     if work.state[0]["n_settled"] < len(tree.figures):
         line = tree.figures[work.state[0]["n_settled"]]
         work.state[0]["n_settled"] += 1
-        line[0], line[1], line[2] = node, first + _largest_branch(tree, node, pruner.tie), outcome
+        line[0], line[1], line[2] = node, first + largest_branch(tree, node, pruner.tie), outcome
         line[3], line[4] = total_of(tree.counts[node]), errors_of(tree.counts[node])
         line[5], line[6], line[7] = as_leaf, as_tree, as_branch
     if outcome == MADE_LEAF:
         tests.attribute[node] = NONE
         tree.estimate[node], tree.undivided[node] = as_leaf, True
     elif outcome == RAISED:
-        _raise(tree, first + _largest_branch(tree, node, pruner.tie), node)
+        raise_subtree(tree, first + largest_branch(tree, node, pruner.tie), node)
         job["kind"] = PRUNE
         return
     else:
@@ -269,7 +274,7 @@ def _settle(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None:
 
 
 @inline_kernel
-def _raise(tree: Pruned, child: int, node: int) -> None:
+def raise_subtree(tree: Pruned, child: int, node: int) -> None:
     tests = tree.tests
     tests.attribute[node], tests.threshold[node] = tests.attribute[child], tests.threshold[child]
     tests.first_child[node] = tests.first_child[child]

@@ -7,6 +7,7 @@ from gainratio.kernels.descent import DIVIDED, errors_of, share_out, tally_cases
 from gainratio.kernels.examining import find_runs, is_grouped
 from gainratio.kernels.groups import group_values, write_groups
 from gainratio.kernels.growth import NEVER, WAVE, Growth, copy_entry, line_of
+from gainratio.kernels.halves import write_halves
 from gainratio.kernels.jit import inline_kernel
 from gainratio.kernels.layout import WEIGHTS, WORDS, Record, Scratch, Settings, Table
 from gainratio.kernels.partition import (
@@ -46,11 +47,16 @@ def write_test(
         n_branches = 2
     elif is_grouped(table, settings, attribute):
         n_runs = find_runs(growth, table, node, scratch, attribute)
-        n_blocks = group_values(scratch.runs, n_runs, scratch.merging, node, settings)[0]
         tests.group_start[at] = start = state["n_groups"]
         state["n_groups"] += n_branches
         branches = tests.group_branch[start : state["n_groups"]]
-        n_branches = write_groups(scratch.runs, n_runs, n_blocks, scratch.merging, branches)
+        if settings.two_way:
+            offer = growth.offers[attribute]
+            write_halves(offer, scratch.runs, n_runs, scratch.merging, settings, branches)
+            n_branches = 2
+        else:
+            n_blocks = group_values(scratch.runs, n_runs, scratch.merging, node, settings)[0]
+            n_branches = write_groups(scratch.runs, n_runs, n_blocks, scratch.merging, branches)
     else:
         growth.spent_at[attribute] = growth.current[0]["depth"]
     tests.attribute[at], tests.n_branches[at] = attribute, n_branches
@@ -72,7 +78,8 @@ def divide_cases(
     n_branches = tests.n_branches[entry["node"]]
     tally_cases(tests, entry["node"], table, node.words, node.weights, tally)
     share_out(n_branches, tally)
-    staying = _sort_out_children(growth, _hopeless_errors(growth, table, settings), settings)
+    hopeless = hopeless_errors(growth.spent_at, table, settings)
+    staying = _sort_out_children(growth, hopeless, settings)
     if staying == NONE:
         return
     next_way = _pick_movers(growth, staying, n_branches)
@@ -113,13 +120,13 @@ def divide_lists(growth: Growth, table: Table, scratch: Scratch, first: int, sto
 
 
 @inline_kernel
-def _hopeless_errors(growth: Growth, table: Table, settings: Settings) -> int:
+def hopeless_errors(spent_at: Longs, table: Table, settings: Settings) -> int:
     """A child with no more errors than this would collapse, whatever was grown below it."""
     if settings.id3 or settings.thorough:
         return 0
-    for attribute in range(len(growth.spent_at)):
+    for attribute in range(len(spent_at)):
         many_ways = not table.continuous[attribute] and table.n_values[attribute] > 2
-        if many_ways and growth.spent_at[attribute] == NEVER:
+        if many_ways and not settings.two_way and spent_at[attribute] == NEVER:
             return int(min(COLLAPSE_SLACK / settings.tick, 2.0**61))
     # Two-way tests leave `min_cases` in each leaf, where half that many cannot be a majority.
     return settings.min_cases // 2

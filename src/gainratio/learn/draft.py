@@ -97,7 +97,7 @@ def with_thresholds(draft: Draft, rank_above: Ints, workers: Workers) -> Draft:
         distinct = ranked.distinct_values(attribute)
         limit = threshold_limit(distinct[ranks[nodes].astype(int)], distinct[rank_above[nodes]])
         found = distinct.searchsorted(limit, "right") - 1
-        ranks[nodes], values[nodes] = found, distinct[found]
+        ranks[nodes], values[nodes] = found, limit if ranked.is_part else distinct[found]
         if not values[nodes].all() and has_negative_zero(ranked.column(attribute)):
             values[nodes[values[nodes] == 0]] = -0.0
 

@@ -52,8 +52,9 @@ def settings_for(ranked: Ranked, options: Options) -> Settings:
 def grow_tree(ranked: Ranked, arena: Longs, settings: Settings, workers: Workers) -> Draft:
     """Grow and collapse a tree from the cases in `arena`, whose lines are used up."""
     steps = arena.shape[1] * len(ranked.attributes) * STEPS_PER_VALUE
+    by_classes = max(1, len(ranked.cases.schema.classes) // 4)
     with Crew(workers.threads_for(steps / 2)) as crew:
-        job = Job.of(ranked, settings, crew, workers, steps)
+        job = Job.of(ranked, settings, crew, workers, steps * by_classes)
         nodes = _joined(Grower.at_root(job, arena).run(), crew)
     return finished_draft(ranked, nodes, settings, workers)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from gainratio.kernels import pruning
 from gainratio.kernels.crew import Crew
-from gainratio.kernels.estimates import confidence_at, extra_errors
+from gainratio.kernels.estimates import confidence_at
 from gainratio.kernels.layout import Record
 from gainratio.kernels.pruning import (
     JOB,
@@ -23,7 +23,7 @@ from gainratio.kernels.pruning import (
 )
 from gainratio.kernels.threads import Workers
 from gainratio.learn.draft import Draft
-from gainratio.learn.ranks import case_words
+from gainratio.learn.ranks import Ranked, case_words
 from gainratio.learn.workspace import enlarged, longs, most_ways, new_tally
 from gainratio.model.arrays import Floats, Longs
 from gainratio.model.options import Options
@@ -32,6 +32,11 @@ from gainratio.model.tree import Tests
 SLICE_CASES = 100_000
 LEAST_GIFT_CASES = 3_000
 STEPS_PER_CASE = 40
+
+
+def pruner_for(ranked: Ranked, options: Options) -> Pruner:
+    table, ticks, confidence = ranked.table, ranked.ticks, confidence_at(options.confidence)
+    return Pruner(table, confidence, ticks.tick, ticks.tie, options.subtree_raising)
 
 
 def prune_pessimistically(
@@ -51,14 +56,11 @@ def prune_pessimistically(
         figures=longs(0, 3) if figures is None else figures,
     )
     np.add.at(tree.counts[0], words >> ranked.table.packing.class_shift, ticked)
-    confidence = confidence_at(options.confidence)
+    pruner = pruner_for(ranked, options)
     if size == 1:
-        weight, errors = tree.counts.sum(), tree.counts.sum() - tree.counts.max()
-        extra = extra_errors(weight * ticks.tick, errors * ticks.tick, confidence)
-        tree.estimate[0] = errors + ticks.of(extra)
+        tree.estimate[0] = pruning.leaf_estimate(tree.counts[0], pruner)
     else:
         table, steps = ranked.table, len(words) * STEPS_PER_CASE
-        pruner = Pruner(table, confidence, ticks.tick, ticks.tie, options.subtree_raising)
         root = np.zeros(1, JOB)
         root["size"] = root["top"] = len(words)
         with Crew(workers.threads_for(steps) if figures is None else 1) as crew:

@@ -52,6 +52,8 @@ class Ticks:
         return int(min(weight / self.tick, 2.0**61))
 
     def of_each(self, weights: Floats) -> Longs:
+        if weights.dtype.kind == "i":  # a part's are ticks already: floats would round them
+            return weights.astype(np.int64, copy=False)
         return np.ceil(weights / self.tick).astype(np.int64)
 
 
@@ -67,6 +69,8 @@ class Ranked:
     """The root's lines, by line and then case."""
     ticks: Ticks
     has_unknown: bool
+    is_part: bool
+    """Whether the training set has other cases, so a threshold is left at its limit."""
     counted_values: dict[int, Floats]
 
     def arena_for(self, weights: Floats) -> Longs:
@@ -118,13 +122,14 @@ def case_words(cases: Cases) -> tuple[Longs, Packing]:
     return cases.classes.astype(np.int64) << row_bits | np.arange(cases.n_rows), packing
 
 
-def rank(cases: Cases, workers: Workers) -> Ranked:
+def rank(cases: Cases, workers: Workers, whole: Ticks | None = None) -> Ranked:
+    """`whole` is the unit of a larger training set; the cases' weights are then whole ticks."""
     declared = cases.schema.attributes
     attributes = [a for a, it in enumerate(declared) if it.is_continuous or it.is_categorical]
     continuous = np.array([declared[a].is_continuous for a in attributes], np.bool_)
     columns = [cases.column(attribute) for attribute in attributes]
     n_values = np.array([len(declared[a].values) for a in attributes], np.int64)
-    ticks = Ticks.for_total(float(cases.weights.sum()))
+    ticks = whole or Ticks.for_total(float(cases.weights.sum()))
     many_valued = ~continuous & (n_values >= MANY_VALUES_FRACTION * ticks.total_weight - TIE)
     slots, listed, distinct = _count_few(cases, columns, continuous, n_values, workers)
     line = np.where(listed, FIRST_LIST + listed.cumsum(), (~listed).cumsum()) - 1
@@ -159,7 +164,7 @@ def rank(cases: Cases, workers: Workers) -> Ranked:
     has_unknown = not slots.min(initial=1) or bool(
         (arena[FIRST_LIST:, 0] >> packing.rank_shift == 0).any()
     )
-    return Ranked(cases, attributes, table, arena, ticks, has_unknown, distinct)
+    return Ranked(cases, attributes, table, arena, ticks, has_unknown, whole is not None, distinct)
 
 
 def _count_few(

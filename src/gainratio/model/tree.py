@@ -103,7 +103,7 @@ class Tree:
     @cached_property
     def used_attributes(self) -> tuple[int, ...]:
         tested = self.tests.attribute
-        return tuple(np.unique(tested[tested != NONE]).tolist())
+        return tuple(np.bincount(tested[tested != NONE]).nonzero()[0].tolist())
 
     @cached_property
     def _group_ends(self) -> dict[int, int]:
@@ -131,7 +131,6 @@ class Tree:
         if start == NONE:
             return [Condition(attribute, values=(b,), or_unknown=unknown == b) for b in branches]
         table = tests.group_branch[start : self._group_ends[start]]
-        table = np.where(table == NONE, unknown, table)
         groups = [tuple(np.flatnonzero(table == b).tolist()) for b in branches]
         return [
             Condition(attribute, values=group, grouped=True, or_unknown=unknown == b)
