@@ -233,3 +233,22 @@ def test_gainratio_consult_forgives_and_goes_back(run):
 def test_gainratio_consult_gives_no_decision_if_stopped_early(run, stdin):
     run("c4.5 -f golf")
     assert "Decision" not in run("gainratio consult golf.tree", stdin)
+
+
+def test_on_a_terminal_gainratio_consult_can_go_back_from_its_decision(run):
+    run("c4.5 -f golf")
+    ours, theirs = os.openpty()
+    env = os.environ | {"TERM": "dumb"}
+    process = started("gainratio consult golf.tree", stdin=theirs, stdout=theirs, env=env)
+    os.close(theirs)
+    seen = ""
+    for typed in ("o", "back", "r", "yes", "t", "new", "\x04"):
+        prompt = ""
+        while not prompt.endswith(("\n> ", "finish: ")):
+            prompt += os.read(ours, 4096).decode()
+        seen += prompt
+        os.write(ours, f"{typed}\n".encode())
+    assert process.communicate(timeout=30)[1] == b"note: stopped before there was a decision\n"
+    os.close(ours)
+    assert process.returncode == 0
+    assert re.findall(r"Decision: (.*), certainty", seen) == ["Play", "Don't Play"]

@@ -19,7 +19,13 @@ from made_models import (
     made_tree,
 )
 
-from gainratio import C45Classifier, C45RulesClassifier, Consultation, ID3Classifier
+from gainratio import (
+    C45Classifier,
+    C45RulesClassifier,
+    CompactTreeClassifier,
+    Consultation,
+    ID3Classifier,
+)
 from gainratio.errors import GainratioError
 from gainratio.model.conditions import Condition
 from gainratio.model.ensemble import Ensemble
@@ -68,8 +74,11 @@ def noisy_table(random, n_rows):
         C45Classifier(),
         C45Classifier(group_values=True, pruning=None),
         C45Classifier(soft_thresholds=True),
+        C45Classifier(costs={(0, 1): 4, (0, 2): 4}),
         ID3Classifier(),
+        CompactTreeClassifier(max_leaves=6),
         C45RulesClassifier(),
+        C45RulesClassifier(group_values=True, costs={(0, 1): 4, (0, 2): 4}),
     ],
     ids=repr,
 )

@@ -201,7 +201,16 @@ def test_many_branches_and_classes_stay_readable():
     town = [f"町{n % 30}" for n in range(300)]
     text = str(steps({"town": town}, [f"class {n % 10}" for n in range(300)], depth=1))
     assert "town: 18 more" in text
+    assert text.count("Leaf class") == 12
+    assert "Not shown: 18 nodes on lighter branches." in text
     assert "class 0 30, class 1 30, class 2 30, class 3 30, class 4 30 and 5 more" in text
+
+
+def test_a_long_group_is_cut_short_only_under_a_depth_limit():
+    table = {"town": [f"town-{n % 60:02}" for n in range(300)]}, [n % 2 for n in range(300)]
+    for depth in 1, None:
+        text = str(steps(*table, C45Classifier(group_values=True), depth=depth))
+        assert ("town-58}" in text.partition("The tree")[0]) == (depth is None)
 
 
 @pytest.mark.parametrize(

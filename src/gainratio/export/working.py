@@ -22,7 +22,9 @@ from gainratio.model.working import (
 
 MOST_CLASS_COLUMNS = 8
 MOST_BRANCHES = 12
-"""With a depth limit, an attribute shows only its heaviest branches."""
+"""With a depth limit, a test shows only its heaviest branches, and only the nodes they lead to."""
+LONGEST_CONDITION = 90
+"""With a depth limit, a longer list of values is cut short."""
 WIDEST_ALIGNED = 44
 """A longer cell, such as a large group of values, does not widen its whole column."""
 
@@ -52,12 +54,16 @@ _OUTCOMES = {Outcome.LEAF: "make a leaf", Outcome.RAISED: "raise branch", Outcom
 
 
 def working_text(working: Working) -> str:
-    options = working.model.options
-    sections = [
-        _legend(working),
-        *(_node(node, working) for node in working.nodes),
-        *([_pruning(working)] if options.pruning else []),
-    ]
+    hidden = set() if working.depth is None else _light_nodes(working.nodes)
+    nodes = (node for place, node in enumerate(working.nodes) if place not in hidden)
+    sections = [_legend(working), *(_node(node, working) for node in nodes)]
+    if hidden:
+        sections.append(iter([f"Not shown: {counted(len(hidden), 'node')} on lighter branches."]))
+    if working.model.options.pruning:
+        unseen = {working.nodes[place].conditions for place in hidden}
+        sections.append(
+            _pruning(working, [s for s in working.pruning if s.conditions not in unseen])
+        )
     text = "\n\n".join("\n".join(printable(line).rstrip() for line in s) for s in sections)
     return f"{text}\n\nThe tree\n\n{model_text(working.model, max_depth=working.depth)}"
 
@@ -75,6 +81,33 @@ def verdict_text(candidate: Candidate, node: NodeStep, options: Options) -> str:
 
 def place_text(conditions: Sequence[str]) -> str:
     return " and ".join(conditions) or "Root"
+
+
+def _brief(conditions: Sequence[str], working: Working) -> str:
+    if working.depth is None:
+        return place_text(conditions)
+    limit = LONGEST_CONDITION
+    return place_text([c if len(c) <= limit else f"{c[: limit - 4]}...{c[-1]}" for c in conditions])
+
+
+def _lighter(subsets: Sequence[Subset]) -> set[int]:
+    """The places of all but the heaviest, unless that is just one."""
+    by_weight = sorted(range(len(subsets)), key=lambda place: -subsets[place].cases)
+    return set(by_weight[MOST_BRANCHES:] if len(subsets) > MOST_BRANCHES + 1 else ())
+
+
+def _light_nodes(nodes: Sequence[NodeStep]) -> set[int]:
+    children: dict[int, list[int]] = {}
+    way: list[int] = []
+    for place, node in enumerate(nodes):
+        way[node.depth :] = [place]
+        if node.depth:
+            children.setdefault(way[-2], []).append(place)
+    hidden: set[int] = set()
+    for parent, places in children.items():  # parents come first
+        light = range(len(places)) if parent in hidden else _lighter([nodes[at] for at in places])
+        hidden.update(places[at] for at in light)
+    return hidden
 
 
 def _by_ratio(options: Options) -> bool:
@@ -110,9 +143,9 @@ def _node(node: NodeStep, working: Working) -> Iterator[str]:
     options, label = working.model.options, label_text(node.label)
     figures = f" ({_counts_text(node)}), entropy {node.entropy:.4f}" if node.counts else ""
     unit = "case" if _weight(node.cases) == "1" else "cases"
-    yield f"{place_text(node.conditions)}: {_weight(node.cases)} {unit}{figures}"
+    yield f"{_brief(node.conditions, working)}: {_weight(node.cases)} {unit}{figures}"
     if any(candidate.branches for candidate in node.candidates.values()):
-        yield from ("", *_branches(node, working.depth is not None))
+        yield from ("", *_branches(node, working))
     if node.candidates:
         yield from ("", *_comparison(node, options), "")
     if node.stop is Stop.EMPTY and options.algorithm == "id3":
@@ -132,12 +165,12 @@ def _node(node: NodeStep, working: Working) -> Iterator[str]:
         )
 
 
-def _branches(node: NodeStep, folding: bool) -> Iterator[str]:
+def _branches(node: NodeStep, working: Working) -> Iterator[str]:
     classes: list[Label] = list(node.counts)
     wide = len(classes) > MOST_CLASS_COLUMNS
 
     def row(subset: Subset) -> list[str]:
-        figures = [subset.conditions[0], _weight(subset.cases)]
+        figures = [_brief(subset.conditions, working), _weight(subset.cases)]
         if wide:
             return [*figures, f"{subset.entropy:.4f}", _counts_text(subset)]
         counts = (_weight(subset.counts.get(label, 0)) for label in classes)
@@ -146,11 +179,10 @@ def _branches(node: NodeStep, folding: bool) -> Iterator[str]:
     rows = []
     for candidate in node.candidates.values():
         branches = candidate.branches
-        by_weight = sorted(range(len(branches)), key=lambda place: -branches[place].cases)
-        n_shown = MOST_BRANCHES if folding and len(branches) > MOST_BRANCHES + 1 else len(branches)
+        light = set() if working.depth is None else _lighter(branches)
         rows += [row(candidate.known)] if candidate.known else []
-        rows += [row(branches[place]) for place in sorted(by_weight[:n_shown])]
-        if lighter := [branches[place].cases for place in by_weight[n_shown:]]:
+        rows += [row(branch) for place, branch in enumerate(branches) if place not in light]
+        if lighter := [branches[place].cases for place in light]:
             rows.append([f"{candidate.attribute}: {len(lighter):,} more", _weight(sum(lighter))])
     titles = ["entropy", "classes"] if wide else [*map(label_text, classes), "entropy"]
     return _table(["branch", "cases", *titles], rows, (0, 3) if wide else (0,))
@@ -173,8 +205,8 @@ def _comparison(node: NodeStep, options: Options) -> Iterator[str]:
     return _table([*header, "ratio", ""], rows, (0, len(header) + 1))
 
 
-def _pruning(working: Working) -> Iterator[str]:
-    options, steps = working.model.options, working.pruning
+def _pruning(working: Working, steps: Sequence[PruningStep]) -> Iterator[str]:
+    options = working.model.options
     if options.pruning == "pessimistic":
         yield f"Pruning by estimated errors, at confidence {options.confidence:g}"
         titles = ["errors", "as leaf", "as subtree", "as branch"]
@@ -201,7 +233,7 @@ def _pruning(working: Working) -> Iterator[str]:
             _weight(step.cases),
             *_pruning_figures(step, options),
             _OUTCOMES[step.outcome],
-            place_text(step.conditions),
+            _brief(step.conditions, working),
         ]
         for step in steps
     ]

@@ -1,7 +1,6 @@
 """Each pruning method's decisions about the first levels of a tree, with their figures."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -34,10 +33,10 @@ def watch_pruning(
 ) -> tuple[Draft, list[PruningStep]]:
     """Prune a draft, whose fitted form is `tree`."""
     places = _Places(draft.ranked.cases.schema, tree, levels)
-    steps = []
+    steps: list[PruningStep] = []
     if options.pruning == "pessimistic":
         draft, log = _logged(draft, options, workers)
-        steps = list(_by_estimates(places, log, draft.ranked.ticks.tick, options.subtree_raising))
+        steps = _by_estimates(places, log, draft.ranked.ticks.tick, options.subtree_raising)
     elif options.pruning == "chi_square":
         cut, statistic, freedom, p = judge_by_chi_square(tree, options.significance)
         draft = draft.with_leaves_at(cut)
@@ -77,16 +76,20 @@ def _logged(draft: Draft, options: Options, workers: Workers) -> tuple[Draft, Lo
         room *= 8
 
 
-def _by_estimates(
-    places: "_Places", log: Longs, tick: float, raising: bool
-) -> Iterator[PruningStep]:
-    still_tests = set()
+def _by_estimates(places: "_Places", log: Longs, tick: float, raising: bool) -> list[PruningStep]:
+    """In branch order, whichever order the subtrees were pruned in."""
+    still_tests: set[int] = set()
+    within: dict[int, list[PruningStep]] = {}
     for node, largest, outcome, *figures in log.tolist():
         if places.is_shown(node):
             cases, errors, as_leaf, as_subtree, as_branch = (n * tick for n in figures)
             tried = as_branch if raising and largest in still_tests else None
-            yield PruningStep(
-                *places.words(node), _OUTCOMES[outcome], cases, errors, as_leaf, as_subtree, tried
+            steps = within.setdefault(node, [])
+            for child in places.children(node):
+                steps += within.pop(child, [])
+            estimates = as_leaf, as_subtree, tried
+            steps.append(
+                PruningStep(*places.words(node), _OUTCOMES[outcome], cases, errors, *estimates)
             )
         if outcome == RAISED:
             places.raise_into(node, largest)
@@ -94,6 +97,7 @@ def _by_estimates(
             still_tests.add(node)
         else:
             still_tests.discard(node)
+    return within.get(0, [])
 
 
 class _Places:
@@ -119,9 +123,12 @@ class _Places:
             node, depth = self._parent[node], depth + 1
         return depth < self._levels
 
+    def children(self, node: int) -> range:
+        return self._tree.children(self._origin[node])
+
     def raise_into(self, node: int, child: int) -> None:
         self._origin[node] = self._origin[child]
-        for grandchild in self._tree.children(self._origin[node]):
+        for grandchild in self.children(node):
             self._parent[grandchild] = node
         self._paths = {0: ()}
 
