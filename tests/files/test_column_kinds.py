@@ -7,6 +7,7 @@ from saved_files import attribute, columns_of, refusal, saved, training, with_co
 
 from gainratio import C45Classifier, read_table
 from gainratio.model.schema import Kind
+from gainratio.workflow.loading import Reading, load_labelled
 
 
 def values(cells, separator=",", **options):
@@ -206,6 +207,15 @@ def test_a_gap_in_the_numbers_is_a_gap_in_the_text(spelling, rows_above):
     assert region.values == ("EU", "None")
     assert "'NA' is unknown, as in the number columns (--known NA keeps it)" in region.note
     assert attribute(path, known=("NA",)).values == ("EU", "NA", "None")
+
+
+@pytest.mark.parametrize("n_values", [255, 256, 257])
+def test_a_gap_stays_one_beside_as_many_values_as_a_byte_holds(n_values):
+    cells = [f"v{at}" for at in range(n_values)] * 2 + ["v1"]
+    path = saved("x,y\n" + "".join(f"{cell},a\n" for cell in [*cells, ""]))
+    cases = training(path, merge_spellings=("x",)).cases
+    assert load_labelled(path, cases.schema, Reading()).cases.column(0)[-2:].tolist() == [1, -1]
+    assert cases.column(0)[-2:].tolist() == [1, -1]
 
 
 def test_ids_are_left_out_unless_declared():

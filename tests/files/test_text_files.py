@@ -86,9 +86,9 @@ def test_what_is_skipped_or_inferred_is_reported(form, notice):
 
 
 def test_options_overrule_what_would_be_found():
-    path = saved("1 2\nЖд x\nЮг y\n".encode("koi8-r"))
+    path = saved("1 2\nЖд x\nЮж y\n".encode("koi8-r"))
     options = {"encoding": "koi8-r", "separator": "space", "header_row": 1}
-    assert columns_of(path, **options) == {"1": ["Жд", "Юг"], "2": ["x", "y"]}
+    assert columns_of(path, **options) == {"1": ["Жд", "Юж"], "2": ["x", "y"]}
 
 
 def test_a_code_page_is_found_after_much_plain_text(small_blocks):

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from itertools import chain, repeat
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from gainratio.model.wording import EPOCH, label_text
 
 BULK_BYTES = 1 << 19
 """A smaller file is read line by line in less time than Polars takes to import."""
+_BLOCK_BYTES = 12 << 20
 UNKNOWN = "?"
 MORE_THAN_COMMAS = re.compile(r"[\\|:]|\.(?:\s|$)")
 _DATE = re.compile(r"(\d{4})[/-](\d\d?)[/-](\d\d?)")
@@ -98,6 +100,7 @@ class Parser:
 
     def __init__(self, source: Source, names: Names, *, needs_class: bool) -> None:
         self.source = source
+        self._spellings: dict[str, Any] = {}
         self.encoders = [
             _Encoder(column, names.limits.get(column.name), needs_class and place == names.target)
             for place, column in enumerate(names.columns)
@@ -113,7 +116,7 @@ class Parser:
         )
 
     def batches(self) -> Iterator[list[Column]]:
-        blocks = self.source.blocks()
+        blocks = self.source.blocks(_BLOCK_BYTES)
         first = next(blocks, b"")
         read: Iterable[tuple[bytes, _Loose | None]] = zip(chain([first], blocks), repeat(None))
         if len(first) >= BULK_BYTES:
@@ -195,7 +198,10 @@ class Parser:
                     return None
                 loose.append((None, np.full(len(column), UNKNOWN_CODE, np.int32)))
             else:
-                cells = distinct(column)
+                cells = distinct(column, self._spellings.get(column.name))
+                # Where the data gives the values, they must stay in order of appearance.
+                if encoder.limit is None and isinstance(cells.coded.dtype, pl.Enum):
+                    self._spellings[column.name] = cells.coded.dtype
                 unknown = [UNKNOWN] if column.has_nulls() else []
                 loose.append(([*cells.texts.to_list(), *unknown], cells.places))
         return loose

@@ -15,10 +15,15 @@ SAMPLE_ROWS = 1000
 
 @dataclass(frozen=True)
 class Cells:
+    coded: pl.Series
+    """The column as an `Enum`."""
     texts: pl.Series
-    """In order of first appearance."""
-    places: Column
-    """Each row's place in `texts`, or one past the end for a null."""
+
+    @cached_property
+    def places(self) -> Column:
+        """Each row's place in `texts`, or one past the end for a null."""
+        places = self.coded.to_physical()
+        return (places.fill_null(len(self.texts)) if places.has_nulls() else places).to_numpy()
 
     @cached_property
     def counts(self) -> Longs:
@@ -26,7 +31,7 @@ class Cells:
 
     def spread(self, values: pl.Series) -> pl.Series:
         """The column in which each text is replaced by its value."""
-        return values.clone().extend_constant(None, 1).rechunk().gather(self.places)
+        return values.gather(self.coded.to_physical().cast(pl.UInt32))
 
 
 def sample_of(column: pl.Series) -> Counter[str]:
@@ -40,18 +45,14 @@ def sample_of(column: pl.Series) -> Counter[str]:
     return counts
 
 
-def distinct(column: pl.Series) -> Cells:
-    if len(column) <= SAMPLE_ROWS:  # Python is done before Polars has set up its queries
-        cells = column.to_list()
-        known = [cell for cell in dict.fromkeys(cells) if cell is not None]
-        numbered = dict(zip([*known, None], range(len(known) + 1), strict=True))
-        found = np.fromiter(map(numbered.__getitem__, cells), np.uint32, len(cells))
-        return Cells(pl.Series(column.name, known, pl.String), found)
+def distinct(column: pl.Series, expected: pl.Enum | None = None) -> Cells:
+    """The `expected` texts come first, whether they occur or not; then others, as they appear."""
     # Most columns show all their values early, and a look-up is faster than collecting them.
-    texts = column.head(2000).drop_nulls().unique(maintain_order=True)
-    places = column.cast(pl.Enum(texts), strict=False)
-    if places.null_count() > column.null_count():
-        later = column.filter(places.is_null()).drop_nulls().unique(maintain_order=True)
-        texts = pl.concat([texts, later])
-        places = column.cast(pl.Enum(texts))
-    return Cells(texts, places.to_physical().cast(pl.UInt32).fill_null(len(texts)).to_numpy())
+    if expected is None:
+        expected = pl.Enum(column.head(2 * SAMPLE_ROWS).drop_nulls().unique(maintain_order=True))
+    coded = column.cast(expected, strict=False)
+    if coded.null_count() > column.null_count():
+        later = column.filter(coded.is_null()).drop_nulls().unique(maintain_order=True)
+        expected = pl.Enum(pl.concat([expected.categories, later]))
+        coded = column.cast(expected)
+    return Cells(coded, expected.categories)

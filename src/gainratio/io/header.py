@@ -13,6 +13,7 @@ from gainratio.io.table import counted, folded, require_plain_names
 from gainratio.model.schema import Schema
 
 HEAD_ROWS = 200
+_TELLING_ROWS = 60
 _QUANTITY = re.compile(r"[-+]?[.,]?\d[\d.,:/ -]*([eE][-+]?\d+)?")
 _YEAR = re.compile(r"(19|20)\d\d")
 
@@ -107,7 +108,7 @@ def _start(rows: Sequence[Row], filled: Sequence[int]) -> tuple[int, bool]:
 
 def _columns(row: Row, below: Sequence[Row]) -> list[tuple[str, list[str]]]:
     """Each known cell, with the known cells under it."""
-    others = [other for other in below if other != row]
+    others = [other for other in below[:_TELLING_ROWS] if other != row]
     return [
         (cell, [other[at] for other in others if at < len(other) and not is_gap(other[at])])
         for at, cell in enumerate(row[:100])

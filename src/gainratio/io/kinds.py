@@ -11,6 +11,7 @@ from gainratio.errors import GainratioError
 from gainratio.io import gaps
 from gainratio.io.bulk import reading_workers
 from gainratio.io.cells import sample_of
+from gainratio.io.numbers import may_be_number
 from gainratio.io.quantities import (
     Quantity,
     as_numbers,
@@ -104,7 +105,9 @@ class _Typist:
         if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Date, pl.Datetime)):
             note = f"its type, {column.dtype.base_type()}, is not supported"
             return Typed(column, (note,), is_left_out=True)
-        n_known, column = column.count(), gaps.without(column, self.reading.unknown)
+        n_known = column.count()
+        if self.reading.unknown or is_asked_for:
+            column = gaps.without(column, self.reading.unknown)
         mark, spellings = self.table.parsed.get(name, (None, frozenset[str]()))
         if self.reading.unknown and column.count() < n_known:
             spellings |= {text for text in self.reading.unknown if gaps.numeric([text])}
@@ -132,7 +135,7 @@ class _Typist:
         if name != self.target and name not in self.categorical:
             return detect(text, reading)
         # Labels are numbers only if they are written plainly, so that 2 and 2.0 are one value.
-        if not all(any(map(str.isdigit, cell)) or is_gap(cell) for cell in sample_of(text)):
+        if not all(may_be_number(cell) or is_gap(cell) for cell in sample_of(text)):
             return None
         quantity = as_numbers(text, reading.unknown, reading.decimal, unit="")
         # Versions 1.1 and 1.10 are two values.

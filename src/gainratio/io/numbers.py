@@ -9,7 +9,8 @@ from gainratio.io.cells import distinct
 from gainratio.io.reading import DecimalMark
 
 _CURRENCY = r"\p{Sc}"
-_UNIT = rf"^[-(]?({_CURRENCY})|[\d)] ?({_CURRENCY}|%|°?\pL{{2,}}[\pL/]*[23]?|\pL/\pL+|°\pL?)\)?$|\d (\pL)$"
+_MEASURE = r"°?\pL{2,}[\pL/]*[23]?|\pL/\pL+|°\pL?"
+_UNIT = rf"^[-(]?({_CURRENCY})|[\d)] ?({_CURRENCY}|%|{_MEASURE})\)?$|\d (\pL)$"
 _NO_UNITS = ("st", "nd", "rd", "th", "am", "pm")
 _CODE = r"^\s*(0\d+|\d{16,})\s*$"
 # Digits with signs and separators, and then perhaps a unit.

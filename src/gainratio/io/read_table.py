@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from gainratio.errors import GainratioError, GainratioWarning
+from gainratio.io import gaps
 from gainratio.io.formats import whole_table
 from gainratio.io.kinds import typed_columns
 from gainratio.io.reading import Reading
@@ -69,7 +70,7 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
 
 
 def _series(column: Typed) -> pl.Series:
-    values = whole_if_possible(column.values)
+    values = whole_if_possible(gaps.without(column.values, ()))
     if not column.is_categorical or values.dtype in (pl.Enum, pl.Boolean):
         return values
     # Only the type can tell an estimator that these numbers or dates are categories.

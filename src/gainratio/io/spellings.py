@@ -35,13 +35,15 @@ def as_categories(
     """`marking_gaps` are the spellings of unknown in the file's numbers and dates."""
     name, certain = column.name, gaps.certain(reading)
     borrowed = set(marking_gaps).difference(reading.known, certain)
-    if may_be_id and (ids := _as_ids(column, certain | borrowed)) is not None:
+    sample = sample_of(column)
+    if may_be_id and (ids := _as_ids(column, sample, certain | borrowed)) is not None:
         return Typed(ids, (f"{ID_NOTE} ({flag('categorical', name)} keeps it)",), is_left_out=True)
 
-    cells = distinct(column)
+    cells = distinct(column, pl.Enum(sorted(sample)))
     texts = cells.texts.to_list()
     unknown = sorted(certain.union(borrowed).intersection(map(str.strip, texts)))
-    pairs = zip(texts, cells.counts.tolist(), strict=True)
+    have_rivals = len(set(map(folded, texts))) < len(texts)
+    pairs = zip(texts, cells.counts.tolist() if have_rivals else [1] * len(texts), strict=True)
     counts = {text: count for text, count in pairs if text.strip() not in unknown}
     are_flags = bool(counts) and all(folded(text) in ("true", "false") for text in counts)
     labels: Mapping[str, Label]
@@ -53,7 +55,10 @@ def as_categories(
         labels = _labels(table, column, counts, policy)
         aliases = {text: label for text, label in labels.items() if text != label}
         dtype = pl.Enum(sorted(set(map(str, labels.values()))))
-    values = cells.spread(pl.Series(name, [labels.get(text) for text in texts], dtype))
+    if cells.coded.dtype == dtype:
+        values = cells.coded
+    else:
+        values = cells.spread(pl.Series(name, [labels.get(text) for text in texts], dtype))
 
     notes = []
     # Spaces around every cell are a way to lay out the file, not spellings.
@@ -80,10 +85,10 @@ def as_categories(
     return Typed(values, tuple(notes), remembered, aliases, is_changed=is_changed)
 
 
-def _as_ids(column: pl.Series, unknown: Collection[str]) -> pl.Series | None:
+def _as_ids(column: pl.Series, sample: Counter[str], unknown: Collection[str]) -> pl.Series | None:
     """The column with its gaps as nulls, if its values are nearly all distinct."""
-    sample = [count for text, count in sample_of(column).items() if text.strip() not in unknown]
-    if len(column) < ID_LEAST_ROWS or 2 * len(sample) < sum(sample):
+    counts = [count for text, count in sample.items() if text.strip() not in unknown]
+    if len(column) < ID_LEAST_ROWS or 2 * len(counts) < sum(counts):
         return None
     ids = column.set(column.str.strip_chars().is_in(list(unknown)).fill_null(False), None)
     return ids if looks_like_id(ids.drop_nulls().n_unique(), ids.count()) else None

@@ -12,7 +12,10 @@ from gainratio.model.schema import Attribute, Kind, Label
 @dataclass(frozen=True, eq=False)
 class Typed:
     values: pl.Series
-    """Numbers, dates, times, booleans or an `Enum`; as the file has them if left out."""
+    """Numbers, dates, times, booleans or an `Enum`; as the file has them if left out.
+
+    An unknown number is a null or NaN.
+    """
     notes: tuple[str, ...] = ()
     reading: Mapping[str, str | list[str]] = field(default_factory=dict)
     aliases: Mapping[str, Label] = field(default_factory=dict)

@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from gainratio.errors import GainratioError
 from gainratio.export.outputs import output_names
 from gainratio.infer.predict import decide, probabilities
 from gainratio.io.by_schema import SchemaReader
-from gainratio.io.formats import batches, c45_files
+from gainratio.io.formats import batches
 from gainratio.io.plain_types import plain_types
 from gainratio.io.reading import Reading
 from gainratio.io.source import Source, opened
@@ -54,10 +53,6 @@ def score_file(
             yield scored(empty)
 
     with opened(path, reading.encoding) as source:
-        for given in c45_files(source, reading) or (source,):
-            both_exist = output is not None and Path(output).exists() and given.path.exists()
-            if output is not None and both_exist and given.path.samefile(output):
-                raise GainratioError(f"the output would overwrite the input {given.name}")
         write_batches(frames(source), output)
     return [*notices, *reader.notices()]
 
