@@ -5,6 +5,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import polars as pl
 import pytest
 from saved_files import columns_of, refusal, saved, training, workbook
@@ -78,6 +79,12 @@ def test_parquet_keeps_its_types():
     kinds = [Kind.NUMBER, Kind.DATE, Kind.BOOLEAN, Kind.CATEGORY, Kind.CATEGORY, Kind.IGNORED]
     assert [each.kind for each in attributes] == kinds
     assert attributes[3].values == ("S", "M", "L")
+
+
+def test_the_index_of_a_pandas_frame_is_neither_target_nor_attribute():
+    pd.DataFrame({"x": [1, 2, 3], "y": list("aba")}, index=[7, 3, 4]).to_parquet("t.parquet")
+    schema = training("t.parquet").cases.schema
+    assert (schema.target.name, schema.attributes[1].kind) == ("y", Kind.IGNORED)
 
 
 def test_the_content_tells_the_format_whatever_the_name():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -91,6 +92,20 @@ def c45_files(source: Source, reading: Reading) -> tuple[Source, Source] | None:
 
 
 def _parquet_batches(source: Source, *, whole: bool) -> Iterator[Table]:
+    with scanned_parquet(source) as (scan, n_rows):
+        size = max(1, n_rows if whole else 4 * batch_rows(len(scan.collect_schema())))
+        for start in range(0, max(1, n_rows), size):
+            yield parquet_rows(source, scan, start, size)
+
+
+def parquet_rows(source: Source, scan: pl.LazyFrame, start: int, size: int) -> Table:
+    frame = scan.slice(start, size).collect()
+    return Table(source.name, frame, np.arange(start, start + frame.height) + 1)
+
+
+@contextmanager
+def scanned_parquet(source: Source) -> Iterator[tuple[pl.LazyFrame, int]]:
+    """The file, yet to be read, and its number of rows."""
     try:
         with source.path.open("rb") as file:
             is_packed = file.read(2) == GZIP_MAGIC
@@ -99,11 +114,7 @@ def _parquet_batches(source: Source, *, whole: bool) -> Iterator[Table]:
         )
         scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
         require_plain_names(source.name, scan.collect_schema())
-        n_rows = scan.select(pl.len()).collect().item()
-        size = max(1, n_rows if whole else 4 * batch_rows(len(scan.collect_schema())))
-        for start in range(0, max(1, n_rows), size):
-            frame = scan.slice(start, size).collect()
-            yield Table(source.name, frame, np.arange(start, start + frame.height) + 1)
+        yield scan, scan.select(pl.len()).collect().item()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).partition("\n")[0]
         raise GainratioError(f"{source.name} is not a sound Parquet file: {cause}") from None

@@ -24,7 +24,7 @@ from gainratio.io.quantities import (
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
 from gainratio.io.spellings import Policy, as_categories
-from gainratio.io.table import Table, counted, flag, listed
+from gainratio.io.table import SAVED_INDEX, Table, counted, flag, listed
 from gainratio.io.typed import Typed, whole_if_possible
 from gainratio.model.schema import Kind
 
@@ -86,6 +86,8 @@ class _Typist:
         if name in self.ignored:
             return Typed(column, ("as asked",), is_left_out=True)
         is_asked_for = name in (*self.categorical, *self.numeric, self.target)
+        if SAVED_INDEX.fullmatch(name) and not is_asked_for:
+            return Typed(column, ("it is a data frame's index",), is_left_out=True)
         if declared and declared.kind is Kind.IGNORED and not is_asked_for:
             return Typed(column, (declared.note,), is_left_out=True)
         if column.dtype == pl.String and declared and declared.kind is Kind.NUMBER:

@@ -20,7 +20,7 @@ from gainratio.io.kinds import typed_columns
 from gainratio.io.reading import Reading
 from gainratio.io.scales import ScaleReader
 from gainratio.io.source import shown
-from gainratio.io.table import Table, counted, flag, folded, listed
+from gainratio.io.table import SAVED_INDEX, Table, counted, flag, folded, listed
 from gainratio.io.typed import Typed, whole_if_possible
 from gainratio.model.arrays import Floats
 from gainratio.model.schema import Attribute, Kind, Schema
@@ -35,11 +35,11 @@ _TARGET_WORDS = ("class", "label", "target", "outcome", "result", "churn", "surv
 
 
 def cases_to_learn(table: Table, reading: Reading) -> tuple[Cases, list[str]]:
-    weighing = _weighing_columns(table, reading)
-    target = _target(table, reading, list(weighing.values()))
+    weighing = weighing_columns(table, reading)
+    target = target_column(table, reading, list(weighing.values()))
     n_rows, notices = table.frame.height, list(table.notices)
     # Notes and totals below a table have no class either, and must not decide a column's kind.
-    has_class = _has_class(table, target, reading)
+    has_class = marks_labelled(table, target, reading)
     reading = replace(reading, ignore=(*reading.ignore, *weighing.values()))
     while True:
         if not has_class.any():
@@ -52,7 +52,7 @@ def cases_to_learn(table: Table, reading: Reading) -> tuple[Cases, list[str]]:
         if not typed[target].values.has_nulls():
             break
         table, has_class = counting, typed[target].values.is_not_null()
-    notices += _about_unlabelled(table, n_rows - n_labelled, target)
+    notices += about_unlabelled(table, n_rows - n_labelled, target)
     for option, name in weighing.items():
         typed[name] = replace(typed[name], notes=(f"it is the --{option}",))
     _mark_row_numbers(typed, target, reading)
@@ -135,7 +135,7 @@ def cases_by_schema(
     if not has_class.any():
         raise GainratioError(f"{table.file}: the target {target!r} is unknown in every row")
     table, classes = table.where(pl.Series(has_class)), classes[has_class]
-    notices += _about_unlabelled(table, int((~has_class).sum()), target)
+    notices += about_unlabelled(table, int((~has_class).sum()), target)
 
     # A test file need not have the column that weighed the training rows.
     left_out = {folded(each.name) for each in schema.attributes if each.kind is Kind.IGNORED}
@@ -143,7 +143,7 @@ def cases_by_schema(
         if (name := getattr(reading, option)) and folded(name) in left_out and not table.find(name):
             reading = replace(reading, **{option: None})  # type: ignore[arg-type]
             notices.append(f"{table.file} has no column {shown(name)}, so each row counts once")
-    weights = _weights(table, reading, _weighing_columns(table, reading))
+    weights = _weights(table, reading, weighing_columns(table, reading))
 
     usable = [at for at, each in enumerate(schema.attributes) if each.kind is not Kind.IGNORED]
     columns = reader.rows(table, usable if attributes is None else attributes).columns
@@ -153,12 +153,12 @@ def cases_by_schema(
     return with_class_weight(cases, reading.class_weight), notices + reader.notices()
 
 
-def _weighing_columns(table: Table, reading: Reading) -> dict[str, str]:
+def weighing_columns(table: Table, reading: Reading) -> dict[str, str]:
     given = {"count": reading.count, "weight": reading.weight}
     return {key: table.column_named(name, f"for --{key}") for key, name in given.items() if name}
 
 
-def _target(table: Table, reading: Reading, weighing: Sequence[str]) -> str:
+def target_column(table: Table, reading: Reading, weighing: Sequence[str]) -> str:
     names = table.frame.columns
     if len(names) - len(set(weighing)) < 2:
         raise GainratioError(
@@ -170,7 +170,7 @@ def _target(table: Table, reading: Reading, weighing: Sequence[str]) -> str:
         if target in weighing:
             raise GainratioError(f"{shown(target)} cannot be both the target and the weights")
         return target
-    taken = {*weighing, *map(table.find, reading.ignore)}
+    taken = {*weighing, *map(table.find, reading.ignore), *filter(SAVED_INDEX.fullmatch, names)}
     target = table.target or next(
         (name for name in reversed(names) if name not in taken), names[-1]
     )
@@ -181,7 +181,7 @@ def _target(table: Table, reading: Reading, weighing: Sequence[str]) -> str:
     return target
 
 
-def _has_class(table: Table, target: str, reading: Reading) -> pl.Series:
+def marks_labelled(table: Table, target: str, reading: Reading) -> pl.Series:
     labels = table.frame[target]
     if labels.dtype != pl.String or (target in table.declared and table.declared[target].values):
         return gaps.without(labels, reading.unknown).is_not_null()
@@ -190,19 +190,24 @@ def _has_class(table: Table, target: str, reading: Reading) -> pl.Series:
     return labels.is_not_null() if is_known.all() else cells.spread(is_known).fill_null(False)
 
 
-def _about_unlabelled(table: Table, count: int, target: str) -> list[str]:
+def about_unlabelled(table: Table, count: int, target: str) -> list[str]:
     notice = f"{table.file}: left out {counted(count, 'row')} without a class in {shown(target)}"
     return [notice] if count else []
+
+
+def weight_factors(table: Table, reading: Reading, option: str, name: str) -> Floats:
+    column = table.frame[name], Attribute(name, Kind.NUMBER)
+    (factors,) = ScaleReader(reading).read(table, [column])
+    if not (usable := np.isfinite(factors) & (factors >= 0)).all():
+        raise table.fault(name, pl.Series(~usable), f"is no --{option}: it must be 0 or more")
+    return factors
 
 
 def _weights(table: Table, reading: Reading, weighing: dict[str, str]) -> Floats | None:
     """The product of the file's own weights, the counts, and the relative weights."""
     weights = table.repeats
     for option, name in weighing.items():
-        column = table.frame[name], Attribute(name, Kind.NUMBER)
-        (factors,) = ScaleReader(reading).read(table, [column])
-        if not (usable := np.isfinite(factors) & (factors >= 0)).all():
-            raise table.fault(name, pl.Series(~usable), f"is no --{option}: it must be 0 or more")
+        factors = weight_factors(table, reading, option, name)
         if option == "weight" and factors.any():
             factors = factors / factors.max()
             repeats = np.ones(len(factors)) if weights is None else weights

@@ -45,6 +45,8 @@ def as_categories(
     have_rivals = len(set(map(folded, texts))) < len(texts)
     pairs = zip(texts, cells.counts.tolist() if have_rivals else [1] * len(texts), strict=True)
     counts = {text: count for text, count in pairs if text.strip() not in unknown}
+    if tally := table.tallies.get(name):
+        counts = {text: tally[text] for text in counts}
     are_flags = bool(counts) and all(folded(text) in ("true", "false") for text in counts)
     labels: Mapping[str, Label]
     if are_flags and policy != "keep":
@@ -103,7 +105,7 @@ def _labels(
     groups = defaultdict(list)
     for text in counts:
         groups[folded(text)].append(text)
-    labels = {}
+    labels, n_rows = {}, sum(table.tallies.get(column.name, {}).values()) or len(column)
     for texts in groups.values():
         totals = Counter[str]()
         for text in sorted(texts):
@@ -119,7 +121,7 @@ def _labels(
         if len(common) < 2 and 2 * times > totals.total():
             continue
         rival, rival_times = rivals[0]
-        if len(groups) > 1 and rival_times < RARE_SHARE * len(column):
+        if len(groups) > 1 and rival_times < RARE_SHARE * n_rows:
             labels.update({text: visible(text) for text in texts})
             continue
         raise table.fault(

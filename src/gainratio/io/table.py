@@ -17,6 +17,8 @@ from gainratio.model.schema import Attribute
 BATCH_CELLS = 1 << 19
 LEAST_BATCH_ROWS = 500
 """Each column of a batch has a cost, which a wide table must not pay for every few rows."""
+SAVED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
+"""What pandas and Dask call a frame's index in a Parquet file."""
 _INVISIBLE = re.compile("[\x00\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 
 
@@ -49,6 +51,8 @@ class Table:
     parsed: Mapping[str, Parsed] = field(default_factory=dict)
     """The columns of such a file that were turned into numbers as they were read."""
     notices: tuple[str, ...] = ()
+    tallies: Mapping[str, Mapping[str | None, int]] = field(default_factory=dict)
+    """If the rows only stand in for a larger table: its rows with each text, by column."""
 
     def where(self, keep: pl.Series) -> "Table":
         if keep.all():
