@@ -89,10 +89,17 @@ def test_many_classes_are_listed_in_place_of_a_matrix():
     assert "Most often taken for" in text
 
 
+def test_with_costs_the_cost_leads():
+    costs, confusion = np.array([[0.0, 1], [10, 0]]), ((5, 3), (0, 2))
+    text = words(to_html(made_model([X], chain(1), costs=costs, training_confusion=confusion)))
+    assert "cases 0.300 cost of the cheapest fixed answer 0.800 error on" in text
+    assert "error of always answering" not in text
+
+
 def test_the_curve_marks_the_chosen_size():
     curve = ((1, 0.5), (2, 0.31), (4, 0.2), (9, 0.24))
     page = to_html(made_model([X], chain(3), size_curve=curve))
-    assert "the ring marks 20.0% at 4" in words(page, "curve")
+    assert "The ring marks this tree: 20.0% with 4 leaves" in words(page, "curve")
     assert 'id="curve"' not in to_html(made_model([X], chain(3)))
 
 

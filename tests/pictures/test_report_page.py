@@ -69,7 +69,7 @@ def test_folding_by_mouse(visit, golf):
 
 def test_the_keyboard_reaches_the_tree_and_the_form(visit):
     page = visit(to_html(made_model([X], chain(9))))
-    press(page, *["Tab"] * 13)
+    press(page, *["Tab"] * 14)
     assert page.evaluate("document.activeElement.role") == "tree"
     press(page, "ArrowDown", "ArrowDown")
     assert selected(page) == "x > 0"
@@ -119,8 +119,7 @@ def test_5000_leaves_open_readably_and_search_reaches_what_is_folded(visit):
 
 def test_a_wholly_unfolded_tree_draws_only_what_is_in_sight(visit):
     page = visit(to_html(wide_model()))
-    for _ in range(9):
-        click(page, "Unfold")
+    click(page, "All")
     assert page.locator("#folded").text_content() == ""
     assert 0 < len(conditions(page)) < 200
     page.locator("#viewport").press("End")

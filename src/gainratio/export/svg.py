@@ -20,7 +20,7 @@ from gainratio.model.fitted import Model
 from gainratio.model.tree import NONE
 
 INK, MUTED, BORDER, EDGE = "#1b2430", "#566170", "#c3cad4", "#c9d0da"
-MARGIN, PADDING, COLUMN_GAP, ROW_GAP = 20, 10, 44, 10
+MARGIN, PADDING, COLUMN_GAP, ROW_GAP, COUSIN_GAP = 20, 10, 44, 10, 20
 TITLE_SIZE, TEXT_SIZE, SMALL_SIZE, LINE_HEIGHT, BAR_HEIGHT, SWATCH = 16, 13, 12, 17, 7, 11
 LEAST_WIDTH, LEAST_BAR, WIDEST_EDGE = 420, 64, 14
 LEAST_SCALE = 0.7
@@ -136,7 +136,8 @@ def _place_rows(boxes: list[Box], top: float) -> float:
         for child in own:
             own_tops, own_bottoms = contours.pop()
             shared = min(len(tops), len(own_tops))
-            child.drop = (bottoms[:shared] + ROW_GAP - own_tops[:shared]).max(initial=0)
+            gaps = np.where(np.arange(shared), COUSIN_GAP, ROW_GAP)
+            child.drop = (bottoms[:shared] + gaps - own_tops[:shared]).max(initial=0)
             tops = np.concatenate((tops, own_tops[shared:] + child.drop))
             bottoms = np.concatenate((own_bottoms + child.drop, bottoms[shared:]))
         middle = own[-1].drop / 2 if own else 0

@@ -1,7 +1,7 @@
 // The tree as cards: which are open, and where each one goes.
 "use strict";
 
-const CARD_WIDTH = 200, COLUMN_GAP = 40, ROW_GAP = 9, LINE_HEIGHT = 17, MARGIN = 20, KNOB_ROOM = 24;
+const CARD_WIDTH = 200, COLUMN_GAP = 40, ROW_GAP = 8, COUSIN_GAP = 16, LINE_HEIGHT = 17, MARGIN = 20, KNOB_ROOM = 24;
 /** In a tree of many cards, a test with less than this part of the cases starts folded. */
 const MANY_CARDS = 50, NOTABLE_PART = 0.02;
 
@@ -135,7 +135,7 @@ class Outline {
       for (const child of card.branches) {
         const own = contours.pop();
         const shared = bottoms.slice(0, own.tops.length);
-        child.drop = shared.reduce((drop, bottom, at) => Math.max(drop, bottom + ROW_GAP - own.tops[at]), 0);
+        child.drop = shared.reduce((drop, bottom, at) => Math.max(drop, bottom + (at ? COUSIN_GAP : ROW_GAP) - own.tops[at]), 0);
         own.tops.forEach((top, at) => {
           tops[at] ??= top + child.drop;
           bottoms[at] = own.bottoms[at] + child.drop;

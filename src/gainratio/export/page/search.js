@@ -8,7 +8,7 @@ function goToMatch(step) {
   foundPlace = (foundPlace + step + found.length) % found.length || 0;
   const status = found.length ? `${amount(foundPlace + 1)} of ${amount(found.length)}` : "No match";
   byId("found").textContent = byId("search").value.trim() && status;
-  treeView.select(found[foundPlace]);
+  if (found.length) treeView.jumpTo(found[foundPlace]);
 }
 
 /** The match with the most cases comes first. */

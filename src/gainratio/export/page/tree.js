@@ -97,14 +97,21 @@ class TreeView {
     }
   }
 
+  /** Selects a card that may be far away, and puts it at half height. */
+  jumpTo(card) {
+    this.select(card);
+    const { left, height } = this.viewport.sight;
+    this.viewport.moveTo(left, card.y - height / 2);
+  }
+
   toggle(card) {
     if (!this.outline.folds(card)) return this.select(card);
     this.outline.setOpen(card, !card.open);
     this.select(card.members?.[0] ?? card);
   }
 
-  unfoldLevel() {
-    for (const card of this.outline.shown) card.open = this.outline.folds(card);
+  unfold(cards) {
+    for (const card of cards) card.open = this.outline.folds(card);
     this.#rearrange();
   }
 
@@ -173,7 +180,8 @@ const treeView = new TreeView(new Outline(trees[0], data.outline), byId("viewpor
 answerListeners.push((answer) => treeView.light(answer));
 for (const [id, action] of Object.entries({
   fold: () => treeView.foldLevel(),
-  unfold: () => treeView.unfoldLevel(),
+  unfold: () => treeView.unfold(treeView.outline.shown),
+  "unfold-all": () => treeView.unfold(treeView.outline.cards.flatMap((card) => [card, card.rest ?? card])),
   reset: () => treeView.reset(),
   fit: () => treeView.fit(),
   "zoom-in": () => treeView.viewport.zoomTo(treeView.viewport.zoom * ZOOM_STEP),
