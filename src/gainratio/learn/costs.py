@@ -24,7 +24,7 @@ LEAST_STAKE = 1e-6
 @dataclass(frozen=True, eq=False)
 class Stakes:
     factors: Floats
-    """What each class's weights are multiplied by. The total weight stays the same."""
+    """What each class's weights are multiplied by."""
     losses: Floats
     """The cost of each answer, by true class, for a unit of the new weight. An error averages 1."""
 
@@ -38,7 +38,9 @@ class Stakes:
             others.any(axis=1), others.sum(axis=1), 1
         )
         stakes = np.maximum(stakes, LEAST_STAKE * stakes[totals > 0].max() or 1)
-        return cls(stakes * (totals.sum() / (stakes @ totals)), regrets / stakes[:, None])
+        # A costly case is no more evidence than any other, so the weights sum to the effective size
+        # of the sample (Kish's). Keeping the total would have pruning trust such cases too much.
+        return cls(stakes * ((stakes @ totals) / (stakes**2 @ totals)), regrets / stakes[:, None])
 
     def weighted(self, cases: Cases) -> Cases:
         return replace(cases, weights=cases.weights * self.factors[cases.classes])

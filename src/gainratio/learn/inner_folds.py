@@ -31,11 +31,11 @@ def inner_folds(ranked: Ranked, cv: Cv, seed: int) -> Sequence[Fold]:
     cases, weights = ranked.cases, ranked.cases.weights
     if _is_table_of_counts(ranked):
         order, n_folds = shuffled(cases, seed), cv or N_FOLDS
-        shares = np.empty((n_folds, cases.n_rows))
+        shares, repeats = np.empty((n_folds, cases.n_rows)), np.ceil(weights[order])
         dealt = np.random.default_rng(seed).multinomial(
-            weights[order].astype(np.int64), np.full(n_folds, 1 / n_folds)
+            repeats.astype(np.int64), np.full(n_folds, 1 / n_folds)
         )
-        shares[:, order] = dealt.T / weights[order]
+        shares[:, order] = dealt.T / repeats
         held_out = list(shares)
     elif cv is None and cases.n_rows > MOST_FOLDED_ROWS:
         held_out = [stratified_share(cases, 1 / N_FOLDS, seed) * 1.0]
@@ -50,6 +50,6 @@ def inner_folds(ranked: Ranked, cv: Cv, seed: int) -> Sequence[Fold]:
 
 def _is_table_of_counts(ranked: Ranked) -> bool:
     """Then new cases will repeat the rows at hand, so a row's repeats are dealt among the folds."""
-    weights = ranked.cases.weights
+    total = ranked.ticks.total_weight
     log_cells = np.log(np.maximum(ranked.table.n_values, 1)).sum()
-    return bool(weights.max() > 1 and not (weights % 1).any() and log_cells < np.log(weights.sum()))
+    return bool(total >= 2 * ranked.cases.n_rows and log_cells < np.log(total))

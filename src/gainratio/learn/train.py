@@ -48,13 +48,15 @@ def train(
         predictor = learned.trials[learned.best].pruned
     if stakes:
         predictor = stakes.unweighted(predictor, options)
-    return Model(cases.schema, predictor, options, _class_weights(cases), costs, size_curve=curve)
+    return Model(
+        cases.schema, predictor, options, rounded_class_weights(cases), costs, size_curve=curve
+    )
 
 
 def _losses(cases: Cases, stakes: Stakes | None) -> Floats:
     return stakes.losses if stakes else usual_costs(cases.schema)
 
 
-def _class_weights(cases: Cases) -> tuple[float, ...]:
+def rounded_class_weights(cases: Cases) -> tuple[float, ...]:
     # Rounded, as the last bits of a sum of fractions depend on the order of the rows.
     return tuple(float(f"{weight:.12g}") for weight in cases.class_weights())
