@@ -16,8 +16,8 @@ class C45RulesClassifier(Classifier):
     """An ordered set of C4.5 rules, drawn from an unpruned tree.
 
     The first rule that covers a row decides it, else the default class does. A condition on an
-    unknown value is false. `predict_proba` gives the deciding rule's probabilities, of which the
-    largest is its class unless there are costs.
+    unknown value is false. `predict_proba` gives the class shares, smoothed, among the training
+    rows that the same rule decides. The largest is the rule's class unless there are costs.
 
     Parameters
     ----------
@@ -28,7 +28,7 @@ class C45RulesClassifier(Classifier):
     fisher_level : float, default=None
         Also drop conditions that fail Fisher's exact test at this level, such as 0.05.
     annealing : bool, default=False
-        Whether to choose each class's rules by simulated annealing.
+        Whether to search longer for each class's rules, by slow simulated annealing.
     min_cases, criterion, max_depth, group_values, trials, window, increment
         Those of the tree, as for `C45Classifier`.
     costs, categorical_features, class_weight, n_jobs, random_state

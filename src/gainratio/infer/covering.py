@@ -69,39 +69,36 @@ def _matcher(rule_set: RuleSet, schema: Schema, start: int) -> Matcher:
     for place, rule in enumerate(rules):
         for condition in merged(rule.conditions):
             asked[condition.attribute][place] = condition
-    parts = [_accepting(schema.attributes[a], by_rule, len(rules)) for a, by_rule in asked.items()]
-    every_rule = _packed(np.ones((1, len(rules)), np.bool_))
+    flags = np.arange(len(rules) + -len(rules) % 64) < len(rules)
+    every_rule = np.packbits(flags, bitorder="little").view("<i8")[:, None]
+    parts = [_accepting(schema.attributes[a], by_rule, every_rule) for a, by_rule in asked.items()]
     return Matcher(
         start,
         np.array([threshold for thresholds, _ in parts for threshold in thresholds], np.float64),
         np.cumsum([0, *(len(thresholds) for thresholds, _ in parts)]),
-        np.cumsum([0, *(len(table) for _, table in parts)]),
-        np.concatenate([*(table for _, table in parts), every_rule]).T.copy(),
+        np.cumsum([0, *(table.shape[1] for _, table in parts)]),
+        np.concatenate([*(table for _, table in parts), every_rule], axis=1),
     )
 
 
 def _accepting(
-    attribute: Attribute, by_rule: dict[int, Condition], n_rules: int
+    attribute: Attribute, by_rule: dict[int, Condition], every_rule: Longs
 ) -> tuple[list[float], Longs]:
     """An attribute's thresholds, and the rules that accept each of its slots."""
     thresholds = sorted({b for c in by_rule.values() for b in (c.above, c.up_to) if b is not None})
     if by_rule and attribute.is_continuous and not thresholds:
         thresholds = [0.0]  # without one, values would be taken for codes
     n_known = len(thresholds) + 1 if thresholds else len(attribute.values)
-    accepts = np.ones((n_known + 1 if by_rule else 1, n_rules), np.bool_)
+    accepting = every_rule.repeat(n_known + 1 if by_rule else 1, axis=1)
     for place, condition in by_rule.items():
-        slots = accepts[:, place]
+        slots, bit = accepting[place // 64], np.int64(1) << place % 64
+        slots &= ~bit
         if condition.values is not None:
-            slots[:] = False
-            slots[list(condition.values)] = True
-        if condition.above is not None:
-            slots[: bisect_left(thresholds, condition.above) + 1] = False
-        if condition.up_to is not None:
-            slots[bisect_left(thresholds, condition.up_to) + 1 :] = False
-        slots[-1] = condition.or_unknown
-    return thresholds, _packed(accepts)
-
-
-def _packed(flags: np.ndarray) -> Longs:
-    packed = np.packbits(flags, axis=1, bitorder="little")
-    return np.pad(packed, ((0, 0), (0, -packed.shape[1] % 8))).view("<i8")
+            slots[list(condition.values)] |= bit
+        else:
+            above, up_to = condition.above, condition.up_to
+            start = 0 if above is None else bisect_left(thresholds, above) + 1
+            slots[start : n_known if up_to is None else bisect_left(thresholds, up_to) + 1] |= bit
+        if condition.or_unknown:
+            slots[-1] |= bit
+    return thresholds, accepting

@@ -142,12 +142,17 @@ def _prune(
         bench.levels[level], bench.more_right[level], bench.more_wrong[level] = level, 0, 0
         key += paths.key[bench.path[level]]
     right, wrong = _start(layout, label, n_digits, bench)
+    idle = left  # so many at the front are known to add no case, and only the last can be weakest
     while left:
-        _credit_near_cases(layout, label, left, bench)
-        more_right, more_wrong = bench.more_right[:left], bench.more_wrong[:left]
-        place = weakest_condition(right, wrong, more_right, more_wrong, default, standard)
+        idle = min(idle, _credit_near_cases(layout, label, left, bench))
+        first, more_right, more_wrong = max(0, idle - 1), bench.more_right, bench.more_wrong
+        place = weakest_condition(
+            right, wrong, more_right[first:left], more_wrong[first:left], default, standard
+        )
         if place == KEEP_ALL:
             break
+        place += first
+        idle = min(idle, place)
         level = bench.levels[place]
         right, wrong = right + more_right[place], wrong + more_wrong[place]
         key -= paths.key[bench.path[level]]
@@ -186,28 +191,38 @@ def _start(layout: Layout, label: int, n_digits: int, bench: Bench) -> tuple[int
 
 
 @inline_kernel
-def _credit_near_cases(layout: Layout, label: int, left: int, bench: Bench) -> None:
-    """Add each near case to the figures of the one condition that it fails."""
+def _credit_near_cases(layout: Layout, label: int, left: int, bench: Bench) -> int:
+    """Add each near case to the one condition that it fails, and give the first that got any."""
     near, words = bench.near, bench.near_words
     start, stop = layout.first_word[label], layout.first_word[label + 1]
     n_words = 0
     for word in range(len(near)):
         n_words += near[word] != 0
-    if n_words * SPARSE_PART > len(near):
-        for place in range(left):
-            failing = bench.failing[bench.levels[place]]
-            bench.more_right[place] += weigh_common(layout, near, failing, start, stop)
-            bench.more_wrong[place] += weigh_common(layout, near, failing, 0, start)
-            bench.more_wrong[place] += weigh_common(layout, near, failing, stop, len(near))
-    elif n_words:
+    if not n_words:
+        return left
+    is_sparse, own_start, own_stop = n_words * SPARSE_PART <= len(near), 0, 0
+    if is_sparse:
         own_start = _list_words(near, 0, start, words, 0)
         own_stop = _list_words(near, start, stop, words, own_start)
         _list_words(near, stop, len(near), words, own_stop)
-        for place in range(left):
-            failing = bench.failing[bench.levels[place]]
-            bench.more_right[place] += _weigh_at(layout, near, failing, words[own_start:own_stop])
-            bench.more_wrong[place] += _weigh_at(layout, near, failing, words[:own_start])
-            bench.more_wrong[place] += _weigh_at(layout, near, failing, words[own_stop:n_words])
+        owed = _weigh_at(layout, near, near, words[:n_words])
+    else:
+        owed = weigh_common(layout, near, near, 0, len(near))
+    while owed:
+        left -= 1
+        failing = bench.failing[bench.levels[left]]
+        if is_sparse:
+            right = _weigh_at(layout, near, failing, words[own_start:own_stop])
+            wrong = _weigh_at(layout, near, failing, words[:own_start])
+            wrong += _weigh_at(layout, near, failing, words[own_stop:n_words])
+        else:
+            right = weigh_common(layout, near, failing, start, stop)
+            wrong = weigh_common(layout, near, failing, 0, start)
+            wrong += weigh_common(layout, near, failing, stop, len(near))
+        bench.more_right[left] += right
+        bench.more_wrong[left] += wrong
+        owed -= right + wrong
+    return left
 
 
 @inline_kernel

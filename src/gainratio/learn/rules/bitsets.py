@@ -19,7 +19,7 @@ from gainratio.kernels.threads import Workers
 from gainratio.learn.ranks import Ticks
 from gainratio.learn.rules.conditions import Conditions
 from gainratio.learn.rules.table import RuleTable
-from gainratio.model.arrays import Ints, Longs
+from gainratio.model.arrays import Floats, Ints, Longs
 from gainratio.model.tree import Tree
 
 STRETCHES = 64
@@ -82,6 +82,9 @@ class CaseBits:
         counts = np.zeros((len(covers.start) - 1, len(self.class_weights)), np.int64)
         weigh_by_class.for_steps(self.steps + 5 * len(covers.word))(self.layout, covers, counts)
         return counts
+
+    def weights(self, ticks: Longs) -> Floats:
+        return ticks.astype(np.float64) * self.ticks.tick
 
     def counts_among(self, sets: Longs, among: Longs) -> Longs:
         """The weight that each of some whole bitsets shares with another, by class."""

@@ -26,8 +26,8 @@ def standard_for(bits: CaseBits, options: Options) -> Standard:
 
 def default_errors(bits: CaseBits) -> Floats:
     """By class, the error that its rules have to beat."""
-    tick = bits.ticks.tick
-    return 1 - (bits.class_weights * tick + 1) / (bits.class_weights.sum() * tick + 2)
+    class_weights = bits.weights(bits.class_weights)
+    return 1 - (class_weights + 1) / (class_weights.sum() + 2)
 
 
 def find_candidates(
@@ -35,8 +35,8 @@ def find_candidates(
 ) -> RuleTable:
     depth, number = bits.depths_and_numbers(tree)
     is_heavy = tree.weight >= 1 - weight_tie(bits.ticks.total_weight)
-    leaves = np.flatnonzero((tree.tests.attribute == NONE) & is_heavy)
-    leaves = leaves[np.argsort(number[leaves])].astype(np.int32)
+    leaves = np.flatnonzero((tree.tests.attribute == NONE) & is_heavy).astype(np.int32)
+    leaves = leaves[np.argsort(number[leaves])]
     paths = Paths(tree.parent, depth, condition_of_node, tree.label, random_keys(tree.size))
     standard, default, workers = standard_for(bits, options), default_errors(bits), bits.workers
 

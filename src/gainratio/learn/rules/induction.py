@@ -56,13 +56,11 @@ class Induction:
 
     def rule_set(self, hearing: Hearing) -> RuleSet:
         """The rules that are left after a hearing on the training cases."""
-        listed, counts = (
-            RuleTable.joined([hearing.rules, RuleTable.one(hearing.default)]),
-            hearing.covered(),
-        )
+        listed = RuleTable.joined([hearing.rules, RuleTable.one(hearing.default)])
+        counts = hearing.covered()
         listed.error[-1] = self._default_error(hearing.default, counts[-1])
-        class_weights = self.bits.class_weights * self.bits.ticks.tick
-        answers = rule_answers(listed.label, counts, hearing.decided(), class_weights)
+        class_weights = self.bits.weights(self.bits.class_weights)
+        answers = rule_answers(listed.label, hearing.decided(), class_weights)
         *rules, default = self._rules(listed, counts, answers)
         return RuleSet(tuple(rules), default)
 

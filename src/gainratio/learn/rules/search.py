@@ -48,7 +48,7 @@ def cheapest_sets(pools: list[Pool], options: Options, bits: CaseBits) -> list[B
         else:
             run, at_once = anneal.for_steps(steps), max(1, CALL_STEPS // sweep_steps[place])
             for start in range(0, len(plan.heat), at_once):
-                run(pool, choice, Sweeps(*(it[start : start + at_once] for it in plan)), best)
+                run(pool, choice, Sweeps._make(it[start : start + at_once] for it in plan), best)
         workers.report("Choosing rules", next(finished) / len(jobs))
         return best
 
@@ -70,7 +70,7 @@ def _plans(pool: Pool, options: Options) -> list[Sweeps | None]:
     share = np.full_like(heat, CONTINUE)
     share[:, 0] = np.resize(SHARES, n_runs)
     seed = np.random.default_rng(options.random_state).integers(1, MODULUS, heat.shape)
-    return [Sweeps(*(it[half::2].flatten() for it in (share, heat, seed))) for half in range(2)]
+    return [Sweeps._make(it[half::2].flatten() for it in (share, heat, seed)) for half in range(2)]
 
 
 def _empty_choice(pool: Pool) -> Choice:

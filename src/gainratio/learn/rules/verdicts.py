@@ -72,8 +72,8 @@ class Hearing:
         used = ledger.decided.sum(axis=1)
         wrong = used - ledger.decided[np.arange(len(used)), ledger.label]
         rules, places = self._rules, np.flatnonzero(used[:-1])
-        weights = [it * self._bits.ticks.tick for it in (used, wrong, ledger.better, ledger.worse)]
-        columns = rules.number, rules.size, rules.error, rules.label, *weights
+        weights = self._bits.weights(np.stack((used, wrong, ledger.better, ledger.worse)))
+        columns: list[np.ndarray] = [rules.number, rules.size, rules.error, rules.label, *weights]
         return list(map(Verdict, *(column[places].tolist() for column in columns)))
 
     def confusion(self) -> Floats:
@@ -81,14 +81,14 @@ class Hearing:
         decided = self._ledger.decided
         by_predicted = np.zeros((decided.shape[1],) * 2, np.int64)
         np.add.at(by_predicted, self._ledger.label, decided)
-        return by_predicted.T * self._bits.ticks.tick
+        return self._bits.weights(by_predicted.T)
 
     def decided(self) -> Floats:
         """The weight that each rule that is left decides, and then the default, by class."""
-        return self._ledger.decided[~self._ledger.dropped] * self._bits.ticks.tick
+        return self._bits.weights(self._ledger.decided[~self._ledger.dropped])
 
     def covered(self) -> Floats:
         """The same for all that they cover. The default covers what no rule does."""
         counts = self._bits.counts(self._covers)
         counts[-1] = self._ledger.decided[-1]
-        return counts[~self._ledger.dropped] * self._bits.ticks.tick
+        return self._bits.weights(counts[~self._ledger.dropped])
