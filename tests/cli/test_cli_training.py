@@ -4,13 +4,14 @@ import io
 import re
 import sys
 from dataclasses import fields
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 from gainratio.cli.commands import parse
-from gainratio.cli.learning_flags import options_from
+from gainratio.cli.learning_flags import ALGORITHMS, SETTINGS, options_from
 from gainratio.cli.reading_flags import reading_from
 from gainratio.io.model_file import load_model
 from gainratio.model.options import Options
@@ -161,6 +162,14 @@ def test_every_setting_is_a_flag(run, settings):
     flags = run("train --help").out
     for setting in fields(settings):
         assert re.search(rf"--(no-)?{setting.name.replace('_', '-')}\b", flags)
+
+
+def test_the_manual_says_which_algorithm_takes_each_flag():
+    manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
+    for setting in chain.from_iterable(SETTINGS.values()):
+        [row] = re.findall(rf"^\|[^|]*`{setting.flag}[ `].*", manual, re.MULTILINE)
+        listed = row.split("|")[3].replace(",", "").split()
+        assert setting.algorithms.split() == (list(ALGORITHMS) if listed == ["all"] else listed)
 
 
 def test_the_help_states_the_true_defaults(run):

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import warnings
 from dataclasses import asdict
 from datetime import date, timedelta
 
@@ -124,6 +125,15 @@ def test_reduced_error_pruning_takes_the_users_validation_rows(golf):
 def test_class_weight_shifts_the_answer():
     table, labels = [[0]] * 10, ["well"] * 8 + ["sick"] * 2
     assert C45Classifier(class_weight={"sick": 10}).fit(table, labels).predict([[0]]) == ["sick"]
+
+
+def test_a_column_that_matches_nothing_gets_a_notice():
+    model = C45Classifier().fit({"zip": ["00501", "02134"] * 20}, [0, 1] * 20)
+    with pytest.warns(GainratioWarning, match="'zip' counts as unknown .* 501, .* '00501'"):
+        model.predict({"zip": [501, 2134] * 20})
+    with warnings.catch_warnings(action="error"):
+        model.predict({"zip": [None] * 40})
+        model.predict({"zip": ["00501"] + ["99999"] * 39})
 
 
 def test_numbers_in_an_array_of_text_get_a_notice(golf):

@@ -24,7 +24,7 @@ from gainratio.kernels.threads import Workers
 from gainratio.model.options import Options
 
 SAVED = Path(__file__).parent.parent / "saved"
-KINDS = ["tree", "id3", "rules"]
+KINDS = ["tree", "id3", "rules", "compact", "boosted"]
 EXPECTED = json.loads((SAVED / "format-1-predictions.json").read_text())
 
 

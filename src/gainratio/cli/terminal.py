@@ -32,6 +32,9 @@ def say(lines: Iterable[Line], stream: TextIO | None = None) -> None:
     stream = stream or sys.stdout
     styled = stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     for line in lines:
+        if type(line) is str and line.isprintable():  # a large tree has many thousands of these
+            stream.write(line.rstrip(" ") + "\n")
+            continue
         spans = map(_span, line if isinstance(line, list) else [line])
         parts = (
             f"\x1b[{style}m{text}\x1b[0m" if styled and style else text for text, style in spans

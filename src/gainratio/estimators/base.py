@@ -18,7 +18,7 @@ from gainratio.data.predicting import rows_to_predict
 from gainratio.data.tables import as_table
 from gainratio.data.weights import with_class_weight
 from gainratio.errors import GainratioError
-from gainratio.estimators import notices
+from gainratio.estimators import notices, on_dask
 from gainratio.infer.importance import importances
 from gainratio.infer.predict import decide, probabilities
 from gainratio.kernels.threads import Workers
@@ -56,31 +56,39 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """
         options, workers, y = self._options(), Workers(self.n_jobs), _one_column(y)
         name = getattr(y, "name", None)
+        name = name if isinstance(name, str) and name else "class"
+        categorical = () if self.categorical_features is None else self.categorical_features
+        if on_dask.is_on_dask(X):
+            table = X, y, sample_weight
+            model, n_rows = on_dask.learn(self, options, table, validation, categorical, name)
+            notices.about_columns(model.schema, X, self.categorical_features)
+            notices.about_weights(model, n_rows)
+            return self._adopt(model, y.dtype)
         cases = training_cases(
-            X,
-            y,
-            sample_weight,
-            categorical=() if self.categorical_features is None else self.categorical_features,
-            target_name=name if isinstance(name, str) and name else "class",
-            workers=workers,
+            X, y, sample_weight, categorical=categorical, target_name=name, workers=workers
         )
         notices.about_columns(cases.schema, X, self.categorical_features)
         classes, cases = cases.classes, with_class_weight(cases, self.class_weight)
         cv = self._inner_folds(X, y, sample_weight, (cases.class_weights() > 0)[classes])
         held_out = None if validation is None else self._held_out(cases, options, validation)
         model = self._learn(cases, options, workers, held_out, cv)
-        notices.about_weights(model, cases)
+        notices.about_weights(model, cases.n_rows)
         return self._adopt(model, getattr(y, "dtype", None))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's class, in the labels' own type. Columns are matched by name."""
         model = self._fitted()
+        if on_dask.is_on_dask(X):
+            return on_dask.predict(self, X, probabilities=False)
         answers = probabilities(model.predictor, self._rows(X), Workers(self.n_jobs))
         return self._labels.take(decide(answers, model.costs))
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's class probabilities, in the order of `classes_`."""
-        answers = probabilities(self._fitted().predictor, self._rows(X), Workers(self.n_jobs))
+        model = self._fitted()
+        if on_dask.is_on_dask(X):
+            return on_dask.predict(self, X, probabilities=True)
+        answers = probabilities(model.predictor, self._rows(X), Workers(self.n_jobs))
         return answers if self._sorting is None else answers[:, self._sorting]
 
     @property
@@ -155,13 +163,14 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         used = model.predictor.used_attributes
         rows = rows_to_predict(model.schema, table, used, Workers(self.n_jobs))
         notices.about_matching(model.schema, table)
+        notices.about_values(rows, table, used)
         return rows
 
 
 def _one_column(labels: Any) -> Any:
     if labels is None:
         raise GainratioError("fit requires y to be passed, but the target y is None")
-    if getattr(labels, "shape", ())[1:] != (1,):
+    if getattr(labels, "shape", ())[1:] != (1,) or on_dask.is_on_dask(labels):
         return labels
     message = "A column-vector y was passed when a 1d array was expected; its one column is used"
     warnings.warn(message, DataConversionWarning, stacklevel=3)

@@ -1,20 +1,24 @@
 """What the estimators warn about. Each warning points at the user's own call."""
 
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from gainratio.data.attributes import ID_NOTE
-from gainratio.data.cases import Cases
-from gainratio.data.matching import matches_by_name
+from gainratio.data.cases import UNKNOWN_CODE, Rows
+from gainratio.data.categories import unseen_rows
+from gainratio.data.cells import as_label
+from gainratio.data.matching import matches_by_name, places_of
 from gainratio.data.tables import Table
+from gainratio.data.weights import starved_by_weights
 from gainratio.errors import GainratioWarning
 from gainratio.model.fitted import Model
 from gainratio.model.schema import Attribute, Schema
-from gainratio.model.ties import TIE
 
 _FROM_FIT, _FROM_ROWS = 3, 4
+_TELLING_ROWS = 20
 
 
 def about_columns(schema: Schema, table: Any, categorical_features: Any) -> None:
@@ -36,12 +40,12 @@ def about_columns(schema: Schema, table: Any, categorical_features: Any) -> None
         )
 
 
-def about_weights(model: Model, cases: Cases) -> None:
-    total, mixed = sum(model.class_weights), np.count_nonzero(model.class_weights) > 1
-    if mixed and total < cases.n_rows * (1 - TIE) and not model.predictor.used_attributes:
+def about_weights(model: Model, n_rows: int) -> None:
+    if starved_by_weights(model, n_rows):
+        total = sum(model.class_weights)
         warnings.warn(
             f"the model tests nothing, perhaps because weights count as repeats and these "
-            f"{cases.n_rows:,} rows weigh only {total:.3g} in all; scale them to a mean of 1",
+            f"{n_rows:,} rows weigh only {total:.3g} in all; scale them to a mean of 1",
             GainratioWarning,
             stacklevel=_FROM_FIT,
         )
@@ -55,6 +59,24 @@ def about_matching(schema: Schema, table: Table) -> None:
             GainratioWarning,
             stacklevel=_FROM_ROWS,
         )
+
+
+def about_values(rows: Rows, table: Table, attributes: Sequence[int]) -> None:
+    """A column that matches nothing has most likely changed its type or spelling on the way."""
+    if rows.n_rows < _TELLING_ROWS:
+        return
+    for at in attributes:
+        attribute = rows.schema.attributes[at]
+        if attribute.is_categorical and rows.column(at).max() == UNKNOWN_CODE:
+            coded = table.read_to_match(places_of(rows.schema, table, [at])[0])
+            if len(unseen := coded.codes[unseen_rows(attribute, coded)]):
+                warnings.warn(
+                    f"column {attribute.name!r} counts as unknown in every row: it has values such "
+                    f"as {as_label(coded.values[unseen[0]])!r}, and the model knows only ones "
+                    f"such as {attribute.values[0]!r}",
+                    GainratioWarning,
+                    stacklevel=_FROM_ROWS,
+                )
 
 
 def _spells_numbers(attribute: Attribute) -> bool:
