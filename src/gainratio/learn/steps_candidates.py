@@ -41,8 +41,8 @@ _WITHOUT_FIGURES = (verdicts.SPENT, verdicts.NO_CUT, verdicts.NO_GROUPING)
 
 def subset_of(schema: Schema, conditions: Sequence[Condition], counts: Floats) -> Subset:
     held = {c: weight for c, weight in zip(schema.classes, counts.tolist(), strict=True) if weight}
-    entropy = max(0.0, info(np.array([*held.values()]) / counts.sum()))
-    return Subset(tuple(condition_text(schema, c) for c in conditions), held, float(entropy))
+    entropy = max(0.0, info((counts[counts > 0] / sum(held.values())).tolist()))
+    return Subset(tuple(condition_text(schema, c) for c in conditions), held, entropy)
 
 
 class Part(NamedTuple):
@@ -50,12 +50,13 @@ class Part(NamedTuple):
 
     cases: Cases
     rows: Longs | slice
-    classes: Longs
+    classes: np.ndarray
     weights: Floats
 
     @classmethod
     def whole(cls, cases: Cases) -> "Part":
-        return cls(cases, slice(None), cases.classes.astype(np.int64), cases.weights)
+        classes = cases.classes.astype(np.min_scalar_type(-len(cases.schema.classes)))
+        return cls(cases, slice(None), classes, cases.weights)
 
     def column(self, attribute: int) -> np.ndarray:
         return self.cases.column(attribute)[self.rows]
@@ -63,11 +64,13 @@ class Part(NamedTuple):
     def counts(self, branch: np.ndarray, n_branches: int) -> Floats:
         """By branch, then class. The first row is for branch -1, the cases that lack the value."""
         n_classes = len(self.cases.schema.classes)
-        cells = np.multiply(branch, n_classes, dtype=np.int64)
+        counts = np.zeros((n_branches + 1, n_classes))
+        # Narrow numbers, since fresh pages for wide ones would cost more than the counting.
+        cells = np.multiply(branch, n_classes, dtype=np.min_scalar_type(-counts.size - 1))
         cells += self.classes
         cells += n_classes
-        counts = np.bincount(cells, self.weights, (n_branches + 1) * n_classes)
-        return counts.astype(float, copy=False).reshape(-1, n_classes)
+        np.add.at(counts.reshape(-1), cells, self.weights)
+        return counts
 
     def branches(self, conditions: Sequence[Condition]) -> np.ndarray:
         """The branch that each case takes at a test, or -1 if it lacks the value."""
