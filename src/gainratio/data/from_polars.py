@@ -56,7 +56,7 @@ def _text(column: pl.Series) -> Coded:
             return Coded(_codes(column, len(shared)), shared.to_list(), all_occur=False)
         words = column.to_physical().cast(pl.Int64).fill_null(UNKNOWN_CODE)
     else:
-        # Polars shows its strings' bytes only through PyArrow, and its own coding takes thrice as
+        # Polars shows its strings' bytes only through PyArrow, and its own coding takes twice as
         # long. The chance that two of 10,000 values share a 64-bit hash is 3 in a million million.
         words = column.hash()
     codes, first_rows = by_words(words.to_numpy())

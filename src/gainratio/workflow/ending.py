@@ -24,7 +24,7 @@ def exit_status(job: Callable[[], None], complain: Callable[[str], None]) -> int
     # NumPy's BLAS starts spinning threads on import, and no command has work for them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Searching the libraries' objects for cycles, while they load and again at exit, would take
-    # a sixth of a short command.
+    # much of a short command.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
