@@ -71,6 +71,17 @@ def test_as_data():
     ]
 
 
+@pytest.mark.parametrize("cut", [0.7, 2e-6, 2.0000001e-6, 0.1 + 0.2])
+def test_the_printed_test_agrees_with_predict_at_the_neighbouring_doubles(cut):
+    """Field case 27."""
+    values = [np.nextafter(cut, 0), cut, np.nextafter(cut, 1)]
+    explanations = explained(made_model([X], Split(0, [NO, YES], cut)), x=values)
+    assert [explanation.prediction for explanation in explanations] == ["no", "no", "yes"]
+    for value, explanation in zip(values, explanations, strict=True):
+        assert eval(explanation.paths[0]["conditions"][0], {"x": value})
+        assert float(str(explanation).split("(it is ")[1].split(")")[0]) == value
+
+
 def test_an_empty_leaf_shows_the_cases_that_it_answers_by():
     text = str(explained(MODEL, x=[40], colour=["gray"]))
     assert "no training cases; before the last test, 10 training cases: 6 no, 4 yes" in text

@@ -121,9 +121,12 @@ class Explanation:
                 yield f"{attribute.name} = {value_text(attribute, value)} {cause}"
 
     def _path_lines(self, segment: Segment, said: Container[str] = ()) -> Iterator[str]:
-        for condition, text in zip(segment.conditions, segment.wording, strict=True):
-            if text not in said:
-                yield self._beside_value(condition, text)
+        """The conditions that tell a divided row's paths apart come first."""
+        attributes = self._model.schema.attributes
+        pairs = list(zip(segment.conditions, segment.wording, strict=True))
+        if self.divided_at:
+            pairs.sort(key=lambda pair: attributes[pair[0].attribute].name not in self.divided_at)
+        yield from (self._beside_value(c, text) for c, text in pairs if text not in said)
         predictor = self._model.predictor
         if any(segment.counts) or not isinstance(predictor, Tree):
             yield f"-> {self._cases_text(segment.counts)}"
