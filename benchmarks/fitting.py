@@ -21,8 +21,8 @@ def run() -> Iterator[Table]:
     yield small_fits()
 
 
-def fit_seconds(frame, labels, sample_weight=None, **settings) -> float:
-    model = C45Classifier(**settings).fit(frame, labels, sample_weight)  # loads the kernels
+def fit_seconds(model, frame, labels, sample_weight=None) -> float:
+    model.fit(frame, labels, sample_weight)  # loads the kernels
     return seconds(lambda: model.fit(frame, labels, sample_weight))
 
 
@@ -30,7 +30,7 @@ def beside_peers(title: str, names: tuple[str, ...]) -> Table:
     table = Table(f"{title}: seconds to fit", ["Table", "Rows", "gainratio", *PEERS, "Ratio"])
     for name in names:
         frame, labels = tables.load(name)
-        ours = fit_seconds(frame, labels)
+        ours = fit_seconds(C45Classifier(), frame, labels)
         theirs = [peer(frame, labels) for peer in PEERS.values()]
         table.rows.append([name, len(frame), ours, *theirs, min(theirs) / ours])
     mean = geometric_mean(row[-1] for row in table.rows)

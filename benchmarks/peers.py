@@ -40,12 +40,18 @@ def sklearn_seconds(frame: pd.DataFrame, labels: pd.Series) -> float:
     return seconds(lambda: sklearn_tree().fit(matrix, classes))
 
 
-def ydf_seconds(frame: pd.DataFrame, labels: pd.Series) -> float:
+def ydf_seconds(frame: pd.DataFrame, labels: pd.Series, weights: np.ndarray | None = None) -> float:
     import ydf
 
     table = frame.assign(_class=labels)
+    if weights is not None:
+        table["_weight"] = weights
     learner = ydf.CartLearner(
-        label="_class", max_depth=-1, min_examples=2, num_threads=usable_cores()
+        label="_class",
+        weights=None if weights is None else "_weight",
+        max_depth=-1,
+        min_examples=2,
+        num_threads=usable_cores(),
     )
     return seconds(lambda: learner.train(table, verbose=0))
 

@@ -8,7 +8,7 @@ from gainratio.data.cases import Cases, Rows
 from gainratio.kernels.jit import read_only
 from gainratio.kernels.routing import Router, Visits, add_answers, count_at_leaves
 from gainratio.kernels.threads import Workers
-from gainratio.model.arrays import Floats
+from gainratio.model.arrays import Floats, Ints
 from gainratio.model.tree import NONE, Tree
 
 BATCH_VALUES = 1 << 18
@@ -38,19 +38,24 @@ def batch_rows(tree: Tree) -> int:
     return max(1024, BATCH_VALUES // max(16, len(tree.used_attributes)))
 
 
-def tree_probabilities(tree: Tree, rows: Rows, workers: Workers) -> Floats:
-    router, used = router_for(tree), tree.used_attributes
-    sums = np.zeros((rows.n_rows, tree.counts.shape[1]))
-    steps = rows.n_rows * STEPS_PER_ROW
+def add_subtree_answers(
+    tree: Tree, values: Floats, rows: Ints, start: int, sums: Floats, steps: float
+) -> None:
+    """For some rows of a matrix from `Rows.values`. `steps` is the size of the whole job."""
+    scratch = room_for_visits(tree), room_for_visits(tree), np.empty((2, ROWS_TOGETHER), np.int32)
     add = add_answers.for_steps(steps)
-    batch = batch_rows(tree)
+    add(router_for(tree), tree.distribution, values, rows, start, *scratch, sums)
+
+
+def tree_probabilities(tree: Tree, rows: Rows, workers: Workers) -> Floats:
+    sums = np.zeros((rows.n_rows, tree.counts.shape[1]))
+    steps, batch = rows.n_rows * STEPS_PER_ROW, batch_rows(tree)
+    places = np.arange(min(batch, rows.n_rows), dtype=np.int32)
 
     def route(start: int) -> None:
         stop = min(start + batch, rows.n_rows)
-        stack, leaves = room_for_visits(tree), room_for_visits(tree)
-        values = rows.values(used, start, stop)
-        together = np.empty((2, ROWS_TOGETHER), np.int32)
-        add(router, tree.distribution, values, stack, leaves, together, sums[start:stop])
+        values = rows.values(tree.used_attributes, start, stop)
+        add_subtree_answers(tree, values, places[: stop - start], 0, sums[start:stop], steps)
 
     workers.map(route, range(0, rows.n_rows, batch), steps)
     return sums

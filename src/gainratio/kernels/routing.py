@@ -123,38 +123,22 @@ def _push(stack: Visits, top: int, node: int, weight: float) -> int:
 
 
 @inline_kernel
-def add_answer(
-    router: Router,
-    answers: Floats,
-    values: Floats,
-    row: int,
-    start: int,
-    stack: Visits,
-    leaves: Visits,
-    total: Floats,
+def _descend_whole(
+    router: Router, values: Floats, rows: Ints, start: int, at: Ints, active: Ints
 ) -> None:
-    """Add the answers of the leaves below `start` that a row reaches, each by its weight."""
-    for found in range(reach_leaves(router, values, row, start, stack, leaves)):
-        leaf, weight = leaves.node[found], leaves.weight[found]
-        for label in range(len(total)):
-            total[label] += weight * answers[leaf, label]
-
-
-@inline_kernel
-def _descend_whole(router: Router, values: Floats, start: int, at: Ints, active: Ints) -> None:
     """Take some rows down together, each to its leaf or to the first test that divides it.
 
     A step for every row in turn lets the processor overlap them, and has no branch to mispredict.
     """
-    tests, n_active = router.tests, len(at) if router.tests.attribute[0] != NONE else 0
-    for place in range(len(at)):
-        at[place], active[place] = 0, place
+    tests, n_active = router.tests, len(rows) if router.tests.attribute[start] != NONE else 0
+    for place in range(len(rows)):
+        at[place], active[place] = start, place
     while n_active:
         kept = 0
         for turn in range(n_active):
             place = active[turn]
-            node = at[unsigned(place)]
-            value = values[unsigned(tests.attribute[unsigned(node)]), unsigned(start + place)]
+            node, row = at[unsigned(place)], rows[unsigned(place)]
+            value = values[unsigned(tests.attribute[unsigned(node)]), unsigned(row)]
             branch = branch_of(tests, node, value)
             child = tests.first_child[unsigned(node)] + branch
             if not (_is_divided(router, child, branch) or _is_soft(router, node, value)):
@@ -168,22 +152,33 @@ def add_answers(
     router: Router,
     answers: Floats,
     values: Floats,
+    rows: Ints,
+    start: int,
     stack: Visits,
     leaves: Visits,
     together: Ints,
     sums: Floats,
 ) -> None:
-    """`together` is two lines of scratch, as long as the rows that are to descend together."""
-    for start in range(0, len(sums), together.shape[1]):
-        at = together[0][: len(sums) - start]
-        _descend_whole(router, values, start, at, together[1])
-        for place in range(len(at)):
-            node, row = at[place], start + place
+    """Add the answer of the subtree at `start` for each of some rows.
+
+    `together` is two lines of scratch, as long as the rows that are to descend together.
+    """
+    for first in range(0, len(rows), together.shape[1]):
+        some, at = rows[first : first + together.shape[1]], together[0]
+        _descend_whole(router, values, some, start, at, together[1])
+        for place in range(len(some)):
+            node, total = at[place], sums[unsigned(first + place)]
             if router.tests.attribute[unsigned(node)] == NONE:
-                for label in range(sums.shape[1]):
-                    sums[unsigned(row), label] += answers[unsigned(node), label]
-            else:
-                add_answer(router, answers, values, row, node, stack, leaves, sums[row])
+                _add(answers[unsigned(node)], 1.0, total)
+                continue
+            for found in range(reach_leaves(router, values, some[place], node, stack, leaves)):
+                _add(answers[leaves.node[found]], leaves.weight[found], total)
+
+
+@inline_kernel
+def _add(answer: Floats, weight: float, total: Floats) -> None:
+    for label in range(len(total)):
+        total[label] += weight * answer[label]
 
 
 @EntryPoint

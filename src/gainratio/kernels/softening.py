@@ -3,39 +3,15 @@
 import math
 
 from gainratio.kernels.jit import EntryPoint, inline_kernel
-from gainratio.kernels.measures import first_best
-from gainratio.kernels.routing import Router, Visits, add_answer, branch_of
-from gainratio.model.arrays import Floats, Ints, Longs
-from gainratio.model.ties import TIE
-from gainratio.model.tree import NONE
+from gainratio.kernels.routing import branch_of
+from gainratio.model.arrays import Floats, Ints
+from gainratio.model.tree import Tests
 
 
 @EntryPoint
-def judge_subtrees(
-    router: Router,
-    answers: Floats,
-    node: int,
-    values: Floats,
-    rows: Longs,
-    classes: Ints,
-    stack: Visits,
-    leaves: Visits,
-    answer: Floats,
-    branches: Ints,
-    wrong: Floats,
-) -> None:
-    """Find each row's branch and, if `wrong` has room, whether each subtree misjudges it."""
-    tests = router.tests
-    for case in range(len(rows)):
-        row = rows[case]
-        branches[case] = branch_of(tests, node, values[tests.attribute[node], row])
-        if branches[case] != NONE:
-            for branch in range(len(wrong)):
-                for label in range(len(answer)):
-                    answer[label] = 0
-                start = tests.first_child[node] + branch
-                add_answer(router, answers, values, row, start, stack, leaves, answer)
-                wrong[branch, case] = 1.0 if first_best(answer, TIE) != classes[row] else 0.0
+def find_branches(tests: Tests, node: int, values: Floats, branches: Ints) -> None:
+    for case in range(len(values)):
+        branches[case] = branch_of(tests, node, values[case])
 
 
 @EntryPoint
