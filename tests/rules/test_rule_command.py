@@ -81,3 +81,10 @@ def test_it_needs_the_trees_of_c45(run):
     run("", "")
     shutil.copy("DF.rules", "DF.unpruned")
     assert "DF.unpruned does not hold the trees of one run" in run(None, "", code=1)
+
+
+def test_a_threshold_of_minus_zero_keeps_its_sign_in_both_files(run):
+    Path("DF.names").write_text("a, b.\nx: continuous.\n")
+    Path("DF.data").write_text("-0.00,a\n1,b\n" * 10)
+    assert "x <= -0\n" in run("", "")
+    assert str(load_model("DF.rules").predictor.rules[0].conditions[0].up_to) == "-0.0"

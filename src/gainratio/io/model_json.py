@@ -59,7 +59,9 @@ def written(number: float) -> float | str:
     """JSON has no infinity, so that goes as text. Whole numbers lose their `.0`."""
     if math.isinf(number):
         return str(float(number))
-    return int(number) if abs(number) < 1e15 and number == int(number) else float(number)
+    is_whole = abs(number) < 1e15 and number == int(number)
+    is_minus_zero = number == 0 and math.copysign(1, number) < 0
+    return int(number) if is_whole and not is_minus_zero else float(number)
 
 
 def written_amounts(array: Floats) -> list[Any]:
