@@ -48,10 +48,8 @@ def branch_for(test: Test, value: float) -> int:
     """The branch for an encoded value (NaN if unknown), or NONE if the case is to be divided."""
     if math.isnan(value):
         return int(test.unknown_branch)
-    if not math.isnan(test.threshold):
-        return 1 if value > test.threshold else 0
-    if test.group_start == NONE:
-        return int(value)
+    if test.group_start == NONE:  # one sum serves both kinds of test, so no jump is mispredicted
+        return int(value if math.isnan(test.threshold) else 0.0) + int(value > test.threshold)
     branch = test.group_branch[test.group_start + int(value)]
     return int(test.unknown_branch if branch == NONE else branch)
 
