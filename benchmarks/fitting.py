@@ -39,15 +39,22 @@ def beside_peers(title: str, names: tuple[str, ...]) -> Table:
 
 
 def small_fits() -> Table:
-    columns = ["Table", "Rows", "gainratio", "scikit-learn", "Ratio"]
+    pair = ["gainratio", "scikit-learn", "Ratio"]
+    columns = ["Table", "Rows", *(f"{kind}: {it}" for kind in ("Frame", "Matrix") for it in pair)]
     table = Table("Small tables: milliseconds a fit, in a loop", columns)
-    table.note = "Both get a data frame, scikit-learn's with its text already turned into codes."
+    table.note = (
+        "Frame: ours has text, and scikit-learn's has codes. Matrix: both get the same codes."
+    )
     for name in SMALL:
         frame, labels = tables.load(name)
-        coded = pd.DataFrame(peers.ordinal(frame, labels)[0], columns=frame.columns)
-        ours = _milliseconds_each(C45Classifier, frame, labels)
-        theirs = _milliseconds_each(peers.sklearn_tree, coded, labels)
-        table.rows.append([name, len(frame), ours, theirs, theirs / ours])
+        matrix, classes = peers.ordinal(frame, labels)
+        row = [name, len(frame)]
+        coded = pd.DataFrame(matrix, columns=frame.columns)
+        for own, peer, y in (frame, coded, labels), (matrix, matrix, classes):
+            ours = _milliseconds_each(C45Classifier, own, y)
+            theirs = _milliseconds_each(peers.sklearn_tree, peer, y)
+            row += [ours, theirs, theirs / ours]
+        table.rows.append(row)
     return table
 
 

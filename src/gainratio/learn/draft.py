@@ -6,9 +6,12 @@ import numpy as np
 
 from gainratio.kernels.shaping import list_breadth_first
 from gainratio.kernels.threads import Workers
-from gainratio.learn.ranks import Ranked, has_negative_zero, threshold_limit
+from gainratio.kernels.thresholds import place_thresholds
+from gainratio.learn.ranks import Ranked, has_negative_zero
 from gainratio.model.arrays import Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests, Tree
+
+STEPS_PER_THRESHOLD = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,19 +91,19 @@ def with_thresholds(draft: Draft, rank_above: Ints, workers: Workers) -> Draft:
     """Move each threshold from the value below its cut up to the training value that serves."""
     ranked, tests = draft.ranked, draft.tests
     ranks, values = tests.threshold.copy(), tests.threshold.copy()
-    cuts = np.flatnonzero(~np.isnan(ranks))
-    cuts = cuts[np.argsort(tests.attribute[cuts], kind="stable")]
-    attributes, starts = np.unique(tests.attribute[cuts], return_index=True)
+    cuts = (ranks >= 0).nonzero()[0]
+    tested = tests.attribute[cuts]
+    cuts, n_cuts = cuts[tested.argsort()], np.bincount(tested)
+    attributes, ends = n_cuts.nonzero()[0], n_cuts.cumsum()
+    place = place_thresholds.for_steps(len(cuts) * STEPS_PER_THRESHOLD)
 
-    def resolve(job: tuple[int, Longs]) -> None:
-        attribute, nodes = job
+    def resolve(attribute: int) -> None:
+        nodes = cuts[ends[attribute] - n_cuts[attribute] : ends[attribute]]
         distinct = ranked.distinct_values(attribute)
-        limit = threshold_limit(distinct[ranks[nodes].astype(int)], distinct[rank_above[nodes]])
-        found = distinct.searchsorted(limit, "right") - 1
-        ranks[nodes], values[nodes] = found, limit if ranked.is_part else distinct[found]
-        if not values[nodes].all() and has_negative_zero(ranked.column(attribute)):
+        has_zero = place(distinct, nodes, rank_above, ranked.is_part, ranks, values)
+        if has_zero and has_negative_zero(ranked.column(attribute)):
             values[nodes[values[nodes] == 0]] = -0.0
 
-    jobs = zip(attributes.tolist(), np.split(cuts, starts[1:]), strict=False)
-    workers.map(resolve, jobs, int(ranked.table.listed[attributes].sum()) * ranked.cases.n_rows)
+    steps = np.count_nonzero(ranked.table.listed[attributes]) * ranked.cases.n_rows
+    workers.map(resolve, attributes.tolist(), steps)
     return replace(draft, tests=tests._replace(threshold=ranks), threshold_values=values)

@@ -50,10 +50,10 @@ def prune_pessimistically(
     tree = Pruned(
         tests=Tests._make(field.copy() for field in draft.tests),
         origin=np.arange(size, dtype=np.int32),
-        counts=np.zeros_like(draft.counts),
+        counts=np.zeros(draft.counts.shape, np.int64),
         estimate=longs(size),
         undivided=np.empty(size, np.bool_),
-        figures=longs(0, 3) if figures is None else figures,
+        figures=longs(0, pruning.N_FIGURES) if figures is None else figures,
     )
     np.add.at(tree.counts[0], words >> ranked.table.packing.class_shift, ticked)
     pruner = pruner_for(ranked, options)
@@ -87,10 +87,13 @@ class _Worker:
     def __init__(self, shared: _Shared, jobs: np.ndarray, words: Longs, weights: Longs) -> None:
         state = np.zeros(1, STATE)
         state["n_jobs"] = len(jobs)
-        tally = new_tally(len(words), shared.n_ways, shared.tree.counts.shape[1])
+        size = len(words)
+        words, weights = (enlarged(line, 2 * size, size) for line in (words, weights))
+        tally = new_tally(size, shared.n_ways, shared.tree.counts.shape[1])
         self._shared = shared
+        jobs = enlarged(jobs, len(jobs) + shared.n_ways + 64, len(jobs))
         self._work = Pruning(
-            state, jobs, words, weights, tally, longs(shared.n_ways), longs(2, len(words))
+            state, jobs, words, weights, tally, longs(shared.n_ways), longs(2, size)
         )
         self._gifts: dict[int, Future[int]] = {}
 
@@ -113,6 +116,8 @@ class _Worker:
     def _make_room(self, n_jobs: int, job: Record) -> None:
         work = self._work
         jobs, cases = pruning.room_needed(work)
+        if jobs <= len(work.jobs) and cases <= len(work.words):
+            return
         self._work = work._replace(
             jobs=enlarged(work.jobs, jobs + 32, n_jobs),
             words=enlarged(work.words, cases, job["top"]),

@@ -20,7 +20,6 @@ CASES_PER_COUNTED_VALUE = 8
 MANY_VALUES_FRACTION = 0.3
 MOST_TOTAL_WEIGHT = 1e15
 _BATCH_ROWS = 1 << 15
-_MIDPOINT_SLACK = 1e-9
 
 
 @dataclass(frozen=True)
@@ -101,13 +100,6 @@ class Ranked:
         return values[1:] + 0.0
 
 
-def threshold_limit(low: Floats, high: Floats) -> Floats:
-    """A cut's threshold is the greatest training value that is at most this."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        middle = low / 2 + high / 2 + 2 * _MIDPOINT_SLACK * (high / 2 - low / 2)
-    return np.minimum(np.fmax(middle, low), np.nextafter(high, -np.inf))
-
-
 def has_negative_zero(column: Floats) -> bool:
     """A threshold of zero is then spelt -0, whatever the order of the rows."""
     return bool(np.signbit(column[column == 0]).any())
@@ -161,9 +153,8 @@ def rank(cases: Cases, workers: Workers, whole: Ticks | None = None) -> Ranked:
         averaged=~many_valued | many_valued.all(),
         packing=packing,
     )
-    has_unknown = not slots.min(initial=1) or bool(
-        (arena[FIRST_LIST:, 0] >> packing.rank_shift == 0).any()
-    )
+    least_ranks = (arena[FIRST_LIST:, 0] >> packing.rank_shift).tolist()
+    has_unknown = 0 in least_ranks or not slots.min(initial=1)
     return Ranked(cases, attributes, table, arena, ticks, has_unknown, whole is not None, distinct)
 
 

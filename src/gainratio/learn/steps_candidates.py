@@ -14,8 +14,9 @@ from gainratio.kernels.cuts import cut_cost
 from gainratio.kernels.layout import Record
 from gainratio.kernels.measures import info
 from gainratio.kernels.threads import Workers
+from gainratio.kernels.thresholds import threshold_limit
 from gainratio.learn.grower import settings_for
-from gainratio.learn.ranks import Ranked, rank, threshold_limit
+from gainratio.learn.ranks import Ranked, rank
 from gainratio.learn.steps_growing import Watched, watch_growing
 from gainratio.measures import information_gain, split_information
 from gainratio.model.arrays import Floats, Longs

@@ -43,6 +43,8 @@ class Options:
     def __post_init__(self) -> None:
         for setting in fields(self):
             value = getattr(self, setting.name)
+            if value is setting.default:  # checking all takes a tenth of a small fit
+                continue
             if isinstance(value, np.generic):  # grids are often NumPy ranges
                 value = value.item()
                 object.__setattr__(self, setting.name, value)
