@@ -193,6 +193,10 @@ def test_rare_rival_spellings_stay_apart():
     assert "--merge-spellings x" in rare.note
 
 
+def test_a_stray_period_is_pointed_out():
+    assert "'Weak' and 'Weak.' stay apart" in attribute(with_column(["Weak", "Weak", "Weak."])).note
+
+
 def test_none_and_na_are_answers_in_text():
     garage = attribute(with_column(["None", "NA", "Brick", ""]))
     assert garage.values == ("Brick", "NA", "None")

@@ -47,6 +47,7 @@ def test_a_missing_column_is_refused_by_name():
 def test_a_row_of_unknowns_is_a_row_but_a_blank_line_is_not():
     train(1, 9)
     assert scored("m.json " + saved("x,z\n1,p\n,\n\n9,q\n"))["x"].to_list() == ["1", None, "9"]
+    assert "1 empty row kept" in command("predict m.json t.csv")[1]
     assert scored("m.json " + saved("x\n1\n\n9\n"))["x"].to_list() == ["1", None, "9"]
 
 
@@ -59,6 +60,17 @@ def test_a_file_without_rows_gives_a_header():
 def test_a_file_without_a_header_goes_by_position():
     train(1, 9)
     assert scored("m.json " + saved("9,a\n1,a\n"))["prediction"].to_list() == ["b", "a"]
+
+
+def test_a_class_in_the_first_column_never_shifts_the_others():
+    saved("a,1,9,5\nb,9,1,5\n" * 4)
+    command("train t.csv --header-row 0 --target column_1 -o m.json")
+    for row in ("b,9,1,5", "9,1,5"):
+        assert scored("m.json " + saved(row))["prediction"].to_list() == ["b"]
+    assert "goes by the position of 3" in command("predict m.json " + saved("9,1"), status=1)[1]
+    saved("y,x\n" + "0,1\n1,9\n" * 4)
+    command("train t.csv --target y -o m.json")
+    assert "no column 'x'" in command("predict m.json " + saved("1,9\n1,9\n"), status=1)[1]
 
 
 def test_codes_stay_text_though_the_new_ones_look_like_numbers():
@@ -93,6 +105,23 @@ def test_the_decimal_mark_of_training_holds_unless_the_file_shows_another():
     assert predictions(["1.234", "1.5"]) == "aa"
     assert "is ambiguous" in complaint(["1.234"])
     assert predictions(["1.234"], "--decimal point") == "a"
+
+
+def test_a_stated_decimal_mark_holds_for_a_file_like_that_of_training():
+    train("2.000", "900.000", "--decimal comma")
+    assert predictions(["1.000", "800.000"]) == "ab"
+
+
+def test_plain_columns_of_a_text_file_get_their_types_in_parquet():
+    train(1, 9)
+    saved("x,day,code,odd\n1.5,2024-01-31,007,2024-02-30\n9,,12,2024-01-01\n")
+    command("predict m.json t.csv -o out.parquet")
+    assert pl.read_parquet("out.parquet").row(0)[:4] == (
+        1.5,
+        date(2024, 1, 31),
+        "007",
+        "2024-02-30",
+    )
 
 
 def test_a_file_cannot_change_its_decimal_mark_half_way(small_blocks):

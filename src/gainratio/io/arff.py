@@ -93,7 +93,7 @@ def _header(
 ) -> tuple[dict[str, Attribute], dict[str, str]]:
     """The attributes, and the `strptime` format of each that is a date."""
     declared: dict[str, Attribute] = {}
-    formats = {}
+    formats: dict[str, str] = {}
     for number, line in lines:
         try:
             if line.lower().startswith("@relation"):

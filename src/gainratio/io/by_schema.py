@@ -12,6 +12,7 @@ from gainratio.data.categories import codes_of
 from gainratio.errors import GainratioError
 from gainratio.io import gaps
 from gainratio.io.cells import distinct
+from gainratio.io.header import made_up_name, nameless_width
 from gainratio.io.quantities import as_numbers
 from gainratio.io.reading import Reading
 from gainratio.io.scales import ScaleReader, unknown_in
@@ -43,17 +44,37 @@ class SchemaReader:
         ]
 
     def by_name(self, table: Table) -> Table:
-        """Columns without names take the schema's, if there are as many."""
-        names = [attribute.name for attribute in self.schema.attributes]
+        """Columns that go by position take the schema's names, if there are as many."""
+        names, target = [each.name for each in self.schema.attributes], self.schema.target.name
         present = table.frame.columns
-        is_nameless = all(name == f"column_{place}" for place, name in enumerate(present, 1))
-        is_positional = is_nameless or not self.schema.named
-        if not is_positional or len(present) - len(names) not in (0, 1):
+        is_nameless = present == [made_up_name(at) for at in range(1, len(present) + 1)]
+        if is_nameless and (width := nameless_width(self.schema)):
+            if len(present) >= width:
+                return table
+            if len(present) < width - 1:
+                raise GainratioError(
+                    f"{table.file} has {counted(len(present), 'column')}, and the model goes by "
+                    f"the position of {width - 1}"
+                )
+            # Those after the class have moved up.
+            names = [name for at in range(1, width + 1) if (name := made_up_name(at)) != target]
+        elif (self.schema.named and not is_nameless) or any(map(table.find, names)):
             return table
-        if any(map(table.find, names)) or self.schema.target.name in names:
+        elif len(present) == len(names) + 1 and self._ends_with_classes(table):
+            names.append(target)
+        if len(present) != len(names):
             return table
-        renamed = dict(zip(present, [*names, self.schema.target.name], strict=False))
-        return replace(table, frame=table.frame.rename(renamed))
+        return replace(table, frame=table.frame.rename(dict(zip(present, names, strict=True))))
+
+    def _ends_with_classes(self, table: Table) -> bool:
+        """The schema does not say where the class was, and elsewhere it would shift the others."""
+        texts = table.frame.to_series(-1).cast(pl.String).drop_nulls().unique()
+        texts = texts.filter(~gaps.among_quantities(texts, self.reading.unknown)).to_list()
+        target = self.schema.target
+        return all(
+            max(pair) >= 0
+            for pair in zip(codes_of(target, texts), _alike(target, texts), strict=True)
+        )
 
     def rows(self, table: Table, attributes: Iterable[int]) -> Rows:
         columns: list[Column | None] = [None] * len(self.schema.attributes)
@@ -104,7 +125,9 @@ def _alike(attribute: Attribute, texts: Sequence[str]) -> list[int]:
     """For each text, the one value that it spells in another way."""
     if not any(isinstance(value, str) for value in attribute.values):
         flags = {"true": "1", "false": "0"}
-        digits = pl.Series([flags.get(folded(text), folded(text)) for text in texts])
+        digits = pl.Series(
+            [flags.get(folded(text), folded(text)) for text in texts], dtype=pl.String
+        )
         by_number = {float(value): code for code, value in enumerate(attribute.values)}
         numbers = as_numbers(digits, (), str(attribute.reading.get("decimal", "point")), "")
         return [

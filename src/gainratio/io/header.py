@@ -45,6 +45,8 @@ def find_header(
         start, is_named = known, True
     else:
         start, is_named = _start(rows, filled)
+        if schema and nameless_width(schema) and not _heads_numbers(rows[start], rows[start + 1 :]):
+            start, is_named = filled[0], False
     if len(rows[start]) > MAX_COLUMNS:
         raise GainratioError(f"{file} has over {MAX_COLUMNS:,} columns")
 
@@ -61,7 +63,7 @@ def find_header(
         )
     cells = rows[start] if is_named else [""] * len(rows[start])
     names = [
-        " ".join(unicodedata.normalize("NFC", cell).split()) or f"column_{place}"
+        " ".join(unicodedata.normalize("NFC", cell).split()) or made_up_name(place)
         for place, cell in enumerate(cells, 1)
     ]
     if len(set(names)) < len(names):
@@ -73,6 +75,17 @@ def find_header(
     require_plain_names(file, names)
     unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
     return Header(names, unnamed, start + is_named, tuple(notices))
+
+
+def made_up_name(place: int) -> str:
+    return f"column_{place}"
+
+
+def nameless_width(schema: Schema) -> int:
+    """How many columns the training file had, if it had no header; else 0."""
+    names = [each.name for each in (*schema.attributes, schema.target)]
+    places = [re.fullmatch(r"column_([1-9]\d{0,5})", name) for name in names]
+    return max(int(place[1]) for place in places if place) if all(places) else 0
 
 
 def _row_with_names(rows: Sequence[Row], schema: Schema) -> int | None:

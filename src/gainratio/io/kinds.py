@@ -178,6 +178,8 @@ class _Typist:
             if style == "comma" or quantity.has_commas:
                 remembered["decimal"] = style
                 notes.append(f"read with a decimal {style}")
+                if not (self.table.points_in_doubt or quantity.has_commas):
+                    remembered["thousands"] = "point"
             elif self.table.points_in_doubt:
                 remembered["decimal"] = style
         if quantity.unit:

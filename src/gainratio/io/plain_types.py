@@ -31,9 +31,17 @@ def plain_types(tables: Iterable[Table]) -> Types:
     return {name: types[0] for name, types in fitting.items() if types}
 
 
+def with_types(frame: pl.DataFrame, types: Types) -> pl.DataFrame:
+    return frame.with_columns([_converted(frame[name], dtype) for name, dtype in types.items()])
+
+
+def _converted(column: pl.Series, dtype: type[pl.DataType]) -> pl.Series:
+    return column.str.to_date("%F", strict=False) if dtype == pl.Date else column.cast(dtype)
+
+
 def _fits(table: Table, column: pl.Series, dtype: type[pl.DataType]) -> bool:
     if not column.str.contains(_PATTERNS[dtype]).all():
         return False
     if dtype == pl.Float64:
         return not (table.points_in_doubt and column.str.contains(r"\.\d{3}$").any())
-    return dtype != pl.Date or column.str.to_date("%F", strict=False).count() == column.count()
+    return dtype != pl.Date or _converted(column, dtype).count() == column.count()

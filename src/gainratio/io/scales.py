@@ -78,8 +78,9 @@ class ScaleReader:
         proven = set(self._styles.values())
         trained = attribute.reading.get("decimal")
         if trained and proven.isdisjoint(quantity.readings) and quantity.doubtful.any():
-            # With neither semicolons nor decimal commas, the file is not like that of training.
-            if trained == "comma" and not (table.points_in_doubt or quantity.has_commas):
+            # Without the semicolons or commas that training saw, the file may be in another style.
+            is_plain = not (table.points_in_doubt or quantity.has_commas)
+            if trained == "comma" and is_plain and "thousands" not in attribute.reading:
                 raise ambiguous_number(table, quantity)
             proven = {str(trained)}
         quantity = settled(table, quantity, proven)

@@ -49,6 +49,7 @@ def as_categories(
         counts = {text: tally[text] for text in counts}
     are_flags = bool(counts) and all(folded(text) in ("true", "false") for text in counts)
     labels: Mapping[str, Label]
+    aliases: Mapping[str, Label]
     if are_flags and policy != "keep":
         labels = {text: folded(text) == "true" for text in counts}
         aliases = {text: label for text, label in labels.items() if text not in ("true", "false")}
@@ -137,9 +138,10 @@ def _labels(
 def _about_rivals(name: str, labels: Mapping[str, Label]) -> list[str]:
     first: dict[str, str] = {}
     for label in sorted(set(map(str, labels.values()))):
-        if (other := first.setdefault(folded(label), label)) != label:
-            remedy = f"{flag('merge-spellings', name)} joins them"
-            return [
-                f"rare spellings such as {shown(other)} and {shown(label)} stay apart ({remedy})"
-            ]
+        if (other := first.setdefault(folded(label).removesuffix("."), label)) != label:
+            are_alike = folded(other) == folded(label)
+            remedy = (
+                f"{flag('merge-spellings', name)} joins them" if are_alike else "is one a typo?"
+            )
+            return [f"spellings such as {shown(other)} and {shown(label)} stay apart ({remedy})"]
     return []

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
+from gainratio.io.header import made_up_name
 from gainratio.io.table import Table, folded
 
 _TOTALS = ("total", "totals", "total:", "grand total", "sum", "summe", "gesamt", "totale")
@@ -11,11 +12,11 @@ _TOTALS = ("total", "totals", "total:", "grand total", "sum", "summe", "gesamt",
 
 def tidied(table: Table) -> Table:
     """Without empty rows, nameless empty columns, repeats of the header, or a row of totals."""
-    table = _without_empty_rows(table)
+    table = table.where(~empty_rows(table))
     nameless = [
         name
         for place, name in enumerate(table.frame.columns, 1)
-        if name == f"column_{place}" and not _has_content(table.frame[name])
+        if name == made_up_name(place) and not _has_content(table.frame[name])
     ]
     if nameless:
         table = replace(table, frame=table.frame.drop(nameless))
@@ -34,18 +35,19 @@ def without_repeated_header(table: Table) -> Table:
     return _without(table, repeats, "repeats the header")
 
 
-def _without_empty_rows(table: Table) -> Table:
-    if not all(column.has_nulls() for column in table.frame if column.dtype != pl.String):
-        return table
+def empty_rows(table: Table) -> pl.Series:
     empty = pl.repeat(True, table.frame.height, eager=True)
-    for column in sorted(table.frame, key=lambda column: column.dtype == pl.String):
+    # A typed column without nulls settles it at once.
+    for column in sorted(
+        table.frame, key=lambda each: (each.dtype == pl.String, each.null_count())
+    ):
         if column.dtype == pl.String:
             empty &= (column.str.strip_chars() == "").fill_null(True)
         else:
             empty &= column.is_null()
         if not empty.any():
-            return table
-    return table.where(~empty)
+            break
+    return empty
 
 
 def _without_totals(table: Table) -> Table:

@@ -101,7 +101,7 @@ def _workbook(path: Path) -> Iterator[Any]:
 def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
     with _workbook(path) as book:
         sheet, row = book.add_worksheet(), 0
-        formats = {
+        formats: dict[type, Any] = {
             date: book.add_format({"num_format": "yyyy-mm-dd"}),
             datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,10 +11,11 @@ from gainratio.export.outputs import output_names
 from gainratio.infer.predict import decide, probabilities
 from gainratio.io.by_schema import SchemaReader
 from gainratio.io.formats import batches
-from gainratio.io.plain_types import plain_types
+from gainratio.io.plain_types import plain_types, with_types
 from gainratio.io.reading import Reading
 from gainratio.io.source import Source, opened
-from gainratio.io.table import BATCH_CELLS, Table
+from gainratio.io.table import BATCH_CELLS, Table, counted
+from gainratio.io.tidying import empty_rows
 from gainratio.io.writers import write_batches
 from gainratio.kernels.threads import Workers
 from gainratio.model.fitted import Model
@@ -36,18 +38,22 @@ def score_file(
         return map(reader.by_name, batches(source, reading, model.schema))
 
     def frames(source: Source) -> Iterator[pl.DataFrame]:
-        empty = None
+        empty, n_empty_rows = None, 0
         types = plain_types(tables(source)) if is_typed else {}
 
         def scored(table: Table) -> pl.DataFrame:
-            frame = table.frame.cast({**types}) if types else table.frame
+            frame = with_types(table.frame, types)
             return frame.hstack(_outputs(model, reader, table, workers))
 
         for table in tables(source):
             notices.update(dict.fromkeys(table.notices))
             empty = table if empty is None and not table.frame.height else empty
+            n_empty_rows += int(empty_rows(table).sum())
             for start in range(0, table.frame.height, most_rows):
                 yield scored(table.part(start, most_rows))
+        if n_empty_rows:
+            count = counted(n_empty_rows, "empty row")
+            notices[f"{source.name}: {count} kept, and scored with every value unknown"] = None
         # Held back so that a fault in the first rows leaves nothing on standard output.
         if empty is not None:
             yield scored(empty)
@@ -64,6 +70,6 @@ def _outputs(model: Model, reader: SchemaReader, table: Table, workers: Workers)
     classes = model.schema.classes
     is_one_type = len(set(map(type, classes))) == 1
     labels = pl.Series(classes if is_one_type else list(map(label_text, classes)))
-    columns = [labels.gather(chosen), shares[np.arange(len(chosen)), chosen], *shares.T]
+    columns: list[Any] = [labels.gather(chosen), shares[np.arange(len(chosen)), chosen], *shares.T]
     names = output_names(classes, table.frame.columns)
     return [pl.Series(name, column) for name, column in zip(names, columns, strict=True)]
