@@ -78,6 +78,14 @@ def _costs(parser: ArgumentParser) -> None:
     parser.add_argument("--costs", metavar="FILE", type=Path, help=text)
 
 
+def _scheduler(parser: ArgumentParser) -> None:
+    text = (
+        "work on a Dask cluster, or on a new one if local; DATA is then a folder of Parquet files "
+        "or a quoted pattern such as 'parts/*.parquet'"
+    )
+    parser.add_argument("--scheduler", metavar="ADDRESS", help=text)
+
+
 def _depth(parser: ArgumentParser, default: str) -> None:
     either = parser.add_mutually_exclusive_group()
     text = f"show this many levels of tests (default: {default})"
@@ -102,6 +110,7 @@ def _train(parser: ArgumentParser) -> None:
     _depth(parser, "what fits a terminal")
     _json(parser)
     _jobs(parser)
+    _scheduler(parser)
     add_reading_flags(parser, "training")
     add_learning_flags(parser)
 
@@ -117,6 +126,7 @@ def _predict(parser: ArgumentParser) -> None:
     _data(parser)
     _output_or_stdout(parser, "a .csv, .parquet or .xlsx file (default: CSV on stdout)")
     _jobs(parser)
+    _scheduler(parser)
     add_reading_flags(parser, "rows")
 
 

@@ -116,6 +116,12 @@ def add_learning_flags(
                 )
 
 
+def as_flag(field: str, value: object) -> str:
+    """A setting as the user typed it."""
+    flag = "--algorithm" if field == "algorithm" else _BY_FIELD[field].flag
+    return flag if isinstance(value, bool) else f"{flag} {value}"
+
+
 def options_from(args: Namespace) -> "Options":
     """A flag that would have no effect is refused: whoever gave it expects one."""
     from gainratio.model.options import Options

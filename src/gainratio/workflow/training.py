@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 from gainratio.data.cases import Cases
 from gainratio.data.overview import Overview
@@ -34,6 +35,17 @@ class Trained:
             cross_validation=folds.summary() if folds else None,
         )
         return cls(model, training, folds, test)
+
+
+class AsRead(Protocol):
+    """What is told of the training table, whether this process or a cluster holds its cases."""
+
+    @property
+    def reading(self) -> Reading: ...
+    @property
+    def overview(self) -> Overview: ...
+    @property
+    def notices(self) -> list[str]: ...
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,18 @@ from contextlib import nullcontext
 from gainratio.cli.outputs import check_output
 from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from
+from gainratio.cli.scheduler import check_scheduler
 from gainratio.cli.terminal import notify, on_terminal, tell
 from gainratio.io.model_file import load_model
 from gainratio.kernels.threads import Workers
+from gainratio.workflow.ending import UsageError
 from gainratio.workflow.scoring import score_file
 
 
 def run(args: Namespace) -> None:
+    if args.scheduler:
+        _on_cluster(args)
+        return
     check_output(args.output, args.model, args.data)
     model = load_model(args.model)
     # A bar would be drawn among the rows.
@@ -23,3 +28,16 @@ def run(args: Namespace) -> None:
     notify(*notices)
     if args.output:
         tell(f"Wrote {args.output}")
+
+
+def _on_cluster(args: Namespace) -> None:
+    check_scheduler(args)
+    if args.output is None:
+        raise UsageError("with --scheduler, give -o a folder for the Parquet files")
+    from gainratio.workflow.on_cluster import score_parts
+
+    model, reading = load_model(args.model), reading_from(args)
+    with working("Predicting"):
+        notices = score_parts(model, args.data, args.output, reading, args.scheduler, args.jobs)
+    notify(*notices)
+    tell(f"Wrote {args.output}")

@@ -1,6 +1,7 @@
 """`gainratio train`: read a table, learn a model, and show it with its errors."""
 
 from argparse import Namespace
+from collections.abc import Callable
 
 from gainratio.cli.evaluation_view import (
     Measured,
@@ -12,18 +13,21 @@ from gainratio.cli.evaluation_view import (
     on_folds,
     on_training,
 )
-from gainratio.cli.learning_flags import options_from
+from gainratio.cli.learning_flags import as_flag, options_from
 from gainratio.cli.model_view import importance_lines, model_lines, model_record
 from gainratio.cli.outputs import check_output
 from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from
+from gainratio.cli.scheduler import check_scheduler
 from gainratio.cli.table_view import table_lines, table_record
 from gainratio.cli.terminal import DIM, Span, notify, on_terminal, say, say_json, say_sections, tell
 from gainratio.data.weights import starved_by_weights
 from gainratio.export.phrases import counted, file_name
 from gainratio.io.model_file import save_model
+from gainratio.kernels.threads import Workers
+from gainratio.model.options import Options
 from gainratio.workflow.ending import UsageError
-from gainratio.workflow.training import Tables, Trained
+from gainratio.workflow.training import AsRead, Tables, Trained
 
 
 def run(args: Namespace) -> None:
@@ -31,15 +35,37 @@ def run(args: Namespace) -> None:
     if args.depth and (args.json or options.algorithm == "rules"):
         raise UsageError("--depth folds a printed tree; to limit what is learned, use --max-depth")
     check_output(args.output, args.data, args.test, validation, args.costs)
+    if args.scheduler:
+        _on_cluster(args, options)
+        return
     with working("Reading"):
         tables = Tables.load(args.data, reading_from(args), validation, args.test)
         tables = tables.with_costs(args.data, args.costs)
+    _learn(args, tables, lambda workers: tables.train(options, workers, args.cv))
+
+
+def _on_cluster(args: Namespace, options: Options) -> None:
+    check_scheduler(args)
+    from gainratio.cluster.connection import connected
+    from gainratio.cluster.parts import find_files
+    from gainratio.cluster.training import require_supported
+    from gainratio.workflow.on_cluster import ClusterTables
+
+    require_supported(options, as_flag)
+    check_output(args.output, *(file.path for file in find_files(args.data)))
+    with connected(args.scheduler, args.jobs):
+        with working("Reading"):
+            tables = ClusterTables.load(args.data, reading_from(args), args.test, args.costs)
+        _learn(args, tables, lambda workers: tables.train(options, workers))
+
+
+def _learn(args: Namespace, tables: AsRead, learn: Callable[[Workers], Trained]) -> None:
     # With -o nothing is printed until the model is saved, lest a closed pipe cost the model.
     early = not args.json and (args.output is None or on_terminal())
     if early:
         _say_how_read(args, tables)
     with working("Learning", args.jobs) as workers:
-        trained = tables.train(options, workers, args.cv)
+        trained = learn(workers)
     if args.output:
         save_model(trained.model, args.output)
     if args.json:
@@ -54,7 +80,7 @@ def run(args: Namespace) -> None:
         tell(f"Saved the model to {args.output}")
 
 
-def _say_how_read(args: Namespace, tables: Tables) -> None:
+def _say_how_read(args: Namespace, tables: AsRead) -> None:
     say(table_lines(args.data, tables.overview, every_column=args.full))
     notify(*tables.notices)
     say([""])
@@ -68,7 +94,8 @@ def _say_result(args: Namespace, trained: Trained) -> None:
         measures.append(Measured(f"test file {file_name(args.test)}", trained.test))
     errors = error_lines(model.schema, measures)
     if len(measures) == 1:
-        errors.append(Span("  Training error is optimistic: add --cv 10 or --test FILE.", DIM))
+        remedy = "--test FILE" if args.scheduler else "--cv 10 or --test FILE"
+        errors.append(Span(f"  Training error is optimistic: add {remedy}.", DIM))
     say_sections(
         model_lines(model, args.depth, args.full),
         importance_lines(model),
@@ -77,7 +104,7 @@ def _say_result(args: Namespace, trained: Trained) -> None:
     )
 
 
-def _say_record(args: Namespace, tables: Tables, trained: Trained) -> None:
+def _say_record(args: Namespace, tables: AsRead, trained: Trained) -> None:
     schema, folds, test = trained.model.schema, trained.folds, trained.test
     say_json(
         {
@@ -91,7 +118,7 @@ def _say_record(args: Namespace, tables: Tables, trained: Trained) -> None:
     )
 
 
-def _warnings(tables: Tables, trained: Trained) -> list[str]:
+def _warnings(tables: AsRead, trained: Trained) -> list[str]:
     model, read = trained.model, tables.overview
     if starved_by_weights(model, read.n_rows):
         return [

@@ -1,0 +1,8 @@
+"""Tables in partitions, on Dask: the tree of one machine, with no process holding all the cases.
+
+1. `frames` (for the estimators) or `files` (for the commands) settles the schema from a `census`.
+2. `partitions` keeps the encoded cases on the workers, as `blocks`.
+3. `growing` splits the large nodes a level at a time, from the sums that `counting` gathers.
+4. `handoff` gives each node that fits a worker to the local engine, to grow and prune.
+5. `pruning` settles the large nodes. `training` runs 2 to 5, and `tasks` builds every graph.
+"""

@@ -1,0 +1,115 @@
+"""Reaching a cluster, and sizing the work to its workers."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from numbers import Integral
+from typing import Any
+
+import dask.config
+from dask.base import get_scheduler
+from distributed import Client, KilledWorker, LocalCluster
+from distributed.system import MEMORY_LIMIT
+
+from gainratio.cluster.blocks import HANDOFFS_PER_BLOCK
+from gainratio.data.overview import Overview
+from gainratio.errors import GainratioError
+from gainratio.kernels.threads import usable_cores
+
+LOCAL = "local"
+HANDOFF_SETTING = "gainratio.handoff-rows"
+LIBRARY_BYTES = 330e6
+"""What a worker needs for Dask, pandas, Arrow and Numba."""
+TASK_SHARE = 0.2
+"""Of a worker's limit. Dask's own data fills it to 0.7, and at 0.95 the worker is killed."""
+LEAST_TASK_BYTES = 16e6
+BYTES_PER_CASE, BYTES_PER_VALUE = 160, 32
+"""About the local engine's peak, with the pieces that the cases came in."""
+LEAST_SHARED_ROWS = 100_000
+"""A node this small is not worth dividing for the sake of idle workers."""
+CONNECT_SECONDS = 10
+
+
+def local_cluster(**settings: Any) -> LocalCluster:
+    """On loopback only, with no dashboard."""
+    return LocalCluster(
+        host="127.0.0.1",
+        protocol="tcp://",
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        **settings,
+    )
+
+
+@contextmanager
+def connected(scheduler: str, n_jobs: int | None) -> Iterator[None]:
+    """For a command. `scheduler` is an address, or LOCAL for `n_jobs` new worker processes."""
+    with ExitStack() as stack:
+        address: Any = scheduler
+        if scheduler == LOCAL:
+            # A fault in a task reaches the user as one line, so Dask need not log it too.
+            cluster = local_cluster(
+                n_workers=n_jobs or usable_cores(), threads_per_worker=1, silence_logs=logging.FATAL
+            )
+            address = stack.enter_context(cluster)
+        # A client that fails to connect would leave this setting behind.
+        stack.enter_context(dask.config.set(scheduler="dask.distributed"))
+        try:
+            stack.enter_context(Client(address, timeout=CONNECT_SECONDS))
+        except (OSError, ValueError) as error:
+            raise GainratioError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
+        yield stack.enter_context(on_current_cluster())
+
+
+@contextmanager
+def on_current_cluster() -> Iterator[None]:
+    """Without a client or a chosen scheduler, a worker in this process, which can spill to disk."""
+    with ExitStack() as stack:
+        if get_scheduler() is None:
+            cluster = local_cluster(processes=False, silence_logs=logging.ERROR)
+            stack.enter_context(Client(stack.enter_context(cluster)))
+        # A large tree travels in the graph, from which Dask can send it again if a worker is lost.
+        quiet = {"distributed.admin.large-graph-warning-threshold": "2GB"}
+        try:
+            with dask.config.set(quiet):
+                yield
+        except KilledWorker as error:
+            raise GainratioError(
+                f"workers died {error.allowed_failures + 1} times on one task, probably for lack "
+                f"of memory: use smaller partitions, or lower Dask's setting {HANDOFF_SETTING}"
+            ) from error
+
+
+def _workers() -> list[tuple[float, int]]:
+    """Each worker's memory limit and threads."""
+    client = getattr(get_scheduler(), "__self__", None)
+    if not isinstance(client, Client):
+        return [(MEMORY_LIMIT, usable_cores())]
+    while not (workers := client.scheduler_info(n_workers=-1)["workers"].values()):
+        client.wait_for_workers(1)
+    return [(worker["memory_limit"] or MEMORY_LIMIT, worker["nthreads"]) for worker in workers]
+
+
+def rows_per_task(n_values: int) -> int:
+    """How many rows of this many values fit a thread of the smallest worker."""
+    room = min(
+        min(TASK_SHARE * limit, (limit - LIBRARY_BYTES) / 3) / threads
+        for limit, threads in _workers()
+    )
+    per_row = BYTES_PER_CASE + BYTES_PER_VALUE * n_values
+    return max(1, int(max(room, LEAST_TASK_BYTES) / per_row))
+
+
+def handoff_rows(overview: Overview) -> int:
+    """The most cases that one task gathers. It never changes the model."""
+    if (chosen := dask.config.get(HANDOFF_SETTING, None)) is not None:
+        if not isinstance(chosen, Integral) or int(chosen) < 1:
+            raise GainratioError(
+                f"{HANDOFF_SETTING} must be a whole number from 1 up, not {chosen!r}"
+            )
+        return int(chosen)
+    schema, n_threads = overview.schema, sum(threads for _, threads in _workers())
+    n_columns = sum(each.is_continuous or each.is_categorical for each in schema.attributes)
+    fair_share = max(LEAST_SHARED_ROWS, overview.n_rows // (HANDOFFS_PER_BLOCK * n_threads))
+    # A growing tree has class counts for about as many nodes as it has cases.
+    return min(rows_per_task(n_columns + len(schema.classes) // 2), fair_share)

@@ -1,0 +1,200 @@
+"""Dask frames and arrays, for the estimators: cases to learn from, and lazy predictions."""
+
+from collections.abc import Callable
+from functools import partial
+from numbers import Real
+from typing import Any, NamedTuple
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+from dask.base import is_dask_collection
+from numpy.typing import NDArray
+
+from gainratio.cluster.census import Census, padded
+from gainratio.cluster.partitions import Partitions
+from gainratio.cluster.tasks import Lazy, each, merged, shared
+from gainratio.data.cases import Cases
+from gainratio.data.columns import as_coded, length, take
+from gainratio.data.continuous import as_floats
+from gainratio.data.encode import about, encode_cases, training_cases
+from gainratio.data.matching import chosen_places
+from gainratio.data.tables import Table, as_table, default_name, read_column
+from gainratio.data.weights import case_weights
+from gainratio.errors import GainratioError
+from gainratio.model.schema import Kind, Schema
+
+_Part = tuple[Any, Any, Any]
+"""One partition of the table, the labels and the weights."""
+_Predict = Callable[[Any], NDArray[Any]]
+_TOGETHER = "take them from one Dask frame"
+
+
+class _Survey(NamedTuple):
+    n_rows: int
+    sizes: list[int]
+    """Each partition's rows of weight above 0."""
+    labels: Census
+    columns: list[Census]
+
+
+class _StandIn(Table):
+    """Its columns are read already."""
+
+    def read(self, place: int) -> Any:
+        return self.column_at(place)
+
+
+def training_partitions(
+    X: Any, y: Any, weights: Any, categorical: Any, target_name: str
+) -> Partitions:
+    """As `training_cases`, with every decision taken on all the rows."""
+    parts, header = _aligned(X, y, weights), _header(X)
+    names = header.names or [default_name(place) for place in range(header.n_columns)]
+    as_categories = chosen_places(categorical, names)
+    survey = merged(_merged_survey, each(_survey, parts, names, as_categories, target_name))
+    schema = _schema(survey, header, sorted(as_categories), target_name)
+    filled = [part for part, size in zip(parts, survey.sizes, strict=True) if size]
+    return Partitions.of(each(_encoded, filled, schema))
+
+
+def _header(X: Any) -> Table:
+    """The table without its rows."""
+    return as_table(X._meta if hasattr(X, "dtypes") else np.empty((0, *X.shape[1:]), X.dtype))
+
+
+def _aligned(X: Any, y: Any, weights: Any) -> list[Lazy]:
+    """Rows pair up by position, as on one machine."""
+    given = {"X": X, "y": y}
+    if not (weights is None or isinstance(weights, Real)):
+        given["sample_weight"] = weights
+    for name, item in given.items():
+        if not is_dask_collection(item):
+            raise GainratioError(f"X is on Dask, so {name} must be too: {_TOGETHER}")
+    items = [item if hasattr(item, "iloc") else _by_rows(item) for item in given.values()]
+    for name, item in zip(given, items, strict=True):
+        if item.npartitions != items[0].npartitions:
+            raise GainratioError(
+                f"X has {items[0].npartitions:,} partitions and {name} has {item.npartitions:,}: "
+                f"{_TOGETHER}"
+            )
+    scalar = () if "sample_weight" in given else (weights,)
+    # Dask's full optimisation joins small files by the columns read, differently for X and y.
+    if all(isinstance(item, dd.DataFrame | dd.Series) for item in items):
+        # As one expression they share every step, so a shuffle orders their rows alike.
+        together = dd.map_partitions(
+            _together,
+            *items,
+            *scalar,
+            meta=pd.Series(dtype=object),
+            enforce_metadata=False,
+            align_dataframes=False,
+        )
+        return together.simplify().to_delayed(optimize_graph=False)
+    by_item = [np.ravel(item.to_delayed(optimize_graph=False)) for item in items]
+    return each(tuple, ([*part, *scalar] for part in zip(*by_item, strict=True)))
+
+
+def _together(*items: Any) -> tuple[Any, ...]:
+    return items
+
+
+def _by_rows(item: Any) -> Any:
+    """An array with whole rows in each chunk."""
+    return item.rechunk({1: -1}) if item.ndim > 1 and item.numblocks[1] > 1 else item
+
+
+def _survey(part: _Part, names: list[str], as_categories: set[int], target_name: str) -> _Survey:
+    table, target = as_table(part[0]), f"the target {target_name!r}"
+    labels = about(target, read_column, part[1])
+    if length(labels) != table.n_rows:
+        raise GainratioError(
+            f"a partition has {length(labels):,} labels for {table.n_rows:,} rows: {_TOGETHER}"
+        )
+    counts = about("the weight", _counting, part[2], table.n_rows)
+    kept = None if counts.all() else counts
+
+    def census(place: int) -> Census:
+        raw = take(table.read(place), kept)
+        return Census.of(as_coded(raw) if place in as_categories else raw)
+
+    columns = [about(f"column {name!r}", census, place) for place, name in enumerate(names)]
+    classes = about(target, Census.of, as_coded(take(labels, kept)))
+    return _Survey(table.n_rows, [int(counts.sum())], classes, columns)
+
+
+def _counting(weights: Any, n_rows: int) -> NDArray[np.bool_]:
+    """The rows of weight above 0. Unlike a table, a partition need have none."""
+    if not (weights is None or isinstance(weights, Real)):
+        weights = as_floats(Kind.NUMBER, read_column(weights))
+        if len(weights) == n_rows and not weights.any():
+            return np.zeros(n_rows, np.bool_)
+    return case_weights(weights, n_rows) > 0 if n_rows else np.zeros(0, np.bool_)
+
+
+def _merged_survey(parts: list[_Survey]) -> _Survey:
+    return _Survey(
+        sum(part.n_rows for part in parts),
+        [size for part in parts for size in part.sizes],
+        Census.merged([part.labels for part in parts]),
+        [Census.merged(column) for column in zip(*(part.columns for part in parts), strict=True)],
+    )
+
+
+def _schema(survey: _Survey, header: Table, categorical: list[int], target_name: str) -> Schema:
+    n_cases, target = sum(survey.sizes), f"the target {target_name!r}"
+    if not n_cases:
+        raise GainratioError(
+            "the weight is zero for every row" if survey.n_rows else "the table has no rows"
+        )
+    survey.labels.require_classes(target)
+    if n_unknown := n_cases - survey.labels.n_known:
+        raise GainratioError(
+            f"{target} is unknown in {n_unknown:,} of {n_cases:,} rows: drop them or fill them in"
+        )
+    labels = as_coded(survey.labels.stand_in())
+    columns = [census.stand_in() for census in survey.columns]
+    height = max(map(length, (labels, *columns)))
+    table = _StandIn(
+        height, len(columns), lambda at: padded(columns[at], height), header.names, header.named
+    )
+    classes = [labels.values[code] for code in np.resize(labels.codes, height)]
+    schema = training_cases(table, classes, categorical=categorical, target_name=target_name).schema
+    for census, attribute in zip(survey.columns, schema.attributes, strict=True):
+        census.require_settled(attribute, f"column {attribute.name!r}")
+    return schema
+
+
+def _encoded(part: _Part, schema: Schema) -> Cases:
+    return encode_cases(schema, *part)
+
+
+def lazy_classes(X: Any, predict: _Predict, classes: NDArray[Any]) -> Any:
+    """A series or an array with the partitions of `X`."""
+    blank = predict(_header(X))  # a missing column is refused now, not at `compute`
+    if not isinstance(X, dd.DataFrame):
+        return _by_rows(X).map_blocks(_answers, shared(predict), drop_axis=1, meta=blank)
+    dtype = pd.Series(classes).dtype  # else each partition's own answers would decide it
+    return _by_partition(X, predict, blank, pd.Series, dtype=dtype, name="prediction")
+
+
+def lazy_probabilities(X: Any, predict: _Predict, classes: NDArray[Any]) -> Any:
+    """A frame or an array with the partitions of `X`, and a column for each class."""
+    blank = predict(_header(X))
+    if not isinstance(X, dd.DataFrame):
+        chunks = X.chunks[0], (len(classes),)
+        return _by_rows(X).map_blocks(_answers, shared(predict), chunks=chunks, meta=blank)
+    return _by_partition(X, predict, blank, pd.DataFrame, columns=classes.tolist())
+
+
+def _by_partition(X: Any, predict: _Predict, blank: NDArray[Any], kind: Any, **form: Any) -> Any:
+    meta = kind(blank, X._meta.index, **form)
+    return X.map_partitions(_indexed, shared(predict), shared(partial(kind, **form)), meta=meta)
+
+
+def _answers(chunk: Any, predict: _Predict) -> NDArray[Any]:
+    return predict(chunk)
+
+
+def _indexed(frame: Any, predict: _Predict, wrap: Callable[..., Any]) -> Any:
+    return wrap(predict(frame), frame.index)

@@ -1,0 +1,110 @@
+"""Gathering the cases of nodes that fit a worker, where the local engine takes over."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gainratio.cluster.blocks import Block, Facts, Store
+from gainratio.cluster.outline import Outline, Routes, descend, places_by_key, writable
+from gainratio.cluster.tasks import batches, each, exchanged
+from gainratio.kernels.threads import Workers
+from gainratio.learn.draft import Draft
+from gainratio.learn.grower import grow_tree
+from gainratio.learn.pessimistic import prune_pessimistically
+from gainratio.learn.ranks import Ranked
+from gainratio.model.arrays import Ints
+from gainratio.model.tree import NONE, Tests
+
+
+class Subtree(NamedTuple):
+    outline: Outline
+    """Pruned, if the pruning is pessimistic."""
+    grown_errors: int
+    """Its leaves' errors before pruning, which decide whether the tests above it collapse."""
+
+
+class _Order(NamedTuple):
+    """What to do for one node."""
+
+    depth: int
+    tests: Tests | None
+    """The subtree to prune, or None to grow one first."""
+
+
+def hand_off(store: Store, outline: Outline, nodes: Sequence[int]) -> dict[int, Subtree]:
+    """Grow and prune a subtree at each of these nodes that is a leaf, and prune the others'."""
+    facts, sizes = store.facts, outline.n_cases
+    done: dict[int, Subtree] = {}
+
+    def order(node: int) -> _Order:
+        is_leaf = outline.tests.attribute[node] == NONE
+        return _Order(
+            len(outline.path(node)), None if is_leaf else outline.below(node, facts.ranked)
+        )
+
+    for wave in batches(nodes, sizes[list(nodes)], store.wave_rows):
+        groups = list(batches(wave, sizes[wave], store.handoff_rows))
+        routes, lengths = outline.routes_to(wave, facts.ranked), list(map(len, groups))
+        splits = each(_split_cases, store.blocks, routes, lengths, facts)
+        jobs = [list(map(order, group)) for group in groups]
+        threads = Workers(store.workers.n_jobs or 1)
+        for group, subtrees in zip(
+            groups, exchanged(splits, _learn_all, jobs, facts, threads), strict=True
+        ):
+            done.update(zip(group, subtrees, strict=True))
+    return done
+
+
+def _split_cases(
+    block: Block, routes: Routes, lengths: list[int], facts: Facts
+) -> list[tuple[Block, Ints]]:
+    """For each group of nodes, its cases, and the place in the group of each one's node."""
+    nothing = np.empty(0, np.int64)
+    reached = [(nothing, nothing)] * sum(lengths)
+    for node, rows, weights in descend(block, routes, facts):
+        reached[node] = rows, weights
+    pieces = []
+    for stop, length in zip(np.cumsum(lengths), lengths, strict=True):
+        all_rows, all_weights = zip(*reached[stop - length : stop], strict=True)
+        places = np.arange(length, dtype=np.min_scalar_type(length))
+        cases = block.take(np.concatenate(all_rows), np.concatenate(all_weights))
+        pieces.append((cases, places.repeat(list(map(len, all_rows)))))
+    return pieces
+
+
+def _learn_all(
+    pieces: list[tuple[Block, Ints]], orders: list[_Order], facts: Facts, workers: Workers
+) -> list[Subtree]:
+    block = Block.joined([piece[0] for piece in pieces])
+    if len(orders) == 1:
+        return [_learn(block, orders[0], facts, workers)]
+    by_node = places_by_key(np.concatenate([piece[1] for piece in pieces]), len(orders))
+    return [
+        _learn(block.take(rows, block.ticks[rows]), order, facts, workers)
+        for rows, order in zip(by_node, orders, strict=True)
+    ]
+
+
+def _learn(block: Block, order: _Order, facts: Facts, workers: Workers) -> Subtree:
+    ranked, settings = facts.rank_part(block, workers), facts.settings
+    if order.tests is None:
+        below = settings._replace(max_depth=settings.max_depth - order.depth)
+        draft = grow_tree(ranked, ranked.arena, below, workers)
+    else:
+        draft = _as_draft(writable(order.tests), ranked, facts.n_classes)
+    leaves = draft.counts[draft.tests.attribute == NONE]
+    errors = int(leaves.sum() - leaves.max(axis=1).sum())
+    if facts.options.pruning == "pessimistic":
+        draft = prune_pessimistically(draft, ranked.cases.weights, facts.options, workers)
+    return Subtree(Outline.of_draft(draft), errors)
+
+
+def _as_draft(tests: Tests, ranked: Ranked, n_classes: int) -> Draft:
+    """Each threshold becomes a rank among the values at hand."""
+    ranks = tests.threshold.copy()
+    for attribute in np.unique(tests.attribute[~np.isnan(ranks)]).tolist():
+        nodes = tests.attribute == attribute
+        ranks[nodes] = ranked.distinct_values(attribute).searchsorted(ranks[nodes], "right") - 1
+    counts, label = np.zeros((len(ranks), n_classes), np.int64), np.zeros(len(ranks), np.int32)
+    return Draft(ranked, tests._replace(threshold=ranks), counts, label, tests.threshold)

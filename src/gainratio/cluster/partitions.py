@@ -1,0 +1,112 @@
+"""Encoded cases in partitions, and their way into blocks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from dask.sizeof import sizeof
+
+from gainratio.cluster.blocks import HANDOFFS_PER_BLOCK, ONE_THREAD, Block, Facts, Store
+from gainratio.cluster.slots import MOST_LANDMARKS, Slots, Spread
+from gainratio.cluster.tasks import Lazy, batches, each, kept, merged
+from gainratio.data.cases import UNKNOWN_CODE, Cases, Column
+from gainratio.data.overview import Overview
+from gainratio.infer.evaluation import Evaluation, evaluate
+from gainratio.kernels.threads import Workers
+from gainratio.learn.grower import settings_for
+from gainratio.learn.ranks import Ticks, rank
+from gainratio.model.arrays import Floats
+from gainratio.model.fitted import Model
+from gainratio.model.options import Options
+from gainratio.model.schema import Schema
+
+LANDMARKS_PER_HANDOFF = 4
+
+
+@sizeof.register(Cases)  # type: ignore[untyped-decorator]
+def _size_of_cases(cases: Cases) -> int:
+    arrays = (*cases.columns, cases.classes, cases.weights)
+    return sum(array.nbytes for array in arrays if array is not None)
+
+
+class _Profile(NamedTuple):
+    overview: Overview
+    sizes: list[int]
+    spreads: dict[int, Spread]
+
+
+@dataclass(frozen=True, eq=False)
+class Partitions:
+    parts: list[Lazy]
+    """Each gives `Cases`, with at least one row."""
+    overview: Overview
+    sizes: list[int]
+    spreads: dict[int, Spread]
+    """For each continuous attribute, by its place in the schema."""
+
+    @classmethod
+    def of(cls, parts: Sequence[Lazy]) -> "Partitions":
+        parts = kept(parts)
+        return cls(parts, *merged(_merged_profile, each(_profile, parts)))
+
+    def stored(
+        self, factors: list[Floats], options: Options, handoff_rows: int, workers: Workers
+    ) -> Store:
+        """Each case's weight is multiplied by each of its class's `factors`."""
+        schema, n_rows = self.overview.schema, self.overview.n_rows
+        total = (self.overview.class_weights * np.prod(factors, axis=0)).sum()
+        ranked = rank(_blank_case(schema), ONE_THREAD, Ticks.for_total(float(total)))
+        most_values = min(MOST_LANDMARKS, handoff_rows)
+        n_landmarks = min(MOST_LANDMARKS, LANDMARKS_PER_HANDOFF * (1 + n_rows // handoff_rows))
+        slots = [
+            Slots.for_numbers(self.spreads[place], most_values, n_landmarks)
+            if place in self.spreads
+            else Slots.for_categories(len(schema.attributes[place].values))
+            for place in ranked.attributes
+        ]
+        facts = Facts(ranked, slots, options, settings_for(ranked, options))
+        groups = batches(self.parts, self.sizes, HANDOFFS_PER_BLOCK * handoff_rows)
+        return Store(
+            kept(each(_block, groups, factors, facts)), facts, n_rows, handoff_rows, workers
+        )
+
+    def evaluate(self, model: Model) -> Evaluation:
+        return Evaluation(merged(sum, each(_confusion, self.parts, model)), model.costs)
+
+
+def _profile(cases: Cases) -> _Profile:
+    continuous = [at for at, each in enumerate(cases.schema.attributes) if each.is_continuous]
+    spreads = {at: Spread.of(cases.column(at)) for at in continuous}
+    return _Profile(Overview.of(cases), [cases.n_rows], spreads)
+
+
+def _merged_profile(parts: list[_Profile]) -> _Profile:
+    return _Profile(
+        Overview.merged([part.overview for part in parts]),
+        [size for part in parts for size in part.sizes],
+        {at: Spread.merged([part.spreads[at] for part in parts]) for at in parts[0].spreads},
+    )
+
+
+def _blank_case(schema: Schema) -> Cases:
+    columns: list[Column | None] = [
+        np.array([np.nan if attribute.is_continuous else UNKNOWN_CODE])
+        for attribute in schema.attributes
+    ]
+    return Cases(schema, columns, 1, np.zeros(1, np.int32), np.ones(1))
+
+
+def _block(parts: list[Cases], factors: list[Floats], facts: Facts) -> Block:
+    blocks = []
+    for cases in parts:
+        for by_class in factors:
+            cases = replace(cases, weights=cases.weights * by_class[cases.classes])
+        blocks.append(
+            Block.of(cases if cases.weights.all() else cases.take(cases.weights > 0), facts)
+        )
+    return Block.joined(blocks)
+
+
+def _confusion(cases: Cases, model: Model) -> Floats:
+    return evaluate(model, cases, ONE_THREAD).confusion

@@ -1,0 +1,117 @@
+"""Sending some of the training cases down a tree whose shares depend on all of them.
+
+A threshold here is a value, not a rank. A row of *figures* is a weight for each class, in ticks,
+and then a number of cases.
+"""
+
+import math
+from typing import NamedTuple
+
+from gainratio.kernels.descent import DIVIDED, Tally, part_of, share_out
+from gainratio.kernels.jit import EntryPoint, inline_kernel
+from gainratio.kernels.pruning import Pruner, leaf_estimate
+from gainratio.kernels.routing import branch_of
+from gainratio.model.arrays import Flags, Floats, Ints, Longs
+from gainratio.model.tree import NONE, Tests
+
+ENTERED, HELD = 0, 1
+"""A node's figures for the cases that a known value led to it, and for those that it divides."""
+
+
+class Flow(NamedTuple):
+    """What reaches each node of a tree."""
+
+    share: Floats
+    """Its part of the cases that its parent divides; NaN until that is known."""
+    figures: Longs
+    estimate: Longs
+    """The estimated errors of a leaf, or of a pruned subtree."""
+
+
+@EntryPoint
+def find_ways(tests: Tests, node: int, values: Floats, ways: Ints) -> None:
+    for case in range(len(values)):
+        ways[case] = branch_of(tests, node, values[case]) + 1
+
+
+@EntryPoint
+def take_parts(weights: Longs, share: float, parts: Longs) -> None:
+    for case in range(len(weights)):
+        parts[case] = _part(weights[case], share)
+
+
+@inline_kernel
+def _part(weight: int, share: float) -> int:
+    return part_of(weight, share) if share < 1 else weight
+
+
+@EntryPoint
+def count_flow(
+    tests: Tests,
+    share: Floats,
+    values: Floats,
+    classes: Ints,
+    weights: Longs,
+    stack: Longs,
+    met: Longs,
+) -> None:
+    """Add to `met`, by node, then ENTERED or HELD. A divided case goes on if it has its shares."""
+    n_classes = met.shape[2] - 1
+    for case in range(len(classes)):
+        label, top = classes[case], 1
+        stack[0, 0], stack[0, 1] = 0, weights[case]
+        while top:
+            top -= 1
+            node, weight = stack[top, 0], stack[top, 1]
+            while tests.attribute[node] != NONE:
+                first = tests.first_child[node]
+                branch = branch_of(tests, node, values[tests.attribute[node], case])
+                if branch != NONE:
+                    node = first + branch
+                    met[node, ENTERED, label] += weight
+                    met[node, ENTERED, n_classes] += 1
+                    continue
+                met[node, HELD, label] += weight
+                met[node, HELD, n_classes] += 1
+                for child in range(first, first + tests.n_branches[node]):
+                    if tests.attribute[child] != NONE and share[child] > 0:
+                        stack[top, 0], stack[top, 1] = child, _part(weight, share[child])
+                        top += 1
+                break
+
+
+@EntryPoint
+def share_flow(
+    tests: Tests, met: Longs, pruner: Pruner, tally: Tally, complete: Flags, flow: Flow
+) -> int:
+    """Fill in `flow` below each test that all its cases reached. Returns how many others are left.
+
+    Children must come after their parents.
+    """
+    n_classes, n_left = met.shape[2] - 1, 0
+    complete[0] = True
+    for node in range(len(met)):
+        if tests.attribute[node] == NONE:
+            continue
+        first, n_branches = tests.first_child[node], tests.n_branches[node]
+        n_held = met[node, HELD, n_classes]
+        all_went_on = n_held == 0 or not math.isnan(flow.share[first])
+        for child in range(first, first + n_branches):
+            complete[child] = complete[node] and all_went_on
+        if not complete[node]:
+            n_left += 1
+            continue
+        tally.size[DIVIDED] = n_held
+        for label in range(n_classes):
+            tally.counts[DIVIDED, label] = met[node, HELD, label]
+            for branch in range(n_branches):
+                tally.counts[branch + 1, label] = met[first + branch, ENTERED, label]
+        share_out(n_branches, tally)
+        for branch in range(n_branches):
+            child, counts = first + branch, tally.counts[branch + 1]
+            flow.share[child] = tally.share[branch + 1]
+            flow.estimate[child] = leaf_estimate(counts, pruner)
+            flow.figures[child, n_classes] = met[child, ENTERED, n_classes] + n_held
+            for label in range(n_classes):
+                flow.figures[child, label] = counts[label]
+    return n_left
