@@ -83,6 +83,7 @@ def test_new_values_and_new_spellings_are_counted(small_blocks):
     _, err = command("predict m.json " + with_column(["green", "BLUE", "?"] * 200))
     assert "200 values never seen in training, such as 'green'" in err
     assert "200 values in a new spelling, such as 'BLUE'" in err
+    assert "200 values never seen" in command("explain m.json t.csv --row 1")[1]
     assert predictions(["BLUE", " red"]) == "ba"
 
 

@@ -41,12 +41,13 @@ def load_labelled(
     return Loaded(*cases_by_schema(table, schema, reading, attributes))
 
 
-def load_rows(path: str | Path, model: Model, reading: Reading) -> Rows:
-    """Every row that `score_file` would score, in the attributes that the model tests."""
+def load_rows(path: str | Path, model: Model, reading: Reading) -> tuple[Rows, list[str]]:
+    """Every row that `score_file` would score, in the tested attributes, and the notices."""
     from gainratio.io.by_schema import SchemaReader
     from gainratio.io.formats import batches, joined
 
     reader = SchemaReader(model.schema, reading)
     with opened(path, reading.encoding) as source:
         table = joined(list(batches(source, reading, model.schema)))
-    return reader.rows(reader.by_name(table), model.predictor.used_attributes)
+    rows = reader.rows(reader.by_name(table), model.predictor.used_attributes)
+    return rows, [*table.notices, *reader.notices()]

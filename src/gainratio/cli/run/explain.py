@@ -9,7 +9,7 @@ import numpy as np
 from gainratio.cli.outputs import check_output
 from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from
-from gainratio.cli.terminal import tell
+from gainratio.cli.terminal import notify, tell
 from gainratio.data.cases import Rows
 from gainratio.errors import GainratioError
 from gainratio.export.explanation import Explanations
@@ -27,11 +27,12 @@ def run(args: Namespace) -> None:
     model = load_model(args.model)
     readable_predictor(model, "explain a decision")
     with working("Explaining", args.jobs) as workers:
-        rows = load_rows(args.data, model, reading_from(args))
+        rows, notices = load_rows(args.data, model, reading_from(args))
         numbers = args.row or range(1, rows.n_rows + 1)
         if args.row:
             rows = _chosen(rows, args.row, args.data)
         explanations = Explanations(model, rows, workers, numbers)
+    notify(*notices)
     if args.output:
         from gainratio.io.writers import write_table
 
