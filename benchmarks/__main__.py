@@ -16,14 +16,20 @@ def main() -> None:
     suites = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - SUPPORT)
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("suites", nargs="*", help=f"some of {', '.join(suites)}; by default all")
-    chosen = parser.parse_args().suites or suites
+    parser.add_argument("--plot", metavar="FILE", help="draw the times of `fitting` here")
+    arguments = parser.parse_args()
+    chosen = arguments.suites or suites
     if unknown := set(chosen) - set(suites):
         parser.error(f"there is no suite {unknown.pop()}")
     versions = ", ".join(f"{package} {version(package)}" for package in PACKAGES)
     print(f"{usable_cores()} cores, Python {platform.python_version()}, {versions}")
     for suite in chosen:
+        tables = []
         for table in import_module(f"benchmarks.{suite}").run():
             print(f"\n{table.markdown()}", flush=True)
+            tables.append(table)
+        if suite == "fitting" and arguments.plot:
+            import_module("benchmarks.plot").draw(tables[:2], arguments.plot)
 
 
 if __name__ == "__main__":

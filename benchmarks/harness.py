@@ -2,13 +2,24 @@
 
 import gc
 import math
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 MOST_REPEATS = 7
 PATIENCE = 2.0
 """A job is repeated until this many seconds have gone into it."""
+PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
+"""The bytes in a unit of `ru_maxrss`."""
+# A child's peak starts at its parent's, so a small process stands between us and the command.
+_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 def seconds(job: Callable[[], object], repeats: int = MOST_REPEATS) -> float:
@@ -29,6 +40,12 @@ def best_of(timed: Callable[[], float], repeats: int = MOST_REPEATS) -> float:
     while len(times) < repeats and sum(times) < PATIENCE:
         times.append(timed())
     return min(times)
+
+
+def command_megabytes(arguments: list[str], folder: Path | None = None) -> float:
+    """The peak memory of a whole `gainratio` process."""
+    command = [sys.executable, "-c", _PEAK, sys.executable, "-m", "gainratio", *arguments]
+    return int(subprocess.check_output(command, cwd=folder)) * PEAK_UNIT / 1e6
 
 
 def geometric_mean(values: Iterable[float]) -> float:

@@ -1,8 +1,5 @@
 """Reading a large file into typed, checked columns, and the memory that scoring one takes."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -10,7 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.harness import Table, seconds
+from benchmarks.harness import Table, command_megabytes, seconds
 from benchmarks.tables import load
 from gainratio.workflow.loading import Reading, load_training
 
@@ -29,12 +26,6 @@ STYLES = {
         {"has_header": False, "null_values": "?"},
     ),
 }
-# A child's peak starts at its parent's, so a small process stands between us and the command.
-PEAK = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
 
 
 def run() -> Iterator[Table]:
@@ -89,9 +80,7 @@ def _names(frame: pl.DataFrame) -> str:
 
 def _scoring(folder: Path, mixed: pl.DataFrame) -> Table:
     def peak_megabytes(line: str) -> float:
-        command = [sys.executable, "-c", PEAK, sys.executable, "-m", "gainratio", *line.split()]
-        peak = int(subprocess.check_output(command, cwd=folder))
-        return peak / (1e6 if os.uname().sysname == "Darwin" else 1e6 / 1024)
+        return command_megabytes(line.split(), folder)
 
     mixed.head(20_000).write_csv(folder / "train.csv")
     for name, frame in (("small", mixed.head(ROWS // 10)), ("large", mixed)):

@@ -1,13 +1,9 @@
 """Fitting a rule set, from data frame to rules, beside C5.0's rules."""
 
-import os
-import subprocess
-import sys
 from collections.abc import Iterator
 
 from benchmarks import peers, tables
-from benchmarks.harness import Table, geometric_mean, seconds
-from benchmarks.reading import PEAK
+from benchmarks.harness import Table, command_megabytes, geometric_mean, seconds
 from gainratio import C45RulesClassifier
 
 BESIDE_C50 = ("letter", "adult", "census-income", "floats", "integers", "mixed")
@@ -44,6 +40,4 @@ def _fit(frame, labels) -> tuple[int, float]:
 
 def _peak_megabytes(name: str) -> float:
     train = ["train", str(tables.SHARED / "data" / f"{name}.data.gz"), "--algorithm", "rules"]
-    command = [sys.executable, "-c", PEAK, sys.executable, "-m", "gainratio", *train]
-    peak = int(subprocess.check_output(command))
-    return peak / (1e6 if os.uname().sysname == "Darwin" else 1e6 / 1024)
+    return command_megabytes(train)

@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks import tables
 from benchmarks.fitting import LARGE, fit_seconds
-from benchmarks.harness import Table, geometric_mean
+from benchmarks.harness import PEAK_UNIT, Table, geometric_mean
 from gainratio import C45Classifier
 
 ROWS = (1_000_000, 10_000_000)
@@ -42,4 +42,4 @@ def rows() -> Table:
 
 def _seconds_and_bytes(size: int) -> tuple[float, int]:
     taken = fit_seconds(C45Classifier(), *tables.load("floats", size))
-    return taken, 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return taken, PEAK_UNIT * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
