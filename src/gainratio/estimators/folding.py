@@ -20,7 +20,7 @@ class FoldingClassifier(Classifier):
 
     def _inner_folds(self, X: Any, y: Any, sample_weight: Any, counted: Flags) -> "Cv":
         if self.cv is None or (isinstance(self.cv, Integral) and int(self.cv) >= 2):
-            return self.cv and int(self.cv)
+            return None if self.cv is None else int(self.cv)
         from sklearn.model_selection import check_cv
 
         from gainratio.learn.inner_folds import Fold

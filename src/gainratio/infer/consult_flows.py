@@ -175,7 +175,7 @@ def _part_below(
     if attribute.kind is Kind.DATE:  # a range of dates holds both its first and its last day
         low, high = low - 0.5, high + 0.5
         if lower == upper:
-            lower = threshold = upper = math.floor(threshold) + 0.5
+            lower = threshold = upper = float(np.floor(threshold)) + 0.5
     # The share is linear between these points, so each piece's mean is at its middle.
     points = [low, *(p for p in (lower, threshold, upper) if low < p < high), high]
     pieces = [(b - a, a + (b - a) / 2) for a, b in pairwise(points)]

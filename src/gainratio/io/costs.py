@@ -10,9 +10,10 @@ from gainratio.errors import GainratioError
 from gainratio.io.c45_files import stem_file
 from gainratio.io.c45_names import fields, name_of
 from gainratio.io.formats import batches, c45_files, joined
+from gainratio.io.quantities import as_numbers
 from gainratio.io.reading import Reading
 from gainratio.io.source import Source, opened, shown
-from gainratio.io.table import folded
+from gainratio.io.table import Table, folded
 from gainratio.model.arrays import Floats
 from gainratio.model.schema import Schema
 from gainratio.model.wording import label_text
@@ -37,7 +38,8 @@ def read_costs(path: Path, schema: Schema) -> Floats:
     """By true class, then predicted class."""
     matrix, given = usual_costs(schema), dict[tuple[int, int], float]()
     with opened(path) as source:
-        is_c5 = source.suffix == ".costs" or _C5_ENTRY.search(source.head())
+        head = source.head().replace(b"\0", b"")  # as UTF-16 has them
+        is_c5 = source.suffix == ".costs" or _C5_ENTRY.search(head)
         entries = list(_c5_entries(source) if is_c5 else _table_entries(source))
     for place, true, predicted, text in entries:
         try:
@@ -64,15 +66,37 @@ def _c5_entries(source: Source) -> Iterator[Entry]:
 
 def _table_entries(source: Source) -> Iterator[Entry]:
     table = joined(list(batches(source, Reading(), None)))
-    columns = [table.find(name) for name in COLUMNS]
-    if None in columns:
+    true, predicted, cost = map(table.find, COLUMNS)
+    if not (true and predicted and cost):
         raise GainratioError(
             f"{source.name} needs the columns true, predicted and cost, "
             "or else lines of 'predicted class, true class: cost'"
         )
-    for number, row in zip(table.numbers, table.frame.select(columns).iter_rows(), strict=True):
-        if any(cell is not None for cell in row):
-            yield f"{table.unit} {number}", *("" if cell is None else cell for cell in row)
+    cells = table.frame.select(true, predicted, cost).rows()
+    rows = [
+        row
+        for row in zip(table.numbers, cells, _numbers(table, cost), strict=True)
+        if set(row[1]) != {None}
+    ]
+    if not rows:
+        raise GainratioError(f"{source.name} has no costs")
+    for place, row, number in rows:
+        true_class, predicted_class, text = ("" if cell is None else cell for cell in row)
+        yield (
+            f"{table.unit} {place}",
+            true_class,
+            predicted_class,
+            text if number is None else number,
+        )
+
+
+def _numbers(table: Table, column: str) -> list[float | None]:
+    """With either decimal mark, and perhaps a currency."""
+    quantity = as_numbers(table.frame[column].cast(str), (), None)
+    if quantity.doubtful.any() and (quantity.has_commas or table.points_in_doubt):
+        cause = "is ambiguous; write it without a thousands separator, or with a fourth decimal"
+        raise table.fault(column, quantity.doubtful, cause)
+    return quantity.values.to_list()
 
 
 def _code(schema: Schema, name: object) -> int:

@@ -64,7 +64,8 @@ def on_scale(kind: Kind, thresholds: Floats) -> Flags:
     if kind not in _UNITS_PER_DAY:
         return ~np.isnan(thresholds) & (kind is Kind.NUMBER)
     units = _UNITS_PER_DAY[kind]
-    return (thresholds >= _FIRST_DAY * units) & (thresholds < _END_DAY * units)
+    dated = (thresholds >= _FIRST_DAY * units) & (thresholds < _END_DAY * units)
+    return dated | (thresholds == math.inf)  # which asks only whether the value is known
 
 
 def _attribute_record(attribute: Attribute) -> Record:

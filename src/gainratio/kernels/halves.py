@@ -1,7 +1,7 @@
 """Dividing a categorical attribute's values into two groups.
 
 For two classes, the best division is a cut of the values ordered by their share of one class. For
-more classes, each class's order is tried.
+more classes, each class's order is tried, and one by the class that is commonest in each value.
 """
 
 import math
@@ -9,11 +9,14 @@ import math
 from gainratio.kernels.counting import Node
 from gainratio.kernels.jit import kernel
 from gainratio.kernels.layout import Merging, Record, Runs, Settings
-from gainratio.kernels.measures import ticks_info, ticks_log
+from gainratio.kernels.measures import first_best, ticks_info, ticks_log
 from gainratio.kernels.offers import NO_GROUPING, OFFERED
 from gainratio.kernels.sorting import sort_by_key
 from gainratio.model.arrays import Ints, Longs
 from gainratio.model.ties import TIE
+
+MOST_CLASSES_TRIED = 32
+"""With more, only the order by commonest class is tried: the rest take quadratic time."""
 
 
 @kernel
@@ -26,14 +29,16 @@ def offer_halves(
     node: Node,
     settings: Settings,
 ) -> None:
-    """The offer's `low` is the class that orders the values, and its `high` is the cut."""
+    """The offer keeps the ordering in `low`, the cut in `high`, and the classes in `n_cuts`."""
     n_classes, scale, known = len(node.present), node.scale, 0
     for column in range(n_classes):
         known += runs.known[column]
     side, weight = max(1, settings.min_cases - settings.tie), node.weight * settings.tick
     least, best_weight = math.inf, 0
-    for ordering in range(1 if n_classes == 2 or n_runs == 2 else n_classes):
-        _order_by_share(runs, n_runs, ordering, merging)
+    first = n_classes if n_classes > MOST_CLASSES_TRIED else 0
+    last = n_classes if n_classes > 2 and n_runs > 2 else first
+    for ordering in range(first, last + 1):
+        _order(runs, n_runs, ordering, n_classes, merging, settings)
         before = 0
         for column in range(n_classes):
             left[column] = 0
@@ -48,6 +53,7 @@ def offer_halves(
             if min(before, known - before) >= side and remaining < least - TIE * weight:
                 least, best_weight = remaining, before
                 offer["low"], offer["high"] = ordering, place + 1
+    offer["n_cuts"] = n_classes
     offer["verdict"] = OFFERED if best_weight else NO_GROUPING
     # As a threshold pays for the choice among its cuts, a division pays log2(2^(n - 1) - 1) bits.
     choice = n_runs - 1 + math.log2(1 - 0.5 ** (n_runs - 1.0))
@@ -62,7 +68,7 @@ def write_halves(
     offer: Record, runs: Runs, n_runs: int, merging: Merging, settings: Settings, branches: Ints
 ) -> None:
     """Branch 0 gets the lighter group, and branch 1 every other declared value."""
-    _order_by_share(runs, n_runs, offer["low"], merging)
+    _order(runs, n_runs, offer["low"], offer["n_cuts"], merging, settings)
     excess = 0
     for place in range(n_runs):
         weight = runs.weight[merging.order[place]]
@@ -75,9 +81,13 @@ def write_halves(
 
 
 @kernel
-def _order_by_share(runs: Runs, n_runs: int, column: int, merging: Merging) -> None:
+def _order(
+    runs: Runs, n_runs: int, column: int, n_classes: int, merging: Merging, settings: Settings
+) -> None:
     for run in range(n_runs):
         merging.order[run] = run
-        # Rounded, so that equal shares are equal however their weights were summed.
-        merging.info[run] = math.floor(runs.counts[run, column] / runs.weight[run] / TIE + 0.5)
+        if column == n_classes:
+            merging.info[run] = first_best(runs.counts[run, :n_classes], settings.tie)
+        else:  # rounded, so that equal shares are equal however their weights were summed
+            merging.info[run] = math.floor(runs.counts[run, column] / runs.weight[run] / TIE + 0.5)
     sort_by_key(merging.order[:n_runs], merging.info, -1)

@@ -17,6 +17,7 @@ from gainratio.model.arrays import Floats
 from gainratio.model.ensemble import Ensemble
 from gainratio.model.options import Options
 from gainratio.model.ties import TIE
+from gainratio.model.tree import Tree
 
 STEP = 0.8
 """How far the weight of a tree's errors is raised towards the share that would make it useless."""
@@ -35,27 +36,28 @@ def learn_boosted(
     min_cases = _min_cases(Search(grower, options, losses), cv, workers)
     options = replace(options, min_cases=min_cases, subtree_raising=False)
     chance = 1 - 1 / np.count_nonzero(cases.class_weights())
-    trees, votes = [], []
+    trees: list[Tree] = []
+    votes: list[float] = []
     for turn in range(options.n_estimators):
         workers.report("Boosting", turn / options.n_estimators)
         draft = prune_pessimistically(grower.grow(weights, options, quiet), weights, options, quiet)
         tree = grower.to_tree(draft)
         wrong = decide(tree_probabilities(tree, cases, quiet)) != cases.classes
         error = float(weights @ wrong) / total
-        if error > chance - TIE:
+        if error > chance - TIE and trees:
             break
         # With many classes, a tree that is wrong on half the weight still has something to say.
-        useless = max(0.5, (error + chance) / 2)
+        useless = max(0.5, min(2 * error, chance))
         trees.append(tree)
         votes.append(_log_odds(useless, total) - _log_odds(error, total))
-        if not wrong.any():
+        if not wrong.any() or error > chance - TIE:
             break
         # Adding to the errors, where AdaBoost multiplies, keeps a few noisy cases from taking over.
         moved = STEP * (useless - error)
         added = cases.weights * (moved * total / (cases.weights @ wrong))
         weights = np.where(wrong, weights + added, weights * (1 - moved / (1 - error)))
-    if not trees:
-        return Ensemble((tree,), (1.0,))
+    if len(trees) == 1 or all(tree.size == 1 for tree in trees):
+        return Ensemble((trees[0],), (1.0,))
     return Ensemble(tuple(trees), tuple(round(vote / sum(votes), 12) for vote in votes))
 
 

@@ -33,6 +33,6 @@ def learn_compact(
     if most_leaves and sizes[chosen] > most_leaves:
         draft = draft.with_leaves_at(best_within(Judged.of(draft.to_tree(), losses), most_leaves))
     curve = (
-        (int(size), round(float(errors[sizes == size].mean()), 9)) for size in np.unique(sizes)
+        (int(size), round(float(np.median(errors[sizes == size])), 9)) for size in np.unique(sizes)
     )
     return grower.to_tree(trim_groups(draft)), tuple(curve) if folds else ()

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gainratio.data.cases import Cases
+from gainratio.infer.predict import decide
 from gainratio.kernels.estimates import confidence_at, extra_errors
 from gainratio.model.arrays import Floats
 from gainratio.model.ensemble import Ensemble
@@ -40,7 +41,9 @@ class Stakes:
         stakes = np.maximum(stakes, LEAST_STAKE * stakes[totals > 0].max() or 1)
         # A costly case is no more evidence than any other, so the weights sum to the effective size
         # of the sample (Kish's). Keeping the total would have pruning trust such cases too much.
-        return cls(stakes * ((stakes @ totals) / (stakes**2 @ totals)), regrets / stakes[:, None])
+        factors = stakes * ((stakes @ totals) / (stakes**2 @ totals))
+        # Rounded, as seeded folds follow from the weights' every bit.
+        return cls(np.array([float(f"{f:.12g}") for f in factors]), regrets / stakes[:, None])
 
     def weighted(self, cases: Cases) -> Cases:
         return replace(cases, weights=cases.weights * self.factors[cases.classes])
@@ -53,7 +56,7 @@ class Stakes:
         return self._rules(predictor, options)
 
     def _tree(self, tree: Tree, options: Options) -> Tree:
-        tree = with_counts(tree, tree.counts / self.factors)
+        tree = _recounted(tree, tree.counts / self.factors)
         if options.pruning != "pessimistic" or options.algorithm == "compact":
             return tree
         confidence = confidence_at(options.confidence)
@@ -79,12 +82,17 @@ class Stakes:
         return RuleSet(tuple(map(unweighted, rule_set.rules)), unweighted(rule_set.default))
 
 
-def with_counts(tree: Tree, counts: Floats) -> Tree:
-    """The same tests with other counts, and the classes and errors that follow from those."""
+def _recounted(tree: Tree, counts: Floats) -> Tree:
+    """The same tests with other counts at the leaves, and all that follows from those."""
+    is_leaf = tree.tests.attribute == NONE
+    # Summed afresh, since dividing by a tiny factor magnifies the rounding of divided cases.
+    counts = counts * is_leaf[:, None]
+    for level in reversed(tree.levels[1:]):
+        np.add.at(counts, tree.parent[level], counts[level])
     tree = replace(tree, counts=_rounded(counts))
-    label = tree.distribution.argmax(axis=1).astype(np.int32)
+    label = decide(tree.distribution)
     errors = tree.weight - tree.counts[np.arange(tree.size), label]
-    return replace(tree, label=label, errors=np.where(tree.tests.attribute == NONE, errors, 0.0))
+    return replace(tree, label=label, errors=errors * is_leaf)
 
 
 def _rounded(counts: Floats) -> Floats:

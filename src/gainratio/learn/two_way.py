@@ -5,6 +5,7 @@ more category, or a number beyond either end. The grower needs to know nothing o
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -52,13 +53,22 @@ class TwoWayGrower:
         )
         return cls(cases.schema, rank(filled, workers), list(origin), list(gaps_go))
 
+    @cached_property
+    def gaps_apart_at(self) -> list[float]:
+        """For each filled number, the threshold of the cut between its gaps and all its values."""
+        cases, thresholds = self.ranked.cases, [np.nan] * len(self.origin)
+        for place, side in enumerate(self.gaps_go):
+            if side == LOW:
+                thresholds[place - 1 : place + 1] = cases.column(place).max(), -np.inf
+        return thresholds
+
     def grow(self, weights: Floats, options: Options, workers: Workers) -> Draft:
         settings = settings_for(self.ranked, options)._replace(grouping=True, two_way=True)
         return grow_tree(self.ranked, self.ranked.arena_for(weights), settings, workers)
 
     def to_tree(self, draft: Draft) -> Tree:
         """The tree in terms of the real columns."""
-        tree = self._with_gaps_high(draft).to_tree()
+        tree = self._with_gaps_apart(draft).to_tree()
         tests, filled = tree.tests, self.ranked.cases.schema.attributes
         unknown_branch = np.array([*self.gaps_go, NONE], np.int32)[tests.attribute]
         is_cut = ~np.isnan(tests.threshold)
@@ -78,16 +88,17 @@ class TwoWayGrower:
         )
         return replace(tree, tests=tests)
 
-    def _with_gaps_high(self, draft: Draft) -> Draft:
-        """A cut that only sets LOW gaps apart has no threshold to show; its mirror image has."""
+    def _with_gaps_apart(self, draft: Draft) -> Draft:
+        """A cut that only sets the gaps apart becomes `<= inf`, so that it holds for any value."""
         places = np.array([*self.ranked.attributes, NONE])[draft.tests.attribute]
-        is_low = np.array([*self.gaps_go, NONE])[places] == LOW
-        nodes = np.flatnonzero(is_low & (draft.threshold_values == -np.inf))
+        values = draft.threshold_values.copy()
+        nodes = np.flatnonzero(values == np.array([*self.gaps_apart_at, np.nan])[places])
         if not len(nodes):
             return draft
-        attribute, values = draft.tests.attribute.copy(), draft.threshold_values.copy()
-        attribute[nodes] -= 1
-        values[nodes] = [self.ranked.cases.column(place).max() for place in places[nodes]]
+        values[nodes] = np.inf
+        nodes = nodes[np.array(self.gaps_go)[places[nodes]] == LOW]
+        attribute = draft.tests.attribute.copy()
+        attribute[nodes] -= 1  # to the HIGH column, and so the branches change places
         order, first = np.arange(draft.size), draft.tests.first_child[nodes]
         order[first], order[first + 1] = first + 1, first
         *by_node, groups = draft.tests._replace(attribute=attribute)

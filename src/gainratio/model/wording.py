@@ -1,5 +1,6 @@
 """Values and conditions in the user's own words and units."""
 
+import math
 from datetime import datetime, timedelta
 
 from gainratio.model.conditions import Condition
@@ -26,6 +27,8 @@ def value_text(attribute: Attribute, value: float) -> str:
     """A known, encoded value or a threshold."""
     if attribute.is_categorical:
         return label_text(attribute.values[int(value)])
+    if math.isinf(value):
+        return number_text(value)
     if attribute.kind is Kind.DATE:
         return (EPOCH + timedelta(days=value)).date().isoformat()
     if attribute.kind is Kind.TIMESTAMP:
@@ -42,7 +45,9 @@ def condition_text(schema: Schema, condition: Condition) -> str:
         if not labels and condition.or_unknown:
             return f"{name} is unknown"
         text = f"{name} = {labels[0]}" if len(labels) == 1 else f"{name} in {{{', '.join(labels)}}}"
-    elif up_to is None:
+    elif above == math.inf:
+        return f"{name} is unknown"
+    elif up_to is None or up_to == math.inf:
         text = f"{name} is known" if above is None else f"{name} > {value_text(attribute, above)}"
     else:
         text = f"{name} <= {value_text(attribute, up_to)}"
