@@ -88,15 +88,18 @@ def test_sqlite_stops_at_a_value_that_it_would_misread(attribute, cell, message)
         database.execute(query).fetchall()
 
 
-def test_sqlite_looks_leaves_up_by_an_index():
-    """Scanning them for each row would take time in proportion to the model."""
+@pytest.mark.parametrize("n_trees", [1, 2])
+@pytest.mark.parametrize("n_values", [100, 1000, 20_000])
+def test_sqlite_looks_nodes_up_by_an_index(n_values, n_trees):
+    """Scanning a table for each row would take time in proportion to the model."""
+    code = Attribute("note", Kind.CATEGORY, tuple(f"v{number}" for number in range(n_values)))
+    tree = made_tree(Split(0, [NO, YES] * (n_values // 2)))
+    predictor = tree if n_trees == 1 else Ensemble((tree, tree), (0.5, 0.5))
+    query = to_sql(made_model([code], predictor), "t", "sqlite")
     with sqlite_with(ROWS) as database:
-        plan = database.execute(
-            "EXPLAIN QUERY PLAN " + to_sql(made_model([X], full_tree(8)), "t", "sqlite")
-        )
-        steps = [step[-1] for step in plan]
-    assert any(step.startswith("SEARCH leaves") for step in steps)
-    assert not {"SCAN leaves", "SCAN branches", "SCAN shares"} & set(steps)
+        steps = [step[-1].split()[:2] for step in database.execute(f"EXPLAIN QUERY PLAN {query}")]
+    for table in ("leaves", "branches", "shares"):
+        assert ["SEARCH", table] in steps and ["SCAN", table] not in steps
 
 
 def test_a_model_that_divides_no_row_needs_no_recursion(dialect):

@@ -108,9 +108,7 @@ class _Query:
 
     def row_by_row(self) -> str:
         """SQLite has no lateral join, so each row's answer comes out of its subquery as JSON."""
-        # Expecting one row, SQLite would scan the leaves for each; after json_each it indexes them.
-        at_leaf = "json_each((SELECT node FROM routed)) CROSS JOIN leaves ON node = value"
-        sources = [at_leaf] * (not self.is_vote)
+        sources = [f"routed\n{self.dialect.look_up} leaves USING (node)"] * (not self.is_vote)
         sources += ["decided"] * (self.is_vote or bool(self.plan.tests))
         answers = [select([_as_json(self.answer)], f"FROM {source}") for source in sources]
         either = indented(", ".join(f"(\n{indented(answer)}\n)" for answer in answers))

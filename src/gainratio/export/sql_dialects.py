@@ -25,6 +25,8 @@ class Dialect:
     name: ClassVar[str]
     room: ClassVar[Room]
     advice = ""
+    look_up = "JOIN"
+    """How a row is joined to one of the model's tables."""
     double = "DOUBLE PRECISION"
     booleans = ("false", "true")
     """As they are cast to text."""
@@ -52,6 +54,10 @@ class Dialect:
     def typed(self, literal: str) -> str:
         """The literal in the first row of a table, which makes its whole column doubles."""
         return f"{literal}::FLOAT8"
+
+    def table(self, rows: list[str]) -> str:
+        """A query for some constant rows."""
+        return "VALUES\n" + ",\n".join(rows)
 
     def unpacked(self, row: str) -> str:
         """The columns of a row that is held as one value."""
@@ -186,7 +192,11 @@ class PostgreSQL(Dialect):
 class SQLite(Dialect):
     name = "SQLite"
     # Before version 3.46 the parser's stack holds 100 symbols, and a nested CASE takes six.
-    room = Room(levels=9, branches=4000)
+    # The time to prepare a CASE grows with the square of its distinct constants.
+    room = Room(levels=9, branches=10_000)
+    # Expecting one row, it may scan the table for each. It expects 25 from json_each.
+    look_up = "CROSS JOIN json_each(0)  -- one row; makes SQLite index what follows\nCROSS JOIN"
+    longest_list = 1000
     double = "REAL"
     booleans = ("0", "1")
 
@@ -209,6 +219,15 @@ class SQLite(Dialect):
 
     def typed(self, literal: str) -> str:
         return literal
+
+    def table(self, rows: list[str]) -> str:
+        # It misjudges the size of a long VALUES list, and then scans it for each row it looks up.
+        if len(rows) <= self.longest_list:
+            return super().table(rows)
+        size = max(self.longest_list, len(rows) // 400)  # a union has at most 500 parts
+        lists = [Dialect.table(self, rows[at : at + size]) for at in range(0, len(rows), size)]
+        union = "\nUNION ALL ".join(f"SELECT * FROM ({values})" for values in lists)
+        return f"{union}\nLIMIT {len(rows)}  -- all of them; tells the planner how many"
 
     def read_number(self, column: str) -> str:
         # A column may hold anything, and CAST reads any text that is no number as 0.

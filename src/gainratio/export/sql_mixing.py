@@ -48,8 +48,8 @@ class Mixing:
             self.dialect.typed(cell) if column in doubles else cell
             for column, cell in zip(columns, rows[0], strict=True)
         ]
-        lines = ",\n".join(f"({', '.join(row)})" for row in [first, *rows[1:]])
-        return named(f"{name} ({', '.join(columns)})", f"VALUES\n{lines}", remark)
+        query = self.dialect.table([f"({', '.join(row)})" for row in [first, *rows[1:]]])
+        return named(f"{name} ({', '.join(columns)})", query, remark)
 
     def _number(self, number: float | None) -> str:
         return "NULL" if number is None else self.dialect.number(number)
@@ -89,7 +89,8 @@ class Mixing:
         sums = ["row_id", *(f"SUM(weight * {p}) AS {p}" for p in self.probabilities)]
 
         def summed(source: str) -> str:
-            return select(sums, f"FROM {source} JOIN leaves USING (node)", "GROUP BY row_id")
+            leaves = f"{self.dialect.look_up} leaves USING (node)"
+            return select(sums, f"FROM {source}", leaves, "GROUP BY row_id")
 
         if not self.plan.tests:
             return named("mixed", summed("routed"), "The trees' answers, mixed by their votes.")
@@ -123,7 +124,7 @@ class Mixing:
         return select(
             [*(f"walk.{name}" for name in carried), *step],
             "FROM walk",
-            "JOIN tests ON tests.node = walk.node",
+            f"{self.dialect.look_up} tests ON tests.node = walk.node",
             f"LEFT JOIN branches ON branches.node = walk.node AND branches.outcome = {outcome}",
             "LEFT JOIN shares ON shares.node = CASE WHEN branches.child IS NULL THEN walk.node END",
             *[f"WHERE walk.weight > {NEGLIGIBLE}"] * self.is_soft,
