@@ -162,6 +162,40 @@ def test_numbers_may_be_written_as_in_the_training_file():
     assert [yes(price, answer) for answer in answers] == [0, 1, 1, 0.5, 0.5, 0.5]
 
 
+@pytest.mark.parametrize(
+    ("reading", "typed", "understood"),
+    [
+        ({"decimal": "comma"}, "1.2005", "1.2005"),
+        ({"decimal": "comma"}, "0.125 - 1,200", "0.125 - 1.2"),
+        ({"decimal": "comma"}, "-1.200,5 - 1 200,5", "-1200.5 - 1200.5"),
+        ({"decimal": "point", "unit": "$"}, "$9,878.04", "9878.04"),
+        ({"decimal": "point"}, "1.200 - 1,200", "1.2 - 1200"),
+        ({}, "1,234,567", "1234567"),
+        ({"date_order": "day-first"}, "1.2.2024 - 2024-03-04", "2024-02-01 - 2024-03-04"),
+        ({"date_order": "month-first"}, "01/02/2024", "2024-01-02"),
+    ],
+)
+def test_thousands_and_dates_are_read_as_in_the_training_file(reading, typed, understood):
+    column = Attribute("n", Kind.DATE if "date_order" in reading else Kind.NUMBER, reading=reading)
+    consultation = Consultation(made_model([column], Split(0, PURE, threshold=0)))
+    consultation.answer(typed)
+    assert consultation.answers == {"n": understood}
+
+
+@pytest.mark.parametrize(
+    ("kind", "reading", "typed", "cause"),
+    [
+        (Kind.NUMBER, {"decimal": "comma"}, "1.200", "could be 1200 or 1,200"),
+        (Kind.NUMBER, {}, "1,200", "could be 1200 or 1.200"),
+        (Kind.DATE, {}, "01/02/2024", "must be a date such as"),
+    ],
+)
+def test_an_answer_with_two_readings_is_refused(kind, reading, typed, cause):
+    model = made_model([Attribute("n", kind, reading=reading)], Split(0, PURE, threshold=0))
+    with pytest.raises(GainratioError, match=cause):
+        yes(model, typed)
+
+
 def test_timestamps_keep_their_seconds_and_zones():
     model = made_model([MOMENT], Split(0, PURE, threshold=60e6))
     assert yes(model, datetime(1970, 1, 1, 0, 1, 1, tzinfo=UTC)) == 1

@@ -28,7 +28,13 @@ _EXAMPLES = {
 }
 _SPACED_DASH = re.compile(r" (?:-|to) ")
 _DASH_AFTER_NUMBER = re.compile(r"(?<=[\d. %])-")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:([.,'\u2019\s])\d{3})(?:\1\d{3})*(?!\d)")
+_YEAR_LAST = re.compile(r"(\d\d?)[-./](\d\d?)[-./](\d{4})(.*)")
 _CHANCE_END = re.compile(r":\s*([-+\d.eE]+)\s*(?:,|$)")
+
+
+class _Ambiguous(GainratioError):
+    """A number that has two readings."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +129,8 @@ def _read_span(attribute: Attribute, text: str) -> Answer:
         ends = _DASH_AFTER_NUMBER.split(text, maxsplit=1)
     try:
         values = [_typed(attribute, end.strip()) for end in ends]
+    except _Ambiguous:
+        raise
     except GainratioError:
         values = []
     if len(values) == 2:
@@ -133,17 +141,39 @@ def _read_span(attribute: Attribute, text: str) -> Answer:
 
 
 def _typed(attribute: Attribute, text: str) -> float:
-    """A number may be written as it was in the training file, with its unit and decimal comma."""
+    """A number or date may be written as it was in the training file."""
+    if attribute.kind is not Kind.NUMBER:
+        return _on_scale(attribute, _as_iso(text, attribute.reading.get("date_order")))
     unit = str(attribute.reading.get("unit", ""))
     bare = text.replace(unit, "", 1).strip()
-    if attribute.reading.get("decimal") == "comma":
-        bare = bare.replace(",", ".")
+    bare = _as_plain(bare, attribute.reading.get("decimal"))
     if unit == "%" and unit in text:
         return _on_scale(attribute, f"{bare}e-2")
     value = _on_scale(attribute, bare)
     if unit == "%" and abs(value) > 1:
         raise GainratioError("could be a percentage or a share")
     return value
+
+
+def _as_plain(number: str, decimal: object) -> str:
+    """Without marks between thousands, and with a decimal point."""
+    mark = "," if decimal == "comma" else "."
+    if (whole := _GROUPED.match(number)) and (group := whole[1]) != mark:
+        digits = whole[0].replace(group, "") + number[whole.end() :]
+        # The model's own thresholds print with a point, whatever the training file had.
+        if decimal != "point" and group in ".," and number.count(".") + number.count(",") == 1:
+            fraction = number.replace(group, mark)
+            raise _Ambiguous(f"could be {digits} or {fraction}: type one of these")
+        number = digits
+    return number.replace(mark, ".")
+
+
+def _as_iso(text: str, order: object) -> str:
+    if order not in ("day-first", "month-first") or not (parts := _YEAR_LAST.fullmatch(text)):
+        return text
+    first, second, year, time = parts.groups()
+    day, month = (first, second) if order == "day-first" else (second, first)
+    return f"{year}-{month:0>2}-{day:0>2}{time}"
 
 
 def _point(attribute: Attribute, value: float) -> Answer:
