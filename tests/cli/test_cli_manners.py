@@ -178,3 +178,39 @@ def test_a_command_loads_only_the_libraries_that_it_needs(tennis, line, needed):
     loaded = set(re.findall(r"\| +(\w+)$", log, re.MULTILINE))
     heavy = {"numpy", "polars", "numba", "sklearn", "scipy", "rich", "jinja2", "pandas", "pyarrow"}
     assert loaded & heavy <= needed
+
+
+@pytest.mark.parametrize(
+    ("line", "better"),
+    [
+        ("train tennis.csv -o stock.csv", "stock.json"),
+        ("train tennis.csv -o golf.data", "golf.json"),
+        ("train tennis.csv -o tree.PNG", "tree.json"),
+        ("report tennis.json -o stock.csv", "stock.html"),
+        ("report tennis.json -o report.pdf", "report.html"),
+    ],
+)
+def test_a_file_of_another_format_is_never_written_over(tennis, refusal, folder, line, better):
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    assert better in refusal(line, status=2)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_model_may_have_a_name_of_no_known_format(run):
+    run("train tennis.csv -a C4.5 -o tennis.v2")
+    assert "C4.5 tree" in run("show tennis.v2").out
+
+
+@pytest.mark.parametrize("name", ["predict", "evaluate", "explain", "report"])
+def test_a_table_before_the_model_gets_the_right_order(tennis, refusal, name):
+    line = refusal(f"{name} tennis.csv tennis.json", status=2)
+    assert f"gainratio {name} tennis.json tennis.csv" in line
+
+
+def test_notes_and_errors_fit_a_terminal(on_terminal):
+    birds = ("Adelie Penguin (Pygoscelis adeliae) of Torgersen Island", "Gentoo")
+    rows = [f"bird {n},nest {n // 2},{n % 3},{birds[n % 3 == 2]}" for n in range(120)]
+    Path("birds.csv").write_text("\n".join(["individual identifier,nest,eggs,species", *rows]))
+    text = re.sub(r"\x1b\[\d+m", "", on_terminal("train birds.csv --cv 2").out)
+    assert max(map(len, text.splitlines())) <= 100
+    assert "crowd out better tests (compare with --ignore)" in " ".join(text.split())

@@ -274,7 +274,11 @@ def parse(argv: Sequence[str]) -> Namespace:
     )
     parser.set_defaults(command=name)
     command.add_arguments(parser)
-    return parser.parse(rest)
+    args = parser.parse(rest)
+    model, data = getattr(args, "model", None), getattr(args, "data", None)
+    if model and data and model.suffix != data.suffix == ".json":
+        parser.error(f"the model comes first: {prog} {data} {model}")
+    return args
 
 
 def _overview() -> Parser:

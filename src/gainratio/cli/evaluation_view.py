@@ -39,17 +39,26 @@ def on_folds(evaluation: Evaluation, summary: CrossValidation) -> Measured:
 
 
 def error_lines(schema: Schema, measures: Sequence[Measured]) -> list[Line]:
-    """One line for each, beside the baseline."""
+    """One line for each, beside the baseline, whose class is named if there is room."""
+    lines = _error_table(schema, measures, names_majority=True)
+    if not fits(lines):
+        lines = _error_table(schema, measures, names_majority=False)
+    return [Span("Errors", BOLD), *lines]
+
+
+def _error_table(
+    schema: Schema, measures: Sequence[Measured], *, names_majority: bool
+) -> list[Line]:
     columns: dict[str, list[Cell]] = {}
     for on, result, standard_error in measures:
         spread = "" if standard_error is None else f" ± {standard_error:.1%}"
-        majority = class_names(schema)[result.majority_class]
+        always = f" (always {class_names(schema)[result.majority_class]})"
         row: dict[str, Cell] = {
             "measured on": on,
             "rows": amount(result.weight),
             "wrong": amount(result.errors),
             "error": Span(percent(result.error) + spread, BOLD),
-            "baseline": f"{percent(result.baseline_error)} (always {majority})",
+            "baseline": percent(result.baseline_error) + (always if names_majority else ""),
             "AUC": score(result.auc),
             "average cost": score(result.average_cost),
             "baseline cost": score(result.baseline_cost),
@@ -58,7 +67,7 @@ def error_lines(schema: Schema, measures: Sequence[Measured]) -> list[Line]:
             columns.setdefault(title, []).append(cell)
     columns = {title: cells for title, cells in columns.items() if set(cells) != {"-"}}
     rows = zip(*columns.values(), strict=True)
-    return [Span("Errors", BOLD), *table(list(columns), rows, "<>><<")]
+    return table(list(columns), rows, "<>><<")
 
 
 def class_lines(schema: Schema, measured: Measured) -> list[Line]:

@@ -7,10 +7,19 @@ from gainratio.errors import GainratioError
 from gainratio.workflow.ending import UsageError
 
 _COMPANIONS = (".names", ".data", ".test", ".costs")
+_FORMATS = (
+    *_COMPANIONS,
+    *(".csv", ".tsv", ".xls", ".xlsx", ".xlsm", ".ods", ".parquet", ".arff", ".gz", ".json"),
+    *(".html", ".sql", ".py", ".ipynb", ".svg", ".dot", ".png", ".jpg", ".pdf", ".docx"),
+)
 
 
-def check_output(output: Path | None, *inputs: Path | None) -> None:
-    """Refuse now what could not, or must not, be written once the work is done."""
+def check_output(output: Path | None, *inputs: Path | None, suffix: str | None = None) -> None:
+    """Refuse now what could not, or must not, be written once the work is done.
+
+    `suffix` is that of the format to be written. A name in another format is a slip, which
+    could cost the user a table or a model.
+    """
     if output is None:
         return
     if str(output) == "-":
@@ -22,6 +31,11 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
     files = (file for path in inputs if path for file in _files_read(path))
     if output.is_file() and any(file.exists() and file.samefile(output) for file in files):
         raise GainratioError(f"{output} is an input of this command; give -o another name")
+    if suffix and (given := output.suffix.lower()) != suffix and given in _FORMATS:
+        raise UsageError(
+            f"this writes a {suffix} file, not {given}; "
+            f"give -o a name such as {output.with_suffix(suffix)}"
+        )
 
 
 def _files_read(path: Path) -> list[Path]:

@@ -47,5 +47,5 @@ def whole_from(least: int) -> Callable[[str], int]:
 
 
 def keyword(text: str) -> str:
-    """So that `Reduced-Error` is `reduced_error`."""
-    return text.lower().replace("-", "_")
+    """So that `Reduced-Error` is `reduced_error`, and `C4.5` is `c45`."""
+    return text.lower().replace("-", "_").replace(".", "")

@@ -2,11 +2,22 @@
 
 from collections import Counter
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
 
-from gainratio.cli.terminal import BOLD, DIM, YELLOW, Cell, Line, Span, page_width, table
+from gainratio.cli.terminal import (
+    BOLD,
+    DIM,
+    YELLOW,
+    Cell,
+    Line,
+    Span,
+    on_terminal,
+    page_width,
+    table,
+)
 from gainratio.data.overview import Overview
 from gainratio.export.phrases import amount, class_names, counted, file_name, listed, percent
 from gainratio.model.schema import Kind
@@ -28,9 +39,10 @@ def table_lines(path: Path, read: Overview, *, every_column: bool) -> list[Line]
         f"{names[c]} {percent(weights[c] / weights.sum())}"
         for c in np.argsort(-weights, kind="stable")
     ]
+    room = max(60, page_width() - len(f"Target {schema.target.name}:  and 999 more"))
     lines: list[Line] = [
         [Span(f"Read {file_name(path)}", BOLD), f": {size}"],
-        ["Target ", Span(schema.target.name, BOLD), f": {listed(mix)}"],
+        ["Target ", Span(schema.target.name, BOLD), f": {listed(mix, room)}"],
     ]
     if schema.target.note:
         lines.append(Span(f"  {schema.target.note}", YELLOW))
@@ -59,15 +71,24 @@ def _by_column(read: Overview) -> list[Line]:
     for at, attribute in enumerate(attributes):
         unknown = int(read.n_unknown[at])
         gaps = percent(unknown / read.n_rows) if unknown else ""
+        notes = [Span(line, YELLOW) for note in _notes(read, at) for line in _wrapped(note, room)]
         if attribute.kind is Kind.IGNORED:
-            rows.append([attribute.name, Span("ignored", YELLOW), "", Span(attribute.note, YELLOW)])
-            continue
-        rows.append([attribute.name, attribute.kind, gaps, Span(_values(read, at, room), DIM)])
-        rows.extend(["", "", "", Span(note, YELLOW)] for note in _notes(read, at))
+            reason = notes.pop(0) if notes else ""
+            rows.append([attribute.name, Span("ignored", YELLOW), "", reason])
+        else:
+            rows.append([attribute.name, attribute.kind, gaps, Span(_values(read, at, room), DIM)])
+        rows.extend(["", "", "", note] for note in notes)
     header = ["column", "kind", "unknown", "values"]
     if not any(row[2] for row in rows):
         return table(header[:2] + header[3:], (row[:2] + row[3:] for row in rows), "<<<")
     return table(header, rows, "<<><")
+
+
+def _wrapped(note: str, room: int) -> list[str]:
+    """A terminal would break it inside a word, and go on under the columns' names."""
+    if not on_terminal():
+        return [note]
+    return wrap(note, room + len(" and 999 more"), break_long_words=False, break_on_hyphens=False)
 
 
 def _by_kind(read: Overview) -> list[Line]:

@@ -16,7 +16,7 @@ from gainratio.workflow.ending import UsageError
 def run(args: Namespace) -> None:
     if args.data is None and (fields := list(reading_given(args))):
         raise UsageError(f"--{fields[0].replace('_', '-')} is for reading DATA, and none was given")
-    check_output(args.output, args.model, args.data)
+    check_output(args.output, args.model, args.data, suffix=".html")
     model, evaluation, notices = load_model(args.model), None, []
     with working("Writing the report", args.jobs) as workers:
         if args.data:

@@ -34,7 +34,7 @@ def run(args: Namespace) -> None:
     options, validation = options_from(args), getattr(args, "validation", None)
     if args.depth and (args.json or options.algorithm == "rules"):
         raise UsageError("--depth folds a printed tree; to limit what is learned, use --max-depth")
-    check_output(args.output, args.data, args.test, validation, args.costs)
+    check_output(args.output, args.data, args.test, validation, args.costs, suffix=".json")
     if args.scheduler:
         _on_cluster(args, options)
         return
