@@ -1,7 +1,7 @@
 """`gainratio predict` reads by the model's schema, and passes the rest through."""
 
 import gzip
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 
 import openpyxl
@@ -31,6 +31,43 @@ def test_columns_match_by_name_and_the_others_pass_through():
     table = scored("m.json " + saved('zip,prediction, X \n007,"a, ""b""",9.50\n,NA,1\n'))
     assert table.columns[:4] == ["zip", "prediction", "X", "prediction_2"]
     assert table[:, :4].rows() == [("007", 'a, "b"', "9.50", "b"), (None, "NA", "1", "a")]
+
+
+def test_a_stray_quote_changes_no_other_cell():
+    train(1, 9)
+    table = scored("m.json " + saved('x,note,z\n1,  a,b\n9, 5" disk,c\n1, d,"e"\n'))
+    assert table["note"].to_list() == ["  a", ' 5" disk', " d"]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pl.Series([0.1, 0.2], dtype=pl.Float32),
+        pl.Series([datetime(2024, 1, 1), datetime(2024, 1, 1, 10)]),
+        pl.Series([datetime(2024, 1, 1), datetime(2024, 1, 2)]).dt.replace_time_zone("Asia/Tokyo"),
+    ],
+)
+def test_typed_categories_are_matched_as_training_named_them(values):
+    pl.DataFrame({"x": pl.concat([values] * 4), "y": ["a", "b"] * 4}).write_parquet("t.parquet")
+    command("train t.parquet --categorical x -o m.json")
+    assert "".join(scored("m.json t.parquet")["prediction"]) == "ab" * 4
+
+
+def test_a_whole_number_among_text_may_come_as_a_float():
+    train("3+", "2")
+    pl.DataFrame({"x": [2.0]}).write_parquet("t.parquet")
+    assert predictions(["2.0", "3+"]) + scored("m.json t.parquet")["prediction"][0] == "bab"
+
+
+def test_typed_output_keeps_booleans_and_long_decimals():
+    train(1, 9)
+    command(f"predict m.json {workbook([['x', 'flag'], [1, True], [9, False]])} -o out.xlsx")
+    assert [cell.value for cell in openpyxl.load_workbook("out.xlsx").active["B"]][1:] == [
+        True,
+        False,
+    ]
+    command("predict m.json " + saved("x,n\n1,123456789012345.123456\n") + " -o out.parquet")
+    assert pl.read_parquet("out.parquet")["n"][0] == "123456789012345.123456"
 
 
 def test_neither_the_weight_nor_the_target_is_needed():
@@ -193,3 +230,20 @@ def test_c45_cases_need_no_class_and_are_never_overwritten(examples):
     assert table.row(0)[:6] == ("overcast", "70", "90", "true", None, "Play")
     Path("out.csv").symlink_to("golf.data")
     assert "input" in command("predict m.json golf -o out.csv", status=1)[1]
+
+
+@pytest.mark.parametrize(
+    ("given", "encoding", "start", "row"),
+    [
+        ("Größe;x\n1,5;1,0\n2;\n", "cp1252", "\ufeffGröße;x;", "2;;a;0,5;0,5;0,5"),
+        ("day;x\n31.01.2024;1\n2;\n", "utf-8", "day;x;", "2;;a;0,5;0,5;0,5"),
+        ("Größe;x\n1.5;1\n2;\n", "utf-8-sig", "\ufeffGröße;x;", "2;;a;0.5;0.5;0.5"),
+        ("Größe,x\n1.5,1\n2,\n", "utf-8", "Größe,x,", "2,,a,0.5,0.5,0.5"),
+    ],
+)
+def test_a_csv_is_written_for_the_spreadsheet_that_saved_it(given, encoding, start, row):
+    train(1, 2)
+    Path("t.csv").write_text(given, encoding)
+    command("predict m.json t.csv -o out.csv")
+    header, first, second = Path("out.csv").read_text("utf-8").splitlines()
+    assert header.startswith(start) and first.startswith(given.split()[1]) and second == row

@@ -102,6 +102,37 @@ def test_a_file_without_a_header_loses_no_row():
     assert "row 1 looks like data" in loaded.notices[0]
 
 
+def test_sparse_first_rows_of_data_are_no_titles():
+    rows = "1,2,3,4,a\n1,2,3,5,b\n2,2,3,4,a\n2,1,3,5,b\n"
+    assert columns_of(saved("Title,,,,\n,,,,a\n7,,,,\n" + rows))["column_1"] == [
+        None,
+        7,
+        1,
+        1,
+        2,
+        2,
+    ]
+
+
+def test_a_last_case_about_a_sum_is_no_row_of_totals():
+    assert columns_of(saved("f,n,y\nmean,2,b\nmax,3,a\nsum,1,a\n"))["f"] == ["mean", "max", "sum"]
+
+
+@pytest.mark.parametrize(("separator", "quote"), [(" ", '"'), (",", '"'), ("\t", ""), (";", "")])
+def test_a_header_that_leaves_out_the_row_names(separator, quote):
+    lines = ["'x'_'y'", *(f"'{row}'_{row % 3}.5_'a, {row % 2}'" for row in range(1, 13))]
+    text = "\n".join(lines).replace("_", separator).replace("'", quote)
+    loaded = training(saved(text))
+    schema = loaded.cases.schema
+    assert [(a.name, a.kind) for a in schema.attributes] == [
+        ("column_1", "ignored"),
+        ("x", "number"),
+    ]
+    assert (schema.target.name, schema.classes) == ("y", ("a, 0", "a, 1"))
+    assert loaded.cases.columns[1].tolist() == [1.5, 2.5, 0.5] * 4
+    assert "one cell short" in loaded.notices[0]
+
+
 def test_years_can_name_columns():
     assert frame_of(saved("name,2020,2021\nA,1,2\nB,3,4\n")).columns == ["name", "2020", "2021"]
 
@@ -123,6 +154,9 @@ def test_rows_that_begin_like_compressed_data_are_kept():
         ("x,y\n1,a\n2,b\n3\n", "row 4 has 1 cell where the table has 2"),
         ("x,y\n1,a\n2,b,c\n3,a\n4,a\n", "row 3 has 3 cells where the table has 2"),
         ('x,y\n1,a\n"2,b\n3,a\n', "row 3: a quote is opened and never closed"),
+        ('x\ty\n"Hi\ta\nb\tb\n"Bye\ta\n', "row 2: a quote is opened and never closed"),
+        ("n,x,y\n1,1,5,a\n2,2,5,b\n", "row 2 has 4 cells where the table has 3"),
+        ("x\ty\n1.5\t2\ta\n2.5\t3\tb\n", "row 2 has 3 cells where the table has 2"),
         ("x,x,y\n1,2,a\n", "two columns are named 'x'"),
         ("^x$,y\n1,a\n", "rename '^x$'"),
         ("x y\n1 a\n", "--separator space"),
@@ -153,6 +187,7 @@ def long_file(odd_cell, usual="{}.5", separator=","):
         (" 7.5 ", "{}.5", ",", 7.5),
         ("7.25", "{}", ",", 7.25),
         ("07", "{}", ",", "07"),
+        ("-12345678901234567", "{}", ",", "-12345678901234567"),
         ("1.234", "{},5", ";", 1234),
         ('"1,234"', "{}.5", ",", 1234),
     ],
@@ -160,6 +195,25 @@ def long_file(odd_cell, usual="{}.5", separator=","):
 def test_a_cell_far_down_counts_as_one_at_the_top(small_blocks, cell, usual, separator, value):
     column = columns_of(long_file(cell, usual, separator))["x"]
     assert (len(column), column[333]) == (400, value)
+
+
+def test_the_place_of_a_row_changes_no_kind_or_value(small_blocks):
+    odd = ["007", '"07"', " 07", "00", "0", "-07", "0.5", "1e3", "NA", "", "1" * 16, "+5", "inf"]
+    beside = ["a", "01", "at 09:00", '"x,01"', '5" 01']
+
+    @given(st.sampled_from(odd), st.sampled_from(beside), st.booleans(), st.integers(200, 300))
+    def check(cell, note, is_first, place):
+        def read(at):
+            rows = [(str(row * 7), note) for row in range(300)]
+            rows.insert(at, (cell, note))
+            lines = (",".join(row if is_first else row[::-1]) for row in [("x", "t"), *rows])
+            path = saved("".join(f"{line},y\n" for line in lines))
+            values = columns_of(path, header_row=1, separator=",")["x"]
+            return values.pop(at), values
+
+        assert read(place) == read(0)
+
+    check()
 
 
 @pytest.mark.parametrize(("cell", "cause"), [("12O", ", column 'x': '12O'"), ("1,2", " has 3")])

@@ -1,5 +1,6 @@
 """Reading a file's columns as a model's schema says, rather than by a fresh guess."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -22,6 +23,7 @@ from gainratio.model.schema import Attribute, Schema
 from gainratio.model.wording import label_text
 
 _UNSEEN, _SHARED = -2, -3
+_WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")
 
 
 class SchemaReader:
@@ -106,8 +108,12 @@ class SchemaReader:
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
             raise GainratioError(f"column {shown(column.name)} has the wrong type, {column.dtype}")
         cells = distinct(column.cast(pl.String))
-        texts = cells.texts.to_list()
-        codes = np.array([*codes_of(attribute, texts), UNKNOWN_CODE], np.int32)
+        values = texts = cells.texts.to_list()
+        if column.dtype.is_float() or column.dtype.is_temporal():
+            # Training names such values in its own way, which is not that of Polars.
+            first_rows = np.unique(cells.places, return_index=True)[1][: len(texts)]
+            values = column.gather(first_rows).to_list()
+        codes = np.array([*codes_of(attribute, values), UNKNOWN_CODE], np.int32)
         unknown = gaps.ALWAYS.union(unknown_in(attribute, self.reading))
         missed = np.flatnonzero(codes[:-1] == UNKNOWN_CODE).tolist()
         if strange := [at for at in missed if texts[at].strip() not in unknown]:
@@ -141,7 +147,11 @@ def _alike(attribute: Attribute, texts: Sequence[str]) -> list[int]:
         for code, value in enumerate(attribute.values):
             key = form(label_text(value))
             by_form[key] = _SHARED if key in by_form else code
-        matches = (by_form.get(form(text), _UNSEEN) for text in texts)
+        # Once a column of whole numbers has a gap, pandas writes 2 as 2.0.
+        matches = (
+            by_form.get(key, by_form.get(_WHOLE_FLOAT.sub(r"\1", key), _UNSEEN))
+            for key in map(form, texts)
+        )
         found = [max(pair) for pair in zip(found, matches, strict=True)]
     return found
 

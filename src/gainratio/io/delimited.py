@@ -1,8 +1,8 @@
 """CSV, TSV and the like. Polars reads regular text; the `csv` module reads or faults the rest."""
 
-import csv
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 
@@ -11,21 +11,15 @@ import polars as pl
 
 from gainratio.errors import GainratioError
 from gainratio.io.bulk import ahead, read_block
-from gainratio.io.header import HEAD_ROWS, Header, find_header
+from gainratio.io.header import HEAD_ROWS, Header, find_header, lacks_row_names
+from gainratio.io.layout import Layout
 from gainratio.io.plain_numbers import NotAllNumbers, PlainNumbers
 from gainratio.io.reading import Reading
 from gainratio.io.separators import SEPARATOR_LINE, separator_of
-from gainratio.io.source import (
-    BLOCK_BYTES,
-    MAX_LINE_BYTES,
-    Source,
-    count_of,
-    lines_of,
-    places_of,
-    shown,
-)
+from gainratio.io.source import BLOCK_BYTES, MAX_LINE_BYTES, Source, count_of, lines_of, shown
 from gainratio.io.table import LEAST_BATCH_ROWS, Table, batch_rows, counted
-from gainratio.model.arrays import Flags, Longs
+from gainratio.io.text_rows import rows_of
+from gainratio.model.arrays import Flags
 from gainratio.model.schema import Schema
 
 _CELL_BYTES = 8
@@ -41,15 +35,22 @@ class Delimited:
     def __init__(self, source: Source, reading: Reading, schema: Schema | None) -> None:
         self.source, self.reading = source, reading
         self.separator = separator_of(source, reading.separator)
-        rows = self._rows(source.lines(), 1)
+        rows = rows_of(source.lines(), self.separator, source.name)
         head = list(islice(rows, HEAD_ROWS + (reading.header_row or 0)))
-        cells = [row for row, _ in head]
+        cells = [[cell.lstrip(" ") for cell in row] for row, _ in head]
         if cells and SEPARATOR_LINE.fullmatch(self.separator.join(cells[0])):
             cells[0] = []
         self.header: Header = find_header(source.name, cells, reading.header_row, schema)
         above = self.header.rows_above_data
-        self.lines_above = head[above - 1][1] if above else 0
+        self.lines_above = sum(len(lines) for _, lines in head[:above])
         self.sample = cells[above:]
+        # With commas, a cell too many is more likely to come from a number like 1,5.
+        is_plausible = self.separator != "," or all(lines[0][:1] in '"' for _, lines in head)
+        if is_plausible and lacks_row_names(self.header, self.sample):
+            cells[above - 1].insert(0, "")
+            notice = f"{source.name}: the header is one cell short, so the first column names rows"
+            header = find_header(source.name, cells, above, schema)
+            self.header = replace(header, notices=(*self.header.notices, notice))
         self.about_notes: tuple[str, ...] = ()
 
     def text_batches(self) -> Iterator[Table]:
@@ -141,41 +142,30 @@ class Delimited:
     def _regular(self, numbers: PlainNumbers, block: bytes) -> Part | None:
         """None if Polars might misread the block."""
         separator, width = self.separator, len(numbers.types)
-        quotes = places_of(block, '"') if b'"' in block else np.arange(0)
-        if not self._are_around_cells(quotes, block):
+        layout = Layout(block, separator)
+        # Polars pairs up stray quotes too, and joins the lines between.
+        if layout.has_stray_quotes:
             return None
         options = {"null_values": numbers.null_values or None}
         frame = read_block(
             block, numbers.types, separator, decimal_comma=numbers.mark == "comma", **options
         )
-        if frame is None or not numbers.is_sound(frame, block):
+        if frame is None or not numbers.is_sound(frame, block, layout):
             frame = read_block(block, numbers.text_types, separator)
         if frame is None:
             return None
         # Polars pads a short row without a word, and only a null at the end can hide one.
         if not frame.to_series(-1).has_nulls():
             return frame, np.ones(frame.height, bool)
-        ends, marks = places_of(block, "\n"), places_of(block, separator)
-        if len(quotes):
-            ends, marks = (at[np.searchsorted(quotes, at) % 2 == 0] for at in (ends, marks))
-        is_row = np.diff(np.searchsorted(marks, ends), prepend=0) == width - 1
-        is_blank = np.diff(ends, prepend=-1) == 1
-        return (frame, is_row) if len(ends) == frame.height and (is_row | is_blank).all() else None
-
-    def _are_around_cells(self, quotes: Longs, block: bytes) -> bool:
-        """Polars also pairs up quotes inside cells, as in 5" disk, and joins the lines between."""
-        is_edge = np.zeros(256, bool)
-        is_edge[list(f'{self.separator}\n"'.encode())] = True
-        codes = np.frombuffer(block, np.uint8)
-        # Before the first byte comes the last, which is a line feed.
-        before, after = codes[quotes[::2] - 1], codes[quotes[1::2] + 1]
-        return len(quotes) % 2 == 0 and bool(is_edge[before].all() and is_edge[after].all())
+        is_row = layout.widths == width
+        is_even = len(is_row) == frame.height and (is_row | layout.is_blank).all()
+        return (frame, is_row) if is_even else None
 
     def _irregular(self, lines: Iterable[str], number: int) -> Iterator[Part]:
         names = self.header.names
         width = len(names)
         least = width - (names[-1] in self.header.unnamed and len(self.header.unnamed) < width)
-        rows = (row for row, _ in self._rows(lines, number))
+        rows = (row for row, _ in rows_of(lines, self.separator, self.source.name, number))
         while batch := list(islice(rows, batch_rows(width))):
             is_row = np.ones(len(batch), bool)
             for place, row in enumerate(batch):
@@ -198,25 +188,3 @@ class Delimited:
             f"where the table has {width}; "
             f"{advice} (or give the --separator or --header-row)"
         )
-
-    def _rows(self, lines: Iterable[str], number: int) -> Iterator[tuple[list[str], int]]:
-        """Each row, with the number of lines read so far."""
-        csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
-        ended = False
-
-        def ended_lines() -> Iterator[str]:
-            nonlocal ended
-            yield from (line + "\n" for line in lines)
-            ended = True
-
-        reader = csv.reader(ended_lines(), delimiter=self.separator, skipinitialspace=True)
-        try:
-            for row in reader:
-                if ended:
-                    raise csv.Error
-                yield row, reader.line_num
-                number += 1
-        except csv.Error:
-            raise GainratioError(
-                f"{self.source.name}, row {number}: a quote is opened and never closed"
-            ) from None

@@ -114,11 +114,13 @@ def _chosen(book: fastexcel.ExcelReader, wanted: str | None, file: str) -> str:
 
 
 def _column(text: pl.Series, number: pl.Series, has_commas: bool) -> pl.Series:
-    """Numbers or times if every cell is one, else text in which numbers have all their digits."""
+    """Typed if all the cells are of one type, else text in which numbers have all their digits."""
     if text.null_count() == len(text):
         return text
     if (text.str.contains(_NUMBER_CELL)).all() and number.null_count() == text.null_count():
         return whole_if_possible(number)
+    if text.is_in(["true", "false"]).all() and number.null_count() == text.null_count():
+        return text == "true"
     times = text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False)
     if times.null_count() == text.null_count() and text.str.contains(r"^\d{4}-").all():
         if text.str.starts_with(_DAY_OF_BARE_TIMES).all():

@@ -51,7 +51,7 @@ def find_header(
         raise GainratioError(f"{file} has over {MAX_COLUMNS:,} columns")
 
     notices = []
-    if stated is None and (above := filled.index(start)):
+    if stated is None and (above := sum(place < start for place in filled)):
         notices.append(
             f"{file}: skipped {counted(above, 'row')} above the table, which starts in row "
             f"{start + 1} (--header-row changes that)"
@@ -75,6 +75,15 @@ def find_header(
     require_plain_names(file, names)
     unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
     return Header(names, unnamed, start + is_named, tuple(notices))
+
+
+def lacks_row_names(header: Header, rows: Sequence[Row]) -> bool:
+    """R's `write.table` starts each row with a name of its own, and the header with nothing."""
+    rows = [row for row in rows if row]
+    if header.unnamed or {len(row) for row in rows} != {len(header.names) + 1}:
+        return False
+    names = {row[0] for row in rows if row[0].isdigit() or not _QUANTITY.fullmatch(row[0])}
+    return len(names - {""}) == len(rows) and any(row[-1].strip() for row in rows)
 
 
 def made_up_name(place: int) -> str:
@@ -116,7 +125,21 @@ def _start(rows: Sequence[Row], filled: Sequence[int]) -> tuple[int, bool]:
             if place == wide[0] or not _heads_numbers(rows[wide[0]], rows[place : place + 1]):
                 return place, True
             break
-    return wide[0], not _is_data(rows[wide[0]], rows[wide[0] + 1 :])
+    first = wide[0]
+    if not _is_data(rows[first], rows[first + 1 :]):
+        return first, True
+    # Rows of data may be as sparse as a title.
+    while first and len(rows[first - 1]) == width and _fits(rows[first - 1], rows[first:]):
+        first -= 1
+    return first, False
+
+
+def _fits(row: Row, below: Sequence[Row]) -> bool:
+    """Whether each of its cells is like those under it."""
+    return all(
+        cell in under or (_QUANTITY.fullmatch(cell) and _are_quantities(under))
+        for cell, under in _columns(row, below)
+    )
 
 
 def _columns(row: Row, below: Sequence[Row]) -> list[tuple[str, list[str]]]:

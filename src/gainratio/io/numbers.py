@@ -12,7 +12,7 @@ _CURRENCY = r"\p{Sc}"
 _MEASURE = r"°?\pL{2,}[\pL/]*[23]?|\pL/\pL+|°\pL?"
 _UNIT = rf"^[-(]?({_CURRENCY})|[\d)] ?({_CURRENCY}|%|{_MEASURE})\)?$|\d (\pL)$"
 _NO_UNITS = ("st", "nd", "rd", "th", "am", "pm")
-_CODE = r"^\s*(0\d+|\d{16,})\s*$"
+_CODE = r"^\s*(0\d+|[-+]?\d{16,})\s*$"
 # Digits with signs and separators, and then perhaps a unit.
 _LIKE_A_NUMBER = re.compile(
     r"[^\w]*\d[\d\s.,'\u2019\uff0c\uff0e]*+([eE][-+]?\d+)?(\W*|\W*[^\W\d][\w/]*\)?\s*)"

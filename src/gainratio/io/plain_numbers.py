@@ -6,11 +6,13 @@ the result is the one that inference on the text would give.
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 
 import polars as pl
 
 from gainratio.io import gaps
 from gainratio.io.bulk import Types
+from gainratio.io.layout import Layout
 from gainratio.io.reading import Reading
 from gainratio.io.source import count_of
 from gainratio.io.table import Parsed, folded
@@ -50,7 +52,6 @@ class PlainNumbers:
         self.types: dict[str, type[pl.DataType]] = dict.fromkeys(names, pl.String)
         self.null_values: dict[str, str] = {}
         self._gap_spellings: dict[str, set[str]] = {}
-        self._least: dict[str, int] = {}
         asked = {folded(name) for name in (*reading.categorical, *reading.ignore)}
         asked.add(folded(reading.target or names[-1]))
         columns = zip(*(row for row in sample if len(row) == len(names)), strict=True)
@@ -68,10 +69,6 @@ class PlainNumbers:
         text = "\n".join(cells) + "\n"
         if _ALL_WHOLE.fullmatch(text):
             self.types[name] = pl.Int64
-            # Digits of one width may be postcodes, with leading zeros further down.
-            widths = set(map(len, cells))
-            is_uniform = len(widths) == 1 and max(widths) > 1 and "-" not in text
-            self._least[name] = 10 ** (max(widths) - 1) if is_uniform else 1 - 10**_DIGITS
         else:
             mark = self.mark or ("comma" if "," in text else "point")
             if not _ALL_FRACTIONS[mark].fullmatch(text) or _ALL_MAYBE_THOUSANDS[mark].fullmatch(
@@ -98,8 +95,15 @@ class PlainNumbers:
     def text_types(self) -> Types:
         return dict.fromkeys(self.types, pl.String)
 
-    def is_sound(self, frame: pl.DataFrame, block: bytes) -> bool:
-        """Told of a decimal comma, Polars still takes the point in 1.234 for a decimal mark."""
+    def is_sound(self, frame: pl.DataFrame, block: bytes, layout: Layout) -> bool:
+        """Whether Polars has lost nothing by parsing these columns: it reads 007 as 7."""
+        if pl.Int64 in self.types.values() and (n_padded := layout.count_zero_padded()):
+            texts = frame.select(pl.col(pl.String))
+            # Most often one column of codes or dates accounts for them all.
+            likely = sorted(texts, key=lambda text: not layout.count_zero_padded_in(text.head(50)))
+            if n_padded not in accumulate(map(layout.count_zero_padded_in, likely)):
+                return False
+        # Told of a decimal comma, it still takes the point in 1.234 for a decimal mark.
         if self.mark != "comma" or not (n_points := count_of(block, ".")):
             return True
         in_text = frame.select(pl.col(pl.String).str.count_matches(".", literal=True).sum())
@@ -116,17 +120,22 @@ class PlainNumbers:
                 numbers = texts.select(pl.all().str.replace_many([".", ","], ["!", "."]))
             numbers = numbers.cast({name: self.types[name] for name in texts.columns}, strict=False)
             for text, number in zip(texts, numbers, strict=True):
-                if number.null_count() > text.null_count():
+                if number.dtype == pl.Int64 and _has_leading_zeros(text):
+                    others.add(text.name)
+                elif number.null_count() > text.null_count():
                     odd = text.filter(number.is_null()).drop_nulls().unique()
                     if gaps.among_quantities(odd, self.unknown).all():
                         self._gap_spellings[text.name].update(odd)
                     else:
                         others.add(text.name)
             frame = frame.with_columns(numbers)
-        for name, least in self._least.items():
-            column = frame[name]
-            if column.count() and not least <= column.min() <= column.max() < 10**_DIGITS:  # type: ignore[operator]
-                others.add(name)
+        for column in frame.select(pl.col(pl.Int64)):
+            if column.count() and max(-column.min(), column.max()) >= 10**_DIGITS:  # type: ignore[operator, type-var]
+                others.add(column.name)
         if others:
             raise NotAllNumbers(others)
         return frame
+
+
+def _has_leading_zeros(digits: pl.Series) -> bool:
+    return bool((digits.str.starts_with("0") & (digits.str.len_bytes() > 1)).any())

@@ -14,6 +14,8 @@ _PATTERNS: dict[type[pl.DataType], str] = {
     pl.Float64: r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,20})?(e[-+][0-9]{2})?$",
     pl.Date: r"^(19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}$",
 }
+_TOO_PRECISE = r"[1-9](\.?[0-9]){16,}[1-9]"
+"""More digits than the 17 that a float is ever written with."""
 
 
 def plain_types(tables: Iterable[Table]) -> Types:
@@ -43,5 +45,6 @@ def _fits(table: Table, column: pl.Series, dtype: type[pl.DataType]) -> bool:
     if not column.str.contains(_PATTERNS[dtype]).all():
         return False
     if dtype == pl.Float64:
-        return not (table.points_in_doubt and column.str.contains(r"\.\d{3}$").any())
+        unsure = rf"{_TOO_PRECISE}|\.\d{{3}}$" if table.points_in_doubt else _TOO_PRECISE
+        return not column.str.contains(unsure).any()
     return dtype != pl.Date or _converted(column, dtype).count() == column.count()

@@ -10,6 +10,8 @@ SEPARATORS = ",;\t|"
 DIALECT_LINES, DIALECT_CHARACTERS = 60, 20_000
 SEPARATOR_LINE = re.compile(r"sep=(.)", re.IGNORECASE)
 """Excel's way to state the separator, in the first line."""
+_SPACED_NAMES = re.compile(r'"[^"]*"( "[^"]*")+')
+"""The header that R's `write.table` writes by default."""
 
 
 def separator_of(source: Source, stated: str | None) -> str:
@@ -21,6 +23,8 @@ def separator_of(source: Source, stated: str | None) -> str:
     lines = list(islice(source.lines(), DIALECT_LINES))
     if lines and (line := SEPARATOR_LINE.fullmatch(lines[0])):
         return separator_of(source, line[1])
+    if lines and _SPACED_NAMES.fullmatch(lines[0]):
+        return " "
     # Whole lines, where they are short enough, show the pattern best.
     sample = "\n".join(lines).replace("\0", "")[:DIALECT_CHARACTERS]
     if len(sample) == DIALECT_CHARACTERS:

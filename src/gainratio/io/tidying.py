@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import polars as pl
 
+from gainratio.io.gaps import is_gap_among_quantities
 from gainratio.io.header import made_up_name
+from gainratio.io.numbers import may_be_number
 from gainratio.io.table import Table, folded
 
 _TOTALS = ("total", "totals", "total:", "grand total", "sum", "summe", "gesamt", "totale")
@@ -53,6 +55,10 @@ def empty_rows(table: Table) -> pl.Series:
 def _without_totals(table: Table) -> Table:
     first = next((column for column in table.frame if column[-1:].count()), None)
     if first is None or first.dtype != pl.String or folded(first[-1]) not in _TOTALS:
+        return table
+    # A row with words in it is a case, such as one that is about a sum.
+    others = [cell for cell in table.frame.row(-1) if isinstance(cell, str)][1:]
+    if not all(may_be_number(cell) or is_gap_among_quantities(cell) for cell in others):
         return table
     is_total = (first == first[-1]).fill_null(False)
     return _without(table, is_total, "holds totals") if is_total.sum() == 1 < len(first) else table
