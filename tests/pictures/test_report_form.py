@@ -10,6 +10,7 @@ from made_models import COLOUR, DAY, MOMENT, Split, X, chain, made_model, made_t
 from pictured import mixed_table, three_rules
 
 import gainratio
+from gainratio.cli.main import main
 from gainratio.export.html import to_html
 from gainratio.io.model_file import save_model
 from gainratio.model.wording import label_text
@@ -150,3 +151,13 @@ def test_text_that_cannot_be_read_gets_no_answer(visit):
         assert page.locator("#reason").text_content().startswith(f"{name} takes {wanted}")
         assert field.get_attribute("aria-invalid") == "true"
         field.fill("")
+
+
+def test_a_percentage_is_typed_as_in_the_file(visit, tmp_path):
+    (tmp_path / "t.csv").write_text("rate,y\n" + "7%,low\n57%,high\n" * 4)
+    assert main(["train", str(tmp_path / "t.csv"), "-o", str(tmp_path / "m.json")]) == 0
+    page = visit(gainratio.load(tmp_path / "m.json").to_html())
+    answers = page.evaluate(ASK, [{"rate": text} for text in ("7%", "7.1 %", "0.07", "0.5")])
+    assert [verdict for verdict, _ in answers] == ["low", "high", "low", "high"]
+    page.fill("#case input", "7")
+    assert page.get_attribute("#case input", "aria-invalid") == "true"

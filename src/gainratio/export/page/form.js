@@ -10,12 +10,19 @@ const MILLISECONDS_A_DAY = 86_400_000;
 const READERS = {
   category: { read: Number },
   number: { read: readNumber, wanted: "a number such as 1234.5" },
+  share: { read: readShare, wanted: "a percentage such as 45%, or a share such as 0.45" },
   date: { read: readDay, wanted: "a date such as 2024-01-31" },
   timestamp: { read: readMicroseconds, wanted: "a time such as 2024-01-31 14:30:00" },
 };
 
 function readNumber(text) {
   return NUMBER.test(text) ? Number(text.replace(/inf.*/i, "Infinity")) : NaN;
+}
+
+/** As in a file's column of percentages, a bare 45 could be either, and is refused. */
+function readShare(text) {
+  if (text.endsWith("%")) return readNumber(`${text.slice(0, -1).trim()}e-2`);
+  return Math.abs(readNumber(text)) <= 1 ? readNumber(text) : NaN;
 }
 
 function readDay(text) {
