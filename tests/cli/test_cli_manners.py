@@ -60,6 +60,7 @@ def test_a_mistake_gets_one_line(refusal, line, status, message):
         "train tennis.csv --test stock.csv -o stock.csv",
         "train golf.data -o golf.names",
         "train golf -o golf.data",
+        "train golf.cases -o golf.names",
         "predict tennis.json tennis.csv -o tennis.csv",
         "predict tennis.json tennis.csv -o tennis.json",
         "report tennis.json -o tennis.json",
@@ -78,6 +79,15 @@ def test_an_output_never_overwrites_redirected_input():
     with Path("tennis.csv").open() as data:
         command = [*GAINRATIO, "train", "-", "-o", "tennis.csv"]
         assert b"is an input" in subprocess.run(command, stdin=data, capture_output=True).stderr
+
+
+@pytest.mark.skipif(not Path("/dev/stdout").exists(), reason="needs a name for standard output")
+def test_results_are_never_appended_to_an_input(tennis):
+    before = Path("tennis.csv").read_bytes()
+    with Path("tennis.csv").open("a") as data:
+        command = [*GAINRATIO, "predict", "tennis.json", "tennis.csv"]
+        assert b"an input" in subprocess.run(command, stdout=data, stderr=subprocess.PIPE).stderr
+    assert Path("tennis.csv").read_bytes() == before
 
 
 def test_a_dash_is_stdout_for_results_that_go_there(run, tennis):

@@ -6,7 +6,7 @@ from pathlib import Path
 from gainratio.errors import GainratioError
 from gainratio.workflow.ending import UsageError
 
-_COMPANIONS = (".names", ".data", ".test", ".costs")
+_COMPANIONS = (".names", ".data", ".test", ".cases", ".costs")
 _FORMATS = (
     *_COMPANIONS,
     *(".csv", ".tsv", ".xls", ".xlsx", ".xlsm", ".ods", ".parquet", ".arff", ".gz", ".json"),
@@ -20,7 +20,10 @@ def check_output(output: Path | None, *inputs: Path | None, suffix: str | None =
     `suffix` is that of the format to be written. A name in another format is a slip, which
     could cost the user a table or a model.
     """
+    files = [file for path in inputs if path for file in _files_read(path)]
     if output is None:
+        if _is_among(Path("/dev/stdout"), files):
+            raise GainratioError("standard output goes to an input of this command")
         return
     if str(output) == "-":
         raise UsageError("-o needs the name of a file here, not -")
@@ -28,8 +31,7 @@ def check_output(output: Path | None, *inputs: Path | None, suffix: str | None =
         raise GainratioError(f"{output} is a folder; give -o the name of a file")
     if not output.parent.is_dir():
         raise GainratioError(f"cannot write {output}: there is no folder {output.parent}")
-    files = (file for path in inputs if path for file in _files_read(path))
-    if output.is_file() and any(file.exists() and file.samefile(output) for file in files):
+    if _is_among(output, files):
         raise GainratioError(f"{output} is an input of this command; give -o another name")
     if suffix and (given := output.suffix.lower()) != suffix and given in _FORMATS:
         raise UsageError(
@@ -38,14 +40,19 @@ def check_output(output: Path | None, *inputs: Path | None, suffix: str | None =
         )
 
 
+def _is_among(output: Path, files: list[Path]) -> bool:
+    return output.is_file() and any(file.exists() and file.samefile(output) for file in files)
+
+
 def _files_read(path: Path) -> list[Path]:
     """C4.5's files come as a set, named by any one of them or by their stem."""
     if str(path) == "-":
         return [Path("/dev/stdin")]
     plain = Path(str(path).removesuffix(".gz"))
-    if plain.suffix in _COMPANIONS:
+    if plain.suffix.lower() in _COMPANIONS:
         plain = plain.with_suffix("")
-    return [path, *(Path(f"{plain}{suffix}{gz}") for suffix in _COMPANIONS for gz in ("", ".gz"))]
+    endings = (ending for each in _COMPANIONS for ending in (each, f"{each}.gz", each.upper()))
+    return [path, *(Path(f"{plain}{ending}") for ending in endings)]
 
 
 def write_text(text: str, output: Path | None) -> None:
