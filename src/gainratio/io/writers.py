@@ -9,7 +9,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -23,15 +23,23 @@ _WIDEST_COLUMN = 80
 _SEPARATORS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
 
 
+class CsvStyle(NamedTuple):
+    separator: str = ","
+    decimal_comma: bool = False
+    include_bom: bool = False
+
+
 def write_table(frame: pl.DataFrame, path: str | Path | None) -> None:
     """In the format that the suffix names; without a path, as CSV on standard output."""
     write_batches([frame], path)
 
 
-def write_batches(frames: Iterable[pl.DataFrame], path: str | Path | None) -> None:
-    """One table, from one or more frames with the same columns."""
+def write_batches(
+    frames: Iterable[pl.DataFrame], path: str | Path | None, style: CsvStyle | None = None
+) -> None:
+    """One table, from one or more frames with the same columns. `style` is for a text file."""
     if path is None or str(path) == STANDARD_INPUT:
-        _write_text(frames, _to_standard_output, ",")
+        _write_text(frames, _to_standard_output, CsvStyle())
         return
     name = Path(path).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
@@ -43,12 +51,13 @@ def write_batches(frames: Iterable[pl.DataFrame], path: str | Path | None) -> No
         elif suffix == ".xlsx":
             _write_workbook(frames, temporary)
         else:
+            style = style or CsvStyle(_SEPARATORS[suffix])
             with temporary.open("wb") as file:
                 if name.endswith(".gz"):
                     with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
-                        _write_text(frames, packed.write, _SEPARATORS[suffix])
+                        _write_text(frames, packed.write, style)
                 else:
-                    _write_text(frames, file.write, _SEPARATORS[suffix])
+                    _write_text(frames, file.write, style)
 
 
 def _to_standard_output(text: bytes) -> None:
@@ -62,11 +71,14 @@ def _to_standard_output(text: bytes) -> None:
 
 
 def _write_text(
-    frames: Iterable[pl.DataFrame], write: Callable[[bytes], object], separator: str
+    frames: Iterable[pl.DataFrame], write: Callable[[bytes], object], style: CsvStyle
 ) -> None:
     for place, frame in enumerate(frames):
         _require_flat(frame)
-        write(frame.write_csv(include_header=place == 0, separator=separator).encode())
+        text = frame.write_csv(
+            include_header=place == 0, separator=style.separator, decimal_comma=style.decimal_comma
+        )
+        write(text.encode("utf-8-sig" if style.include_bom and place == 0 else "utf-8"))
 
 
 def _require_flat(frame: pl.DataFrame) -> None:

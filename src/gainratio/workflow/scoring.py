@@ -1,6 +1,8 @@
 """Scoring a file of any size: its own columns, then the prediction and the probabilities."""
 
+import codecs
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,12 +18,13 @@ from gainratio.io.reading import Reading
 from gainratio.io.source import Source, opened
 from gainratio.io.table import BATCH_CELLS, Table, counted
 from gainratio.io.tidying import empty_rows
-from gainratio.io.writers import write_batches
+from gainratio.io.writers import CsvStyle, write_batches
 from gainratio.kernels.threads import Workers
 from gainratio.model.fitted import Model
 from gainratio.model.wording import label_text
 
 _TYPED_OUTPUTS = (".parquet", ".xlsx")
+_DECIMAL_POINT = r"^[^.,]*\d\.(\d\d?|\d{4,})\D*$"
 
 
 def score_file(
@@ -30,22 +33,22 @@ def score_file(
     """Write to `output`, or as CSV to standard output, and return the notices."""
     reader = SchemaReader(model.schema, reading)
     notices: dict[str, None] = {}
-    is_typed = output is not None and Path(output).suffix.lower() in _TYPED_OUTPUTS
+    suffix = Path(output or "").suffix.lower()
     # Many classes make the output far wider than the input.
     most_rows = max(1, 4 * BATCH_CELLS // len(model.schema.classes))
 
     def tables(source: Source) -> Iterator[Table]:
         return map(reader.by_name, batches(source, reading, model.schema))
 
-    def frames(source: Source) -> Iterator[pl.DataFrame]:
+    def frames(source: Source, read: Iterator[Table]) -> Iterator[pl.DataFrame]:
         empty, n_empty_rows = None, 0
-        types = plain_types(tables(source)) if is_typed else {}
+        types = plain_types(tables(source)) if suffix in _TYPED_OUTPUTS else {}
 
         def scored(table: Table) -> pl.DataFrame:
             frame = with_types(table.frame, types)
             return frame.hstack(_outputs(model, reader, table, workers))
 
-        for table in tables(source):
+        for table in read:
             notices.update(dict.fromkeys(table.notices))
             empty = table if empty is None and not table.frame.height else empty
             n_empty_rows += int(empty_rows(table).sum())
@@ -59,8 +62,23 @@ def score_file(
             yield scored(empty)
 
     with opened(path, reading.encoding) as source:
-        write_batches(frames(source), output)
+        read = tables(source)
+        first = next(read)
+        style = _style_of(source, first) if suffix == ".csv" and first.is_untyped else None
+        write_batches(frames(source, chain([first], read)), output, style)
     return [*notices, *reader.notices()]
+
+
+def _style_of(source: Source, table: Table) -> CsvStyle:
+    """So that the spreadsheet which saved the file can open the result."""
+    # Excel takes UTF-8 for the machine's code page, unless it has a byte-order mark.
+    is_marked = source.head().startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE))
+    needs_mark = is_marked or bool(source.notices or source.stated_encoding not in (None, "utf-8"))
+    if not table.points_in_doubt:
+        return CsvStyle(include_bom=needs_mark)
+    cells = pl.concat(table.frame.head(200).get_columns())
+    has_points = cells.str.contains(_DECIMAL_POINT).sum() > cells.str.contains(r"\d,\d").sum()
+    return CsvStyle(";", not has_points, needs_mark)
 
 
 def _outputs(model: Model, reader: SchemaReader, table: Table, workers: Workers) -> list[pl.Series]:
