@@ -214,7 +214,7 @@ def test_a_mixed_column_is_refused_unless_categorical():
         ({"a": "x", "b": [1, 2]}, "a list for each column"),
         (pd.Series([1, 2]), "Reshape your data"),
         (["a", "b"], "Reshape your data"),
-        ("data.csv", "not str"),
+        ("data.csv", "not str; gainratio.read_table reads a file"),
         (io.StringIO(), "not StringIO"),
         ([[1], [2], [3]], "2 labels for 3 rows"),
         (pl.DataFrame({"a": []}), "no rows"),
@@ -234,12 +234,19 @@ def test_a_wrong_choice_of_columns_is_refused(chosen, cause):
         training_cases({"region": [1, 2]}, [0, 1], categorical=chosen)
 
 
+def test_money_as_text_is_sent_to_read_table():
+    schema = training_cases({"price": [1.5, 2.5]}, ["a", "b"]).schema
+    with pytest.raises(GainratioError, match=r"has '\$1,200'; .* gainratio.read_table"):
+        encode_rows(schema, {"price": ["$1,200"]})
+
+
 def test_the_id_rule():
     names = [f"n{row}" for row in range(100)]
     assert one_column(names)[0].kind is Kind.IGNORED
     assert one_column(names[:40] + [None] * 60)[0].kind is Kind.IGNORED
     assert one_column(pd.Categorical(names))[0].kind is Kind.IGNORED
     assert one_column(names, categorical="a")[0].kind is Kind.CATEGORY
+    assert one_column(names[:65] + names[:35])[0].kind is Kind.IGNORED
     assert one_column(names[:24])[0].kind is Kind.CATEGORY
     assert one_column(names[:50] * 2)[0].kind is Kind.CATEGORY
     assert one_column(pd.Categorical(names[:2] * 20, names))[0].kind is Kind.CATEGORY

@@ -55,7 +55,8 @@ def test_a_last_column_that_is_no_class(shared_data, file, shape, advice):
 
 def test_titanic_leaves_out_the_names(shared_data):
     cases = training(shared_data / "raw/titanic.arff", target="survived").cases
-    assert [each.name for each in cases.schema.attributes if each.kind == "ignored"] == ["name"]
+    ignored = [each.name for each in cases.schema.attributes if each.kind == "ignored"]
+    assert ignored == ["name", "ticket", "cabin"]
 
 
 def test_census_names(shared_data):

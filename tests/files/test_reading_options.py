@@ -67,6 +67,15 @@ def test_a_last_column_of_many_values_must_be_asked_for():
     assert len(training(path, target="town").cases.schema.classes) == 60
 
 
+def test_a_last_column_that_is_mostly_empty_must_be_asked_for():
+    path = saved("sold,remark\n" + "yes,late\nno,torn\n" * 3 + "yes,\nno,\n" * 17)
+    assert refusal(path).endswith(
+        "filled in only 6 of 40 rows, so it is the target only with --target remark; "
+        "try --target sold"
+    )
+    assert training(path, target="remark").cases.n_rows == 6
+
+
 def test_a_test_file_is_read_by_the_schema():
     schema = training(saved(SURVEY), target="Churn", weight="w").cases.schema
     test = saved("CHURN;n;region\nno;1,5;South\nyes;;west\n;1;north\n", "test.csv")

@@ -12,7 +12,7 @@ from gainratio.data.continuous import moment_kind, require_exact
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Attribute, Kind
 
-ID_NOTE = "its values are nearly all distinct, like ids or names"
+ID_NOTE = "its values are mostly distinct, like ids or names"
 EMPTY_NOTE = "it has no known values"
 
 

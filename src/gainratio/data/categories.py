@@ -15,13 +15,14 @@ from gainratio.model.wording import label_text
 
 ID_LEAST_ROWS = 30
 """In a smaller table, distinct values are no sign of an id."""
-ID_DISTINCT_SHARE = 0.8
+ID_DISTINCT_SHARE = 0.6
+"""Real names and ticket numbers repeat now and then, and still crowd out better tests."""
 
 _lookups: dict[int, dict[Label, int]] = {}
 
 
 def looks_like_id(n_distinct: int, n_known: int) -> bool:
-    """Whether nearly every row that has a value has one of its own."""
+    """Whether there are too few rows for each value to learn anything from it."""
     return n_known >= ID_LEAST_ROWS and n_distinct >= ID_DISTINCT_SHARE * n_known
 
 

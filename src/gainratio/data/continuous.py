@@ -87,4 +87,6 @@ def _on_scale(kind: Kind, value: Any) -> float | datetime | None:
 
 
 def _wrong_kind(kind: Kind, value: Any) -> GainratioError:
-    return GainratioError(f"must hold {kind}s, but has {as_label(value)!r}")
+    is_written = isinstance(value, str) and any(map(str.isdecimal, value))
+    advice = "; convert it, or read its file with gainratio.read_table" if is_written else ""
+    return GainratioError(f"must hold {kind}s, but has {as_label(value)!r}{advice}")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from importlib import import_module
 from itertools import chain
+from os import PathLike
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,8 +72,10 @@ def as_table(table: Any) -> Table:
         return as_table(import_module("polars").DataFrame(table))
     if hasattr(table, "__array__") and not hasattr(table, "columns"):
         return _of_array(np.asarray(table))
+    advice = "; gainratio.read_table reads a file" if isinstance(table, str | PathLike) else ""
     raise GainratioError(
-        f"expected a pandas, Polars or Arrow table, an array or lists, not {type(table).__name__}"
+        "expected a pandas, Polars or Arrow table, an array or lists, "
+        f"not {type(table).__name__}{advice}"
     )
 
 

@@ -31,6 +31,7 @@ _INDEX_NAMES = ("column_1", "Unnamed: 0", "rownames")
 """What pandas and R call the row numbers that they write in the first column."""
 _ID_NAME = re.compile(r"(?i:(\b|_)(id|no|index|row_?num(ber)?)\.?$)|[a-z]I[dD]$")
 _LEAST_NUMBERED = 10
+_FEW_ROWS = 20
 _TARGET_WORDS = ("class", "label", "target", "outcome", "result", "churn", "surviv", "diagnos")
 
 
@@ -61,17 +62,22 @@ def cases_to_learn(table: Table, reading: Reading) -> tuple[Cases, list[str]]:
     except UnsuitableTarget as error:
         raise _unsuitable(table, target, str(error)) from None
     if reading.target is None and table.target is None:
-        notices += _about_default_target(table, cases)
+        notices += _about_default_target(table, cases, n_rows)
     return with_class_weight(cases, reading.class_weight), notices
 
 
-def _about_default_target(table: Table, cases: Cases) -> list[str]:
+def _about_default_target(table: Table, cases: Cases, n_rows: int) -> list[str]:
     """Nobody chose the last column, and it often holds remarks, places or amounts."""
     name, n_classes = cases.schema.target.name, len(cases.schema.classes)
     is_listed = name in table.declared and bool(table.declared[name].values)
-    if not is_listed and n_classes > max(MANY_CLASSES, cases.n_rows / FEW_ROWS_PER_CLASS):
+    doubt = ""
+    if n_classes > max(MANY_CLASSES, cases.n_rows / FEW_ROWS_PER_CLASS):
+        doubt = f"has {n_classes:,} values in {cases.n_rows:,} rows"
+    elif n_rows > max(2 * table.frame.height, _FEW_ROWS):
+        doubt = f"is filled in only {table.frame.height:,} of {n_rows:,} rows"
+    if doubt and not is_listed:
         cause = (
-            f"the last column, {shown(name)}, has {n_classes:,} values in {cases.n_rows:,} rows, "
+            f"the last column, {shown(name)}, {doubt}, "
             f"so it is the target only with {flag('target', name)}"
         )
         raise _unsuitable(table, name, cause)

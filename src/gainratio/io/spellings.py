@@ -89,7 +89,7 @@ def as_categories(
 
 
 def _as_ids(column: pl.Series, sample: Counter[str], unknown: Collection[str]) -> pl.Series | None:
-    """The column with its gaps as nulls, if its values are nearly all distinct."""
+    """The column with its gaps as nulls, if its values are mostly distinct."""
     counts = [count for text, count in sample.items() if text.strip() not in unknown]
     if len(column) < ID_LEAST_ROWS or 2 * len(counts) < sum(counts):
         return None
