@@ -196,3 +196,8 @@ def test_the_command_writes_a_table(command):
     assert pl.read_csv("reasons.csv")["row"].to_list() == [1, 2, 2, 3]
     assert "is an input" in command("-o new.csv", status=1)
     assert "one of them" in command("-o reasons.csv --json", status=2)
+
+
+def test_the_command_gives_the_notices_that_predict_does(command, tmp_path):
+    (tmp_path / "new.csv").write_text("colour,x\nmauve,40\n")
+    assert "never seen in training, such as 'mauve'" in command("")
