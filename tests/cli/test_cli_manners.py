@@ -197,6 +197,7 @@ def test_a_command_loads_only_the_libraries_that_it_needs(tennis, line, needed):
         ("train tennis.csv -o golf.data", "golf.json"),
         ("train tennis.csv -o tree.PNG", "tree.json"),
         ("report tennis.json -o stock.csv", "stock.html"),
+        ("export tennis.json --to python -o other.json", "other.py"),
         ("report tennis.json -o report.pdf", "report.html"),
     ],
 )

@@ -120,7 +120,7 @@ def test_the_suffix_chooses_the_export(run, tennis):
     [
         ("", "say what to export with --to"),
         ("--to xlsx", "needs a file"),
-        ("--to sql -o tree.svg", "does not write .svg files"),
+        ("--to sql -o tree.svg", "writes a .sql file, not .svg"),
         ("--to python --table t", "python does not use --table"),
         ("--to sql --depth 2", "sql does not use --depth"),
         ("--to sql --dialect oracle", "invalid choice: 'oracle'"),

@@ -25,8 +25,8 @@ def about_columns(schema: Schema, table: Any, categorical_features: Any) -> None
     for attribute in schema.attributes:
         if attribute.note == ID_NOTE:
             warnings.warn(
-                f"column {attribute.name!r} is left out, as {ID_NOTE}; "
-                "name it in categorical_features to use it anyway",
+                f"column {attribute.name!r} is left out, as {ID_NOTE}; convert it if it holds "
+                "dates or amounts, or name it in categorical_features to use it as it is",
                 GainratioWarning,
                 stacklevel=_FROM_FIT,
             )

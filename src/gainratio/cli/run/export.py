@@ -22,7 +22,7 @@ def run(args: Namespace) -> None:
     for flag, forms in _FORMATS_BY_FLAG.items():
         if getattr(args, flag) is not None and form not in forms:
             raise UsageError(f"--to {form} does not use --{flag}, which is for {', '.join(forms)}")
-    check_output(args.output, args.model)
+    check_output(args.output, args.model, suffix=EXPORTS[form])
     model = load_model(args.model)
     if form == "xlsx":
         from gainratio.export.leaf_table import leaf_table
@@ -41,10 +41,6 @@ def _format(args: Namespace) -> str:
     form = args.to or implied
     if form is None:
         raise UsageError(f"say what to export with --to: {', '.join(EXPORTS)}")
-    if implied not in (None, form):
-        raise UsageError(
-            f"--to {form} does not write {suffix} files; name the file {EXPORTS[form]}"
-        )
     if form == "xlsx" and implied is None:
         raise UsageError("--to xlsx needs a file to write, such as -o leaves.xlsx")
     return form

@@ -34,10 +34,10 @@ def run(args: Namespace) -> None:
     options, validation = options_from(args), getattr(args, "validation", None)
     if args.depth and (args.json or options.algorithm == "rules"):
         raise UsageError("--depth folds a printed tree; to limit what is learned, use --max-depth")
-    check_output(args.output, args.data, args.test, validation, args.costs, suffix=".json")
     if args.scheduler:
         _on_cluster(args, options)
         return
+    check_output(args.output, args.data, args.test, validation, args.costs, suffix=".json")
     with working("Reading"):
         tables = Tables.load(args.data, reading_from(args), validation, args.test)
         tables = tables.with_costs(args.data, args.costs)
@@ -52,7 +52,8 @@ def _on_cluster(args: Namespace, options: Options) -> None:
     from gainratio.workflow.on_cluster import ClusterTables
 
     require_supported(options, as_flag)
-    check_output(args.output, *(file.path for file in find_files(args.data)))
+    parts = (file.path for file in find_files(args.data))
+    check_output(args.output, *parts, args.test, args.costs, suffix=".json")
     with connected(args.scheduler, args.jobs):
         with working("Reading"):
             tables = ClusterTables.load(args.data, reading_from(args), args.test, args.costs)
