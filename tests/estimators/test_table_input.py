@@ -240,6 +240,22 @@ def test_money_as_text_is_sent_to_read_table():
         encode_rows(schema, {"price": ["$1,200"]})
 
 
+@pytest.mark.parametrize(
+    "rows_of", [lambda frame: [row for _, row in frame.iterrows()], lambda f: list(f.itertuples())]
+)
+def test_rows_that_have_names_are_matched_by_them(rows_of):
+    frame = pd.DataFrame({"a": [1.0, 2.0], "b": [3.0, 4.0]})
+    schema = training_cases(frame, ["x", "y"]).schema
+    rows = encode_rows(schema, rows_of(frame[["b", "a"]]))
+    assert [rows.column(at).tolist() for at in (0, 1)] == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize("cells", [[1, True, 2], [True, 1, 2]])
+def test_booleans_among_numbers_are_refused_in_any_order(cells):
+    with pytest.raises(GainratioError, match="mixes booleans"):
+        training_cases({"a": cells}, ["x", "y", "x"])
+
+
 def test_the_id_rule():
     names = [f"n{row}" for row in range(100)]
     assert one_column(names)[0].kind is Kind.IGNORED

@@ -79,6 +79,8 @@ def from_array(array: NDArray[Any], gaps: Flags | None = None) -> Raw:
 def from_list(values: Sequence[Any]) -> Raw:
     if values and not isinstance(values[0], str):
         types = set(map(type, values))
+        if bool in types and int in types:  # as keys, True and 1 would hide each other
+            return Coded(np.arange(len(values)), values)
         if types <= {float, NoneType}:
             return np.array(values, np.float64)
         if types == {int}:

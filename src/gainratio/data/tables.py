@@ -169,6 +169,8 @@ def _of_columns(by_name: Mapping[Any, Any]) -> Table:
 
 
 def _of_rows(rows: Sequence[Any]) -> Table:
+    if rows and _names_in(rows[0]) and all(names := list(map(_names_in, rows))):
+        rows = [dict(zip(*pair, strict=True)) for pair in zip(names, rows, strict=True)]
     if rows and all(isinstance(row, Mapping) for row in rows):
         keys = list(dict.fromkeys(chain.from_iterable(rows)))
         return _of_frame(
@@ -189,6 +191,14 @@ def _of_rows(rows: Sequence[Any]) -> Table:
         columns.__getitem__,
         first_cells=lambda places: [columns[place][0] for place in places],
     )
+
+
+def _names_in(row: Any) -> Sequence[Any]:
+    """Those of a pandas or database row, or of a named tuple in which none had to be made up."""
+    if isinstance(row, tuple):
+        names = getattr(row, "_fields", ())
+        return () if any(name.startswith("_") for name in names) else names
+    return list(row.keys()) if hasattr(row, "keys") and not isinstance(row, Mapping) else ()
 
 
 def _is_series(values: Any) -> bool:
