@@ -226,3 +226,9 @@ def test_damaged_data_is_read_alike_by_line_and_in_bulk(text):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("gainratio.io.c45_data.BULK_BYTES", 1)
         np.testing.assert_equal(outcome(lambda: read_cases("t")), by_line)
+
+
+@pytest.mark.parametrize("line", ["1,why?,u,a", "1,z,? ,a", "1,z,u,a|why?", "|why?"])
+def test_a_question_mark_elsewhere_excuses_no_empty_value(small_blocks, line):
+    saved("a,b.\nx: continuous.\nnote: ignore.\nk: u,v.\n", "t.names")
+    assert "the value is empty" in refusal(saved(f"{line}\n2,z,,b\n", "t.data"))

@@ -70,6 +70,20 @@ def test_typed_output_keeps_booleans_and_long_decimals():
     assert pl.read_parquet("out.parquet")["n"][0] == "123456789012345.123456"
 
 
+def test_the_header_passes_through_as_written():
+    train(1, 9)
+    assert scored("m.json " + saved('x,"a\nb",c  d\n1,2,3\n')).columns[:3] == ["x", "a\nb", "c  d"]
+
+
+@pytest.mark.parametrize("is_sheet", [True, False])
+def test_numbers_beside_marks_of_unknown_stay_numbers_in_a_workbook(is_sheet):
+    train(1, 9)
+    rows = [("x", "n", "code"), (1, 2.5, "01"), (9, "n/a", "NA"), (9, "NaN", "02"), (1, None, "3")]
+    text = "".join(",".join(str(cell or "") for cell in row) + "\n" for row in rows)
+    command(f"predict m.json {workbook(rows) if is_sheet else saved(text)} -o out.xlsx")
+    assert [row[:3] for row in openpyxl.load_workbook("out.xlsx").active.values] == rows
+
+
 def test_neither_the_weight_nor_the_target_is_needed():
     saved("x,w,y\n" + "1,10,a\n9,30,b\n" * 4)
     assert "w <=" not in command("train t.csv --weight w -o m.json")[0]

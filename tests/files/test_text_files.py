@@ -9,7 +9,7 @@ from datetime import date
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from saved_files import attribute, columns_of, frame_of, refusal, saved, training
+from saved_files import attribute, columns_of, frame_of, refusal, saved, training, with_column
 
 from gainratio import GainratioError, GainratioWarning, read_table
 
@@ -94,6 +94,34 @@ def test_options_overrule_what_would_be_found():
 def test_a_code_page_is_found_after_much_plain_text(small_blocks):
     path = saved(("city,y\n" + "Bern,a\n" * 900 + "Zürich,b\nGenève,b\n").encode("cp1252"))
     assert attribute(path, "city").values == ("Bern", "Genève", "Zürich")
+
+
+@pytest.mark.parametrize("cell", ["é", "中" * 50_000], ids=["one", "many"])
+@pytest.mark.parametrize("padding", range(4))
+def test_a_letter_may_straddle_any_boundary(cell, padding):
+    path = saved("x,y\n" + "a,b\n" * 16_382 + "a" * padding + cell + ",c\n")
+    assert columns_of(path)["x"][-1] == "a" * padding + cell
+
+
+@pytest.mark.parametrize(
+    "part", [",My  a,y\n0,u,p\n1,v,q\n", "a, y\nu, p\nv, q\n", '\ufeff"a","y"\n"u","p"\n"v","q"\n']
+)
+def test_a_repeated_header_is_no_case(part):
+    assert columns_of(saved(part * 2))["y"] == ["p", "q"] * 2
+
+
+def test_rows_that_alternate_hide_nothing():
+    cells = [cell for row in range(1000) for cell in ("absent", row)]
+    for order in (cells, cells[::-1]):
+        assert "'absent' is not a number" in refusal(with_column(order))
+
+
+@pytest.mark.parametrize(
+    ("cells", "unknown"),
+    [(["1,5", "-999,0"], "-999,0"), (["1.000,5", "-999,0"], "-999"), (["$5", "-$999"], "-999")],
+)
+def test_a_number_for_unknown_is_found_in_any_style(cells, unknown):
+    assert columns_of(with_column(cells, ";"), unknown=unknown)["x"][1] is None
 
 
 def test_a_file_without_a_header_loses_no_row():

@@ -70,8 +70,8 @@ class SchemaReader:
 
     def _ends_with_classes(self, table: Table) -> bool:
         """The schema does not say where the class was, and elsewhere it would shift the others."""
-        texts = table.frame.to_series(-1).cast(pl.String).drop_nulls().unique()
-        texts = texts.filter(~gaps.among_quantities(texts, self.reading.unknown)).to_list()
+        cells = table.frame.to_series(-1).cast(pl.String).drop_nulls().unique()
+        texts = cells.filter(~gaps.among_quantities(cells, self.reading.unknown)).to_list()
         target = self.schema.target
         return all(
             max(pair) >= 0

@@ -26,6 +26,7 @@ BULK_BYTES = 1 << 19
 _BLOCK_BYTES = 12 << 20
 UNKNOWN = "?"
 MORE_THAN_COMMAS = re.compile(r"[\\|:]|\.(?:\s|$)")
+_MARK_IN_COMMENT = re.compile(rb"\|[^|\n?]*+\?")
 _DATE = re.compile(r"(\d{4})[/-](\d\d?)[/-](\d\d?)")
 
 _Loose = list[tuple[list[str] | None, Column]]
@@ -183,8 +184,11 @@ class Parser:
             return None
         if all(column.has_nulls() for column in frame):
             frame = frame.filter(~pl.all_horizontal(pl.all().is_null()))
-        # Polars also makes a null of an empty or missing value, so each must have its own mark.
+        # Polars also makes a null of an empty or missing value, so each must have its own mark,
+        # and none of the marks may be in a comment or, as is checked below, in another value.
         if sum(frame.null_count().row(0)) != count_of(block, UNKNOWN):
+            return None
+        if b"|" in block and _MARK_IN_COMMENT.search(block):
             return None
         loose: _Loose = []
         for encoder, column in zip(self.encoders, frame, strict=True):
@@ -194,11 +198,13 @@ class Parser:
                     return None
                 loose.append((None, numbers))
             elif encoder.attribute.kind is Kind.IGNORED and encoder is not self.encoders[-1]:
-                if column.str.contains(MORE_THAN_COMMAS.pattern).any():
+                if column.str.contains(rf"{MORE_THAN_COMMAS.pattern}|\?").any():
                     return None
                 loose.append((None, np.full(len(column), UNKNOWN_CODE, np.int32)))
             else:
                 cells = distinct(column, self._spellings.get(column.name))
+                if cells.texts.str.contains(UNKNOWN, literal=True).any():
+                    return None
                 # Where the data gives the values, they must stay in order of appearance.
                 if encoder.limit is None and isinstance(cells.coded.dtype, pl.Enum):
                     self._spellings[column.name] = cells.coded.dtype

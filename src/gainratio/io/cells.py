@@ -38,8 +38,9 @@ def sample_of(column: pl.Series) -> Counter[str]:
     """Some cells that are not null, from all over the column."""
     if 2 * column.null_count() > len(column):
         column = column.drop_nulls()
-    if (step := len(column) // SAMPLE_ROWS) > 1:
-        column = column.gather_every(step)
+    if len(column) >= 2 * SAMPLE_ROWS:
+        # Not at even steps, which could miss every second row of a table that alternates.
+        column = column.sample(SAMPLE_ROWS, seed=0)
     counts = Counter(column.to_list())
     del counts[None]
     return counts

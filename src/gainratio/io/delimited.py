@@ -42,10 +42,10 @@ class Delimited:
             cells[0] = []
         self.header: Header = find_header(source.name, cells, reading.header_row, schema)
         above = self.header.rows_above_data
-        self.lines_above = sum(len(lines) for _, lines in head[:above])
+        self.lines_above = sum(text.count("\n") for _, text in head[:above])
         self.sample = cells[above:]
         # With commas, a cell too many is more likely to come from a number like 1,5.
-        is_plausible = self.separator != "," or all(lines[0][:1] in '"' for _, lines in head)
+        is_plausible = self.separator != "," or all(text[0] in '"\n' for _, text in head)
         if is_plausible and lacks_row_names(self.header, self.sample):
             cells[above - 1].insert(0, "")
             notice = f"{source.name}: the header is one cell short, so the first column names rows"
@@ -96,6 +96,7 @@ class Delimited:
                 np.arange(number, number + frame.height),
                 points_in_doubt=self.separator == ";",
                 is_untyped=True,
+                headings=self.header.headings,
                 parsed=numbers.parsed,
                 notices=self.header.notices + self.about_notes,
             )
@@ -164,7 +165,7 @@ class Delimited:
     def _irregular(self, lines: Iterable[str], number: int) -> Iterator[Part]:
         names = self.header.names
         width = len(names)
-        least = width - (names[-1] in self.header.unnamed and len(self.header.unnamed) < width)
+        least = width - bool(self.header.headings and names[-1] not in self.header.headings)
         rows = (row for row, _ in rows_of(lines, self.separator, self.source.name, number))
         while batch := list(islice(rows, batch_rows(width))):
             is_row = np.ones(len(batch), bool)

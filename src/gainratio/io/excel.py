@@ -62,7 +62,7 @@ def read_sheet(source: Source, reading: Reading, schema: Schema | None) -> Table
         others = listed(name for name in book.sheet_names if name != sheet)
         notices += (f"{source.name}: read sheet {shown(sheet)}; --sheet can choose {others}",)
     rows = np.arange(above, texts.height) + 1
-    return Table(source.name, frame, rows, notices=notices)
+    return Table(source.name, frame, rows, headings=header.headings, notices=notices)
 
 
 def _require_room(content: bytes, file: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
+from gainratio.data.gap_numbers import numbers_among
 from gainratio.io.reading import Reading
 
 ALWAYS = frozenset(
@@ -35,16 +36,12 @@ def among_quantities(texts: pl.Series, also: Collection[str]) -> pl.Series:
     return trimmed.is_in([*ALWAYS, *also]) | trimmed.str.to_lowercase().is_in(list(USUAL))
 
 
-def numeric(spellings: Collection[str]) -> list[float]:
-    """Those that are numbers, such as -999, which then stands for -999.0 too."""
-    numbers = pl.Series(list(spellings), dtype=pl.String).cast(pl.Float64, strict=False)
-    return numbers.drop_nulls().to_list()
-
-
 def without(column: pl.Series, spellings: Collection[str]) -> pl.Series:
     """A column of typed numbers, with a null for NaN and for each of these spellings."""
     if column.dtype.is_float() and column.is_nan().any():
         column = column.fill_nan(None)
     if spellings and column.dtype.is_numeric():
-        return column.set(column.cast(pl.Float64).is_in(numeric(spellings)).fill_null(False), None)
+        return column.set(
+            column.cast(pl.Float64).is_in(numbers_among(spellings)).fill_null(False), None
+        )
     return column

@@ -24,8 +24,8 @@ Row = Sequence[str]
 class Header:
     names: list[str]
     """One for each column, those without a name included."""
-    unnamed: list[str]
-    """The names that were made up for empty cells of the header."""
+    headings: dict[str, str]
+    """How the file writes each name that was not made up."""
     rows_above_data: int
     notices: tuple[str, ...]
 
@@ -73,14 +73,14 @@ def find_header(
             "rename one, or give the --header-row"
         )
     require_plain_names(file, names)
-    unnamed = [name for name, cell in zip(names, cells, strict=True) if not cell]
-    return Header(names, unnamed, start + is_named, tuple(notices))
+    headings = {name: cell for name, cell in zip(names, cells, strict=True) if cell}
+    return Header(names, headings, start + is_named, tuple(notices))
 
 
 def lacks_row_names(header: Header, rows: Sequence[Row]) -> bool:
     """R's `write.table` starts each row with a name of its own, and the header with nothing."""
     rows = [row for row in rows if row]
-    if header.unnamed or {len(row) for row in rows} != {len(header.names) + 1}:
+    if {len(row) - 1 for row in rows} | {len(header.headings)} != {len(header.names)}:
         return False
     names = {row[0] for row in rows if row[0].isdigit() or not _QUANTITY.fullmatch(row[0])}
     return len(names - {""}) == len(rows) and any(row[-1].strip() for row in rows)

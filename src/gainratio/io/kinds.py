@@ -7,6 +7,7 @@ from functools import partial
 
 import polars as pl
 
+from gainratio.data.gap_numbers import numbers_among
 from gainratio.errors import GainratioError
 from gainratio.io import gaps
 from gainratio.io.bulk import reading_workers
@@ -112,7 +113,7 @@ class _Typist:
             column = gaps.without(column, self.reading.unknown)
         mark, spellings = self.table.parsed.get(name, (None, frozenset[str]()))
         if self.reading.unknown and column.count() < n_known:
-            spellings |= {text for text in self.reading.unknown if gaps.numeric([text])}
+            spellings |= {text for text in self.reading.unknown if numbers_among([text])}
         notes, remembered = [], {}
         if mark == "comma":
             notes.append("read with a decimal comma")
@@ -182,6 +183,8 @@ class _Typist:
                     remembered["thousands"] = "point"
             elif self.table.points_in_doubt:
                 remembered["decimal"] = style
+        if self.reading.unknown:
+            values = gaps.without(values, self.reading.unknown)
         if quantity.unit:
             remembered["unit"] = quantity.unit
             notes.append(

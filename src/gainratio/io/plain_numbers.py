@@ -71,6 +71,8 @@ class PlainNumbers:
             self.types[name] = pl.Int64
         else:
             mark = self.mark or ("comma" if "," in text else "point")
+            if mark == "comma" and any("," in spelling for spelling in self.unknown):
+                return  # such as -999,0, which only the text can be matched with
             if not _ALL_FRACTIONS[mark].fullmatch(text) or _ALL_MAYBE_THOUSANDS[mark].fullmatch(
                 text
             ):

@@ -7,6 +7,7 @@ from typing import get_args
 
 import polars as pl
 
+from gainratio.data.gap_numbers import numbers_among
 from gainratio.errors import GainratioError
 from gainratio.io import gaps
 from gainratio.io.cells import sample_of
@@ -107,7 +108,7 @@ def _without_gaps(
         return column, []
     suspect = numbers.fill_nan(None).is_null()
     if unknown:
-        suspect |= numbers.is_in(gaps.numeric(unknown)).fill_null(False)
+        suspect |= numbers.is_in(numbers_among(unknown)).fill_null(False)
     suspects = column.filter(suspect).drop_nulls().unique()
     is_gap = gaps.among_quantities(suspects, unknown)
     found = suspects.filter(is_gap | suspects.cast(pl.Float64, strict=False).is_not_null())
@@ -127,7 +128,8 @@ def detect(column: pl.Series, reading: Reading) -> Quantity | None:
         (may_be_number, as_numbers, reading.decimal),
         (may_be_date, as_dates, reading.date_order),
     ):
-        if 3 * sum(counts[text] for text in known if may_be(text)) >= n_known:
+        # Well below the least share, so that the sample never decides.
+        if 5 * sum(counts[text] for text in known if may_be(text)) >= n_known:
             quantity = read(column, reading.unknown, None)
             if _is_mostly_read(quantity):
                 return read(column, reading.unknown, style) if style else quantity
@@ -139,9 +141,11 @@ def _is_mostly_read(quantity: Quantity) -> bool:
     if n_read in (0, quantity.text.count()):
         return n_read > 0
     odd = quantity.text.filter(quantity.unread)
+    if 2 * n_read < len(odd):
+        return False
     read = as_numbers if quantity.kind is Kind.NUMBER else as_dates
     if read(odd, (), None, *([quantity.unit] if read is as_numbers else [])).values.count():
-        return 2 * n_read >= len(odd)  # two styles in one column
+        return True  # two styles in one column
     is_varied = quantity.values.n_unique() > FEW_VALUES
     if not is_varied and odd.unique_counts().ge(REPEATED).all():
         return False  # such as 0, 1, 2 and 3+

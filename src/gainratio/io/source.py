@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, filterfalse
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +66,9 @@ class Source:
             except (LookupError, ValueError):
                 raise GainratioError(f"unknown --encoding {self.stated_encoding!r}") from None
             return codecs.lookup(self.stated_encoding).name
-        sample = next(filterfalse(_is_plain, self.chunks(SAMPLE_BYTES)), b"")
+        # Two chunks, as the first may end in the middle of its only accented letter.
+        telling = dropwhile(_is_plain, self.chunks(SAMPLE_BYTES))
+        sample = b"".join(islice(telling, 2))
         import chardet
 
         found = chardet.detect(sample, include_encodings=ENCODINGS, prefer_superset=True)

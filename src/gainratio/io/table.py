@@ -48,8 +48,10 @@ class Table:
     """Whether 1.234 may well be above a thousand, as in a file with semicolons."""
     is_untyped: bool = False
     """Whether the file is text that says nothing of its columns' types."""
+    headings: Mapping[str, str] = field(default_factory=dict)
+    """How a header row writes each name that it gives, before its spaces were tidied."""
     parsed: Mapping[str, Parsed] = field(default_factory=dict)
-    """The columns of such a file that were turned into numbers as they were read."""
+    """The columns of a text file that were turned into numbers as they were read."""
     notices: tuple[str, ...] = ()
     tallies: Mapping[str, Mapping[str | None, int]] = field(default_factory=dict)
     """If the rows only stand in for a larger table: its rows with each text, by column."""

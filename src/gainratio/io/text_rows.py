@@ -3,44 +3,41 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from functools import partial
 
 from gainratio.errors import GainratioError
 from gainratio.io.source import MAX_LINE_BYTES
 
 
 def rows_of(
-    lines: Iterable[str], separator: str, file: str, first_number: int = 1
-) -> Iterator[tuple[list[str], list[str]]]:
-    """Each row's cells, and the lines that it was written on."""
+    lines: Iterable[str], separator: str, file: str, number: int = 1
+) -> Iterator[tuple[list[str], str]]:
+    """Each row's cells, and its text. `number` is that of the first row."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
-    lines = iter(lines)
-    for number, line in enumerate(lines, first_number):
-        if '"' not in line and separator != " ":
-            yield line.split(separator) if line else [], [line]
-            continue
-        try:
-            yield _row(line, lines, separator)
-        except csv.Error:
-            raise GainratioError(
-                f"{file}, row {number}: a quote is opened and never closed; "
-                'remove it, or double it in a quoted cell ("5"" disk")'
-            ) from None
-
-
-def _row(first: str, later: Iterator[str], separator: str) -> tuple[list[str], list[str]]:
+    read = partial(csv.reader, delimiter=separator)
+    spaced_quote = re.compile(f'(^|{re.escape(separator)}) +"')
     taken: list[str] = []
 
-    def lines() -> Iterator[str]:
-        for line in chain([first], later):
+    def taking() -> Iterator[str]:
+        for line in lines:
             taken.append(line + "\n")
             yield taken[-1]
-        raise csv.Error
+        if taken:
+            raise csv.Error
 
-    # A quote after a space opens a cell only if spaces are skipped. Else they are the user's.
-    is_spaced = separator == " " or bool(re.search(f'(^|{re.escape(separator)}) +"', first))
-    cells = next(csv.reader(lines(), delimiter=separator, skipinitialspace=is_spaced))
-    if len(taken) > 1:
-        # A stray quote takes in every row up to the next one, which then ends no cell.
-        next(csv.reader(taken, delimiter=separator, skipinitialspace=is_spaced, strict=True))
-    return cells, taken
+    try:
+        for cells in read(taking(), skipinitialspace=True):
+            text = "".join(taken)
+            if len(taken) > 1:
+                # A stray quote takes in every row up to the next one, which then ends no cell.
+                next(read(taken, skipinitialspace=True, strict=True))
+            # Spaces must be skipped for a quote after them to open a cell. Others are the user's.
+            is_padded = separator != " " and (text[0] == " " or f"{separator} " in text)
+            yield next(read(taken)) if is_padded and not spaced_quote.search(text) else cells, text
+            taken.clear()
+            number += 1
+    except csv.Error:
+        raise GainratioError(
+            f"{file}, row {number}: a quote is opened and never closed; "
+            'remove it, or double it in a quoted cell ("5"" disk")'
+        ) from None

@@ -27,13 +27,18 @@ def tidied(table: Table) -> Table:
 
 def without_repeated_header(table: Table) -> Table:
     """As files that were joined end to end have."""
-    frame = table.frame
-    if frame.width < 2 or any(dtype != pl.String for dtype in frame.dtypes):
+    named = [column for column in table.frame if column.name in table.headings]
+    if len(named) < 2 or any(column.dtype != pl.String for column in named):
         return table
-    first, last = frame.to_series(0), frame.to_series(-1)
-    if not (repeats := (last == last.name).fill_null(False)).any():
+
+    def is_heading(column: pl.Series) -> pl.Series:
+        # A second file's byte-order mark keeps the quotes after it from being read as such.
+        cells = column.str.strip_chars(' \ufeff"')
+        return (cells == table.headings[column.name].strip('"')).fill_null(False)
+
+    if not (repeats := is_heading(named[-1])).any():
         return table
-    repeats &= (first.str.strip_chars(" \ufeff") == first.name).fill_null(False)
+    repeats &= is_heading(named[0])
     return _without(table, repeats, "repeats the header")
 
 

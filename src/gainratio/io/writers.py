@@ -83,7 +83,7 @@ def _write_text(
 
 def _require_flat(frame: pl.DataFrame) -> None:
     for name, dtype in frame.schema.items():
-        if dtype.is_nested() or dtype in (pl.Binary, pl.Duration, pl.Object):
+        if dtype.is_nested() or dtype in (pl.Binary, pl.Duration):
             raise GainratioError(
                 f"column {shown(name)} has the type {dtype.base_type()}; only .parquet can hold it"
             )

@@ -42,10 +42,11 @@ def score_file(
 
     def frames(source: Source, read: Iterator[Table]) -> Iterator[pl.DataFrame]:
         empty, n_empty_rows = None, 0
-        types = plain_types(tables(source)) if suffix in _TYPED_OUTPUTS else {}
+        is_typed = suffix in _TYPED_OUTPUTS
+        types = plain_types(tables(source), with_gaps=suffix == ".xlsx") if is_typed else {}
 
         def scored(table: Table) -> pl.DataFrame:
-            frame = with_types(table.frame, types)
+            frame = with_types(table.frame, types).rename(table.headings, strict=False)
             return frame.hstack(_outputs(model, reader, table, workers))
 
         for table in read:
