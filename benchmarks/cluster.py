@@ -3,6 +3,7 @@
 Each fit runs in a process of its own, so that its peak memory is its own.
 """
 
+import logging
 import multiprocessing
 import os
 import time
@@ -84,7 +85,10 @@ def on_cluster(folder: str):
     from gainratio.cluster.connection import local_cluster
 
     settings = {"n_workers": WORKERS, "threads_per_worker": 1, "memory_limit": WORKER_BYTES}
-    with local_cluster(**settings) as cluster, Client(cluster) as client:
+    with (
+        local_cluster(silence_logs=logging.ERROR, **settings) as cluster,
+        Client(cluster) as client,
+    ):
         workers = client.run(os.getpid)
         seconds, model = fit(dd.read_parquet(folder))
         if client.run(os.getpid) != workers:

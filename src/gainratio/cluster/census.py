@@ -6,14 +6,13 @@ The rules that decide a column's kind then run once, unchanged, on the short one
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pandas.util import hash_array
 
-from gainratio.data.attributes import UnsuitableTarget
+from gainratio.data.attributes import ID_NOTE, UnsuitableTarget
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import looks_like_id
 from gainratio.data.cells import plain
@@ -59,6 +58,7 @@ class Census:
         for part in parts:
             rows.update(part.rows)
         arrays = [part.extremes for part in parts if part.extremes is not None]
+        arrays = [array for array in arrays if len(array)] or arrays[:1]
         if len({array.dtype.kind == "M" for array in arrays}) > 1:
             rows.update(plain(value) for array in arrays for value in array)  # to be refused
             arrays = []
@@ -82,14 +82,15 @@ class Census:
         return hash_array(np.array(texts, object), categorize=False)
 
     def _sampled(self, hashes: NDArray[np.uint64]) -> "Census":
-        sample = dict.fromkeys(islice(self.rows, SAMPLE_VALUES), 1)
+        """The commonest values, among which are any spellings of unknown."""
+        sample = dict(Counter(self.rows).most_common(SAMPLE_VALUES))
         return replace(self, rows=sample, hashes=smallest(hashes))
 
     def stand_in(self) -> Raw:
         """The known values, about as often as in the column: enough to tell an id from others."""
         if not self.rows and self.extremes is not None:
             return self.extremes
-        rows = self.rows
+        rows = self.rows if self.hashes is None else dict.fromkeys(self.rows, 1)
         if self.extremes is not None:
             rows = {**dict.fromkeys(map(plain, self.extremes), 1), **rows}
         counts = np.array(list(rows.values()), np.int64)
@@ -100,7 +101,7 @@ class Census:
 
     def require_settled(self, attribute: Attribute, subject: str) -> None:
         """Refuse a column that was judged by a sample, unless the whole bears that out."""
-        if self.hashes is None or attribute.is_continuous:
+        if self.hashes is None or not (attribute.values or ID_NOTE in attribute.note):
             return
         if attribute.values or not looks_like_id(distinct_range(self.hashes)[0], self.n_known):
             raise GainratioError(

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from numbers import Integral
 from typing import Any
@@ -22,11 +23,13 @@ LIBRARY_BYTES = 330e6
 """What a worker needs for Dask, pandas, Arrow and Numba."""
 TASK_SHARE = 0.2
 """Of a worker's limit. Dask's own data fills it to 0.7, and at 0.95 the worker is killed."""
-LEAST_TASK_BYTES = 16e6
+LEAST_WORKER_BYTES = 600e6
+"""With less, Dask may pause a worker for good: it has no data left to put on disk."""
 BYTES_PER_CASE, BYTES_PER_VALUE = 160, 32
 """About the local engine's peak, with the pieces that the cases came in."""
 LEAST_SHARED_ROWS = 100_000
 """A node this small is not worth dividing for the sake of idle workers."""
+LOCAL_WORKER_BYTES = 2e9
 CONNECT_SECONDS = 10
 
 
@@ -47,9 +50,15 @@ def connected(scheduler: str, n_jobs: int | None) -> Iterator[None]:
     with ExitStack() as stack:
         address: Any = scheduler
         if scheduler == LOCAL:
+            n_workers = n_jobs or max(
+                1, min(usable_cores(), int(MEMORY_LIMIT / LOCAL_WORKER_BYTES))
+            )
             # A fault in a task reaches the user as one line, so Dask need not log it too.
             cluster = local_cluster(
-                n_workers=n_jobs or usable_cores(), threads_per_worker=1, silence_logs=logging.FATAL
+                n_workers=n_workers,
+                threads_per_worker=1,
+                memory_limit=MEMORY_LIMIT // n_workers,
+                silence_logs=logging.FATAL,
             )
             address = stack.enter_context(cluster)
         # A client that fails to connect would leave this setting behind.
@@ -58,7 +67,11 @@ def connected(scheduler: str, n_jobs: int | None) -> Iterator[None]:
             stack.enter_context(Client(address, timeout=CONNECT_SECONDS))
         except (OSError, ValueError) as error:
             raise GainratioError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
-        yield stack.enter_context(on_current_cluster())
+        try:
+            with on_current_cluster():
+                yield
+        except CancelledError:
+            raise GainratioError(f"the Dask scheduler at {scheduler} stopped answering") from None
 
 
 @contextmanager
@@ -68,6 +81,8 @@ def on_current_cluster() -> Iterator[None]:
         if get_scheduler() is None:
             cluster = local_cluster(processes=False, silence_logs=logging.ERROR)
             stack.enter_context(Client(stack.enter_context(cluster)))
+        if client := _client():
+            _require_able(client)
         # A large tree travels in the graph, from which Dask can send it again if a worker is lost.
         quiet = {"distributed.admin.large-graph-warning-threshold": "2GB"}
         try:
@@ -80,10 +95,29 @@ def on_current_cluster() -> Iterator[None]:
             ) from error
 
 
+def _client() -> Client | None:
+    client = getattr(get_scheduler(), "__self__", None)
+    return client if isinstance(client, Client) else None
+
+
+def _require_able(client: Client) -> None:
+    found: Any = client.get_versions(packages=["gainratio"])
+    own = found["client"]["packages"]["gainratio"]
+    for name, about in {"the scheduler": found["scheduler"], **found["workers"]}.items():
+        if (release := about["packages"]["gainratio"]) != own:
+            has = f"gainratio {release}" if release else "no gainratio"
+            raise GainratioError(f"{name} has {has}, and needs {own} as this process has")
+    for name, worker in client.scheduler_info(n_workers=-1)["workers"].items():
+        if 0 < (limit := worker["memory_limit"] or 0) < LEAST_WORKER_BYTES:
+            raise GainratioError(
+                f"the worker {name} may use {limit / 1e6:,.0f} MB of memory, "
+                f"and needs at least {LEAST_WORKER_BYTES / 1e6:,.0f} MB"
+            )
+
+
 def _workers() -> list[tuple[float, int]]:
     """Each worker's memory limit and threads."""
-    client = getattr(get_scheduler(), "__self__", None)
-    if not isinstance(client, Client):
+    if not (client := _client()):
         return [(MEMORY_LIMIT, usable_cores())]
     while not (workers := client.scheduler_info(n_workers=-1)["workers"].values()):
         client.wait_for_workers(1)
@@ -97,7 +131,7 @@ def rows_per_task(n_values: int) -> int:
         for limit, threads in _workers()
     )
     per_row = BYTES_PER_CASE + BYTES_PER_VALUE * n_values
-    return max(1, int(max(room, LEAST_TASK_BYTES) / per_row))
+    return max(1, int(room / per_row))
 
 
 def handoff_rows(overview: Overview) -> int:

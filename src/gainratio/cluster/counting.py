@@ -6,7 +6,7 @@ could be the best. So no process holds even one whole column.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,8 +17,8 @@ from gainratio.cluster.outline import Routes, descend, places_by_key
 from gainratio.cluster.tasks import batches, each, exchanged, merged
 from gainratio.kernels.cuts import SLACK, least_side
 from gainratio.kernels.measures import Scale
-from gainratio.kernels.sifting import measure_cuts
-from gainratio.model.arrays import Floats, Longs
+from gainratio.kernels.summing import add_cases, measure_cuts
+from gainratio.model.arrays import Floats, Ints, Longs
 
 VALUES_PER_SORTED_CASE = 3
 """Sorting takes about as much memory for a case as the local engine takes for this many values."""
@@ -89,17 +89,14 @@ def _starts(facts: Facts) -> Longs:
 def _count_slots(block: Block, routes: Routes, facts: Facts) -> Longs:
     starts, width = _starts(facts), facts.n_classes + 1
     tables = np.zeros((routes.goal.max() + 1, starts[-1], width), np.int64)
+    add = add_cases.for_steps(len(block.ticks) * len(starts))
     for node, rows, weights in descend(block, routes, facts):
-        classes = block.classes[rows].astype(np.intp)
+        classes, own, ticks = block.labels(rows), np.zeros(len(rows), np.int32), weights.copy()
         total, *by_attribute = np.split(tables[node], starts[:-1])
-        np.add.at(total[0], classes, weights)
-        total[0, -1] = len(rows)
+        add(own, classes, ticks, total)
         for table, slots in zip(by_attribute, block.slots, strict=True):
-            cells = slots.take(rows).astype(np.intp)
-            table[:, -1] = np.bincount(cells, minlength=len(table))
-            cells *= width
-            cells += classes
-            np.add.at(table.reshape(-1), cells, weights)
+            own[:] = slots.take(rows)
+            add(own, classes, ticks, table)
     return tables
 
 
@@ -126,8 +123,8 @@ def _sift_wide(store: Store, routes: Routes, by_attribute: list[Longs]) -> dict[
             job_of_slot[attribute][batch] = len(jobs)
     sifted = defaultdict(list)
     if jobs:
-        splits = each(_split_values, store.blocks, routes, job_of_slot, len(jobs), facts)
-        for results in exchanged(splits, _sift_all, jobs, facts):
+        split = partial(_split_values, routes, job_of_slot, len(jobs), facts)
+        for results in exchanged(store.blocks, split, partial(_sift_all, facts), jobs):
             for key, runs in results.items():
                 sifted[key].append(runs)
     return sifted
@@ -143,7 +140,7 @@ def _stretch(table: Longs, own: slice, values: Floats) -> _Stretch:
 
 
 def _split_values(
-    block: Block, routes: Routes, job_of_slot: dict[int, Longs], n_jobs: int, facts: Facts
+    routes: Routes, job_of_slot: dict[int, Ints], n_jobs: int, facts: Facts, block: Block
 ) -> list[_Piece]:
     """The cases in open slots, for each job. Jobs are numbered from 1, and 0 is none."""
     pieces: list[_Piece] = [{} for _ in range(n_jobs)]
@@ -159,11 +156,9 @@ def _split_values(
     return pieces
 
 
-def _sift_all(
-    pieces: Sequence[_Piece], job: dict[_Key, _Stretch], facts: Facts
-) -> dict[_Key, Runs]:
+def _sift_all(facts: Facts, pieces: list[_Piece], job: dict[_Key, _Stretch]) -> dict[_Key, Runs]:
     return {
-        key: _sift([piece[key] for piece in pieces if key in piece], stretch, facts)
+        key: _sift([piece.pop(key) for piece in pieces if key in piece], stretch, facts)
         for key, stretch in job.items()
     }
 
@@ -177,7 +172,7 @@ def _sift(parts: list[tuple[Floats, NDArray[Any], Longs]], stretch: _Stretch, fa
     values = values[order]
     classes = np.concatenate([part[1] for part in parts], dtype=np.int32)[order]
     weights = np.concatenate([np.broadcast_to(part[2], len(part[0])) for part in parts])[order]
-    del order
+    del order, parts[:]
 
     known, remaining = stretch.known.copy(), np.empty(len(values))
     scale, terms = Scale(settings.tick, settings.shift, False), np.empty(n_classes)
@@ -197,10 +192,9 @@ def _sift(parts: list[tuple[Floats, NDArray[Any], Longs]], stretch: _Stretch, fa
     ends = np.union1d(near[np.diff(lowest, prepend=np.inf) < 0] + 1, [len(values)])
     lengths = np.diff(ends, prepend=0)
     figures = np.zeros((len(ends), n_classes + 1), np.int64)
-    cells = np.repeat(np.arange(len(ends)) * (n_classes + 1), lengths)
-    cells += classes
-    np.add.at(figures.reshape(-1), cells, weights)
-    greatest, figures[:, -1] = values[ends - 1], lengths
+    run = np.arange(len(ends), dtype=np.int32).repeat(lengths)
+    add_cases.for_steps(len(run))(run, classes, weights, figures)
+    greatest = values[ends - 1]
     uncounted = stretch.at_landmarks[:, -1] - np.bincount(landmark, None, len(stretch.landmarks))
     np.add.at(figures[:, -1], greatest.searchsorted(stretch.landmarks), uncounted)
     return Runs(values[ends - lengths], greatest, figures, int(np.count_nonzero(is_cut)))

@@ -113,7 +113,11 @@ def _survey(part: Part, plan: _Plan) -> _Survey:
         return Census.of(as_coded(raw) if column.name in coded else raw)
 
     first = table.frame.to_series(0)
-    numbers = first.drop_nulls().cast(pl.Float64) if first.dtype.is_numeric() else pl.Series([0.0])
+    numbers = (
+        first.drop_nulls().cast(pl.Float64)
+        if first.dtype.is_numeric()
+        else pl.Series(dtype=pl.Float64)
+    )
     return _Survey(
         n_unlabelled,
         [table.frame.height],
@@ -166,7 +170,7 @@ def _stand_in(name: str, survey: _Survey, plan: _Plan) -> Table:
     tallies = {
         column: {**census.rows, None: n_rows - census.n_known}
         for column, census in survey.columns.items()
-        if plan.types[column] in _TEXT
+        if plan.types[column] in _TEXT and census.hashes is None
     }
     return _StandIn(name, frame, np.arange(height), tallies=tallies)
 

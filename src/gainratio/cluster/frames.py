@@ -111,6 +111,8 @@ def _survey(part: _Part, names: list[str], as_categories: set[int], target_name:
         raise GainratioError(
             f"a partition has {length(labels):,} labels for {table.n_rows:,} rows: {_TOGETHER}"
         )
+    if not table.n_rows:  # its types may be placeholders
+        return _Survey(0, [0], Census(), [Census()] * len(names))
     counts = about("the weight", _counting, part[2], table.n_rows)
     kept = None if counts.all() else counts
 
@@ -129,7 +131,7 @@ def _counting(weights: Any, n_rows: int) -> NDArray[np.bool_]:
         weights = as_floats(Kind.NUMBER, read_column(weights))
         if len(weights) == n_rows and not weights.any():
             return np.zeros(n_rows, np.bool_)
-    return case_weights(weights, n_rows) > 0 if n_rows else np.zeros(0, np.bool_)
+    return case_weights(weights, n_rows) > 0
 
 
 def _merged_survey(parts: list[_Survey]) -> _Survey:

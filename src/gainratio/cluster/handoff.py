@@ -1,13 +1,15 @@
 """Gathering the cases of nodes that fit a worker, where the local engine takes over."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from gainratio.cluster.blocks import Block, Facts, Store
 from gainratio.cluster.outline import Outline, Routes, descend, places_by_key, writable
-from gainratio.cluster.tasks import batches, each, exchanged
+from gainratio.cluster.tasks import batches, exchanged
 from gainratio.kernels.threads import Workers
 from gainratio.learn.draft import Draft
 from gainratio.learn.grower import grow_tree
@@ -43,43 +45,42 @@ def hand_off(store: Store, outline: Outline, nodes: Sequence[int]) -> dict[int, 
             len(outline.path(node)), None if is_leaf else outline.below(node, facts.ranked)
         )
 
+    learn = partial(_learn_all, facts, Workers(store.workers.n_jobs or 1))
     for wave in batches(nodes, sizes[list(nodes)], store.wave_rows):
         groups = list(batches(wave, sizes[wave], store.handoff_rows))
         routes, lengths = outline.routes_to(wave, facts.ranked), list(map(len, groups))
-        splits = each(_split_cases, store.blocks, routes, lengths, facts)
-        jobs = [list(map(order, group)) for group in groups]
-        threads = Workers(store.workers.n_jobs or 1)
-        for group, subtrees in zip(
-            groups, exchanged(splits, _learn_all, jobs, facts, threads), strict=True
-        ):
-            done.update(zip(group, subtrees, strict=True))
+        split, jobs = (
+            partial(_split_cases, routes, lengths, facts),
+            [[*map(order, g)] for g in groups],
+        )
+        done.update(zip(wave, chain(*exchanged(store.blocks, split, learn, jobs)), strict=True))
     return done
 
 
 def _split_cases(
-    block: Block, routes: Routes, lengths: list[int], facts: Facts
-) -> list[tuple[Block, Ints]]:
+    routes: Routes, lengths: list[int], facts: Facts, block: Block
+) -> Iterator[tuple[Block, Ints]]:
     """For each group of nodes, its cases, and the place in the group of each one's node."""
     nothing = np.empty(0, np.int64)
     reached = [(nothing, nothing)] * sum(lengths)
     for node, rows, weights in descend(block, routes, facts):
         reached[node] = rows, weights
-    pieces = []
     for stop, length in zip(np.cumsum(lengths), lengths, strict=True):
         all_rows, all_weights = zip(*reached[stop - length : stop], strict=True)
         places = np.arange(length, dtype=np.min_scalar_type(length))
         cases = block.take(np.concatenate(all_rows), np.concatenate(all_weights))
-        pieces.append((cases, places.repeat(list(map(len, all_rows)))))
-    return pieces
+        yield cases, places.repeat(list(map(len, all_rows)))
 
 
 def _learn_all(
-    pieces: list[tuple[Block, Ints]], orders: list[_Order], facts: Facts, workers: Workers
+    facts: Facts, workers: Workers, pieces: list[tuple[Block, Ints]], orders: list[_Order]
 ) -> list[Subtree]:
     block = Block.joined([piece[0] for piece in pieces])
+    places = np.concatenate([piece[1] for piece in pieces])
+    pieces.clear()
     if len(orders) == 1:
         return [_learn(block, orders[0], facts, workers)]
-    by_node = places_by_key(np.concatenate([piece[1] for piece in pieces]), len(orders))
+    by_node = places_by_key(places, len(orders))
     return [
         _learn(block.take(rows, block.ticks[rows]), order, facts, workers)
         for rows, order in zip(by_node, orders, strict=True)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from dask.sizeof import sizeof
 
 from gainratio.cluster.blocks import HANDOFFS_PER_BLOCK, ONE_THREAD, Block, Facts, Store
@@ -22,6 +23,8 @@ from gainratio.model.options import Options
 from gainratio.model.schema import Schema
 
 LANDMARKS_PER_HANDOFF = 4
+MOST_CELLS = 1 << 16
+"""A number with more values times classes than this is sorted rather than counted."""
 
 
 @sizeof.register(Cases)  # type: ignore[untyped-decorator]
@@ -57,7 +60,7 @@ class Partitions:
         schema, n_rows = self.overview.schema, self.overview.n_rows
         total = (self.overview.class_weights * np.prod(factors, axis=0)).sum()
         ranked = rank(_blank_case(schema), ONE_THREAD, Ticks.for_total(float(total)))
-        most_values = min(MOST_LANDMARKS, handoff_rows)
+        most_values = min(MOST_LANDMARKS, handoff_rows, MOST_CELLS // len(schema.classes))
         n_landmarks = min(MOST_LANDMARKS, LANDMARKS_PER_HANDOFF * (1 + n_rows // handoff_rows))
         slots = [
             Slots.for_numbers(self.spreads[place], most_values, n_landmarks)
@@ -98,6 +101,8 @@ def _blank_case(schema: Schema) -> Cases:
 
 
 def _block(parts: list[Cases], factors: list[Floats], facts: Facts) -> Block:
+    # Arrow would keep the memory that reading took, where Dask can neither use it nor free it.
+    pa.default_memory_pool().release_unused()
     blocks = []
     for cases in parts:
         for by_class in factors:

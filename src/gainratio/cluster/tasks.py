@@ -1,14 +1,16 @@
 """The few shapes of Dask graph that the learner needs. Dask runs them, and redoes what is lost."""
 
+import pickle
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from operator import getitem
 from typing import Any, TypeVar
 
-from dask.base import compute, persist
+from dask.base import annotate, compute, persist
 from dask.delayed import delayed
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 Lazy = Any
 """A `Delayed`."""
@@ -36,13 +38,27 @@ def merged(merge: Callable[[list[Any]], Any], parts: Sequence[Lazy]) -> Any:
 
 
 def exchanged(
-    splits: Sequence[Lazy], gather: Callable[..., Any], jobs: Sequence[object], *arguments: object
-) -> list[Any]:
-    """Each split has a piece for each job. Computes each `gather(pieces, job, *arguments)`."""
-    given, call = [shared(argument) for argument in arguments], delayed(gather, pure=False)
-    return computed(
-        [call([split[at] for split in splits], shared(job), *given) for at, job in enumerate(jobs)]
-    )
+    items: Iterable[Lazy],
+    split: Callable[[Any], Iterable[T]],
+    gather: Callable[[list[T], Any], R],
+    jobs: Sequence[object],
+) -> list[R]:
+    """`split` cuts an item into a piece for each job. Computes each `gather(pieces, job)`."""
+    splits, given = each(_packed, items, split), shared(gather)
+    # Else Dask fetches one job's pieces at a time, and reads every split from disk for each job.
+    with annotate(priority=1):
+        by_job = [[whole[at] for whole in splits] for at in range(len(jobs))]
+    call = delayed(_gathered, pure=False)
+    return computed([call(own, given, shared(job)) for own, job in zip(by_job, jobs, strict=True)])
+
+
+def _packed(item: object, split: Callable[[Any], Iterable[object]]) -> list[bytes]:
+    """Dask weighs, stores and sends one string of bytes far faster than many small arrays."""
+    return [pickle.dumps(piece, pickle.HIGHEST_PROTOCOL) for piece in split(item)]
+
+
+def _gathered(pieces: list[bytes], gather: Callable[[list[Any], Any], R], job: object) -> R:
+    return gather(list(map(pickle.loads, pieces)), job)
 
 
 def computed(items: Sequence[Lazy]) -> list[Any]:

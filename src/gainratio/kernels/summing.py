@@ -1,9 +1,18 @@
-"""Measuring the cuts in one stretch of an attribute's values, where no process has them all."""
+"""Counting and measuring some of a node's cases, where no process has them all."""
 
 from gainratio.kernels.cuts import both_sides
 from gainratio.kernels.jit import EntryPoint, unsigned
 from gainratio.kernels.measures import Scale
 from gainratio.model.arrays import Floats, Ints, Longs
+
+
+@EntryPoint
+def add_cases(slots: Ints, classes: Ints, weights: Longs, figures: Longs) -> None:
+    """A slot's row of `figures` has the weight of each class, then the number of cases."""
+    last = unsigned(figures.shape[1] - 1)
+    for case in range(len(slots)):
+        figures[unsigned(slots[case]), unsigned(classes[case])] += weights[case]
+        figures[unsigned(slots[case]), last] += 1
 
 
 @EntryPoint
@@ -20,11 +29,9 @@ def measure_cuts(
     weight, total, by_classes = 0, 0, 0.0
     for label in range(len(known)):
         terms[label] = both_sides(left[label], known[label], scale)
-        weight, total, by_classes = (
-            weight + left[label],
-            total + known[label],
-            by_classes + terms[label],
-        )
+        weight += left[label]
+        total += known[label]
+        by_classes += terms[label]
     for case in range(len(classes)):
         own = unsigned(classes[case])
         weight += weights[case]
