@@ -91,7 +91,8 @@ def _use_instruction(function: Callable[..., int], emit: Callable[[Any, Any], An
 @intrinsic
 def _prefetch(_context: Any, array: Any, place: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> None:
-        address = builder.gep(context.make_array(array)(context, builder, args[0]).data, args[1:])
+        parts = context.make_array(array)(context, builder, args[0])
+        address = cgutils.get_item_pointer(context, builder, array, parts, args[1:])
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         reading, every_cache, data = map(cgutils.int32_t, (0, 3, 1))

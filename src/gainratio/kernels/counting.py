@@ -6,7 +6,7 @@ import numpy as np
 
 from gainratio.kernels.bits import lowest_bit
 from gainratio.kernels.jit import inline_kernel, prefetch, unsigned
-from gainratio.kernels.layout import LOOK_AHEAD, Packing, Runs, Slots, class_of, row_of
+from gainratio.kernels.layout import Packing, Runs, Slots, class_of, row_ahead, row_of
 from gainratio.kernels.measures import Scale
 from gainratio.model.arrays import Longs
 
@@ -42,12 +42,12 @@ def count_cases(
     counts: Longs,
 ) -> None:
     """Add cases to the count table. `tabled` pairs columns of `slots` with their first slots."""
-    width = slots.shape[1]
+    last = slots.shape[1] - 1
     for case in range(len(words)):
-        ahead = row_of(words[min(case + LOOK_AHEAD, len(words) - 1)], packing) * width
-        prefetch(slots, ahead)
-        prefetch(slots, ahead + width // 2)
-        prefetch(slots, ahead + width - 1)
+        ahead = slots[row_ahead(words, case, packing)]
+        prefetch(ahead, 0)
+        prefetch(ahead, last // 2)
+        prefetch(ahead, last)
         row, label = row_of(words[case], packing), class_of(words[case], packing)
         weight = weights[case]
         for place in range(len(tabled)):

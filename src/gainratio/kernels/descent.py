@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from gainratio.kernels.jit import inline_kernel, unsigned
-from gainratio.kernels.layout import FIRST_LIST, Packing, Table, class_of, row_of
+from gainratio.kernels.jit import inline_kernel, prefetch, unsigned
+from gainratio.kernels.layout import FIRST_LIST, Packing, Table, class_of, row_ahead, row_of
 from gainratio.kernels.routing import branch_for, test_at
 from gainratio.model.arrays import Floats, Ints, Longs
 from gainratio.model.tree import Tests
@@ -51,6 +51,7 @@ def tally_cases(
 def _fetch(column: NDArray[Any], words: Longs, packing: Packing, ranks: Ints) -> None:
     """A loop with nothing else in it, so that many rows load at once."""
     for case in range(len(words)):
+        prefetch(column, row_ahead(words, case, packing))
         ranks[case] = column[row_of(words[case], packing)]
 
 

@@ -87,7 +87,7 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
 
 
 def prefetch(array: NDArray[Any], place: int) -> None:
-    """Compiled, this starts loading an element, by its place in the flattened array."""
+    """Compiled, this starts loading an element of a one-dimensional array into the cache."""
 
 
 def unsigned(index: int) -> int:

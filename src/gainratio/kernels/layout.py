@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gainratio.kernels.jit import inline_kernel
+from gainratio.kernels.jit import inline_kernel, unsigned
 from gainratio.model.arrays import Flags, Floats, Ints, Longs
 
 Records = NDArray[Any]
@@ -25,7 +25,7 @@ Record = Any
 Slots = NDArray[np.uint16]
 
 WORDS, WEIGHTS, FIRST_LIST = 0, 1, 2
-LOOK_AHEAD = 12
+LOOK_AHEAD = 32
 """A row is fetched from memory this many cases before it is needed."""
 
 
@@ -125,6 +125,11 @@ class Scratch(NamedTuple):
 @inline_kernel
 def row_of(word: int, packing: Packing) -> int:
     return word & ((1 << packing.class_shift) - 1) & 0x7FFFFFFF
+
+
+@inline_kernel
+def row_ahead(words: Longs, case: int, packing: Packing) -> int:
+    return row_of(words[unsigned(min(case + LOOK_AHEAD, len(words) - 1))], packing)
 
 
 @inline_kernel

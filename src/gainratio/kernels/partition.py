@@ -25,7 +25,8 @@ class Plan(NamedTuple):
 
     fate: NDArray[np.uint8]
     """Flags: a divided case can both stay and move."""
-    fate_by_row: NDArray[np.uint8]
+    fate_by_row: Longs
+    """Two bits a row, so that the fates of millions of rows stay in the cache."""
     way_by_row: Ints
     """Filled only if several ways move."""
     movers: Longs
@@ -89,20 +90,21 @@ def note_by_row(words: Longs, ways: Ints, packing: Packing, with_ways: bool, pla
     """Sorted lists are in another order than the cases, so they look their fates up by row."""
     for case in range(len(words)):
         row = row_of(words[case], packing)
-        plan.fate_by_row[row] = plan.fate[unsigned(ways[case])]
+        shift, fate = 2 * row & 63, np.int64(plan.fate[unsigned(ways[case])])
+        others = plan.fate_by_row[row >> 5] & ~(np.int64(3) << shift)
+        plan.fate_by_row[row >> 5] = others | fate << shift
         if with_ways:
             plan.way_by_row[row] = ways[case]
 
 
 @inline_kernel
-def keep_listed(
-    words: Longs, fate_by_row: NDArray[np.uint8], packing: Packing, moved: Longs
-) -> int:
+def keep_listed(words: Longs, fate_by_row: Longs, packing: Packing, moved: Longs) -> int:
     """Pack a sorted list, stably and with no branch, and set aside and count those that move."""
     kept = n_moved = 0
     for case in range(len(words)):
         word = words[case]
-        fate = int(fate_by_row[row_of(word, packing)])
+        row = row_of(word, packing)
+        fate = fate_by_row[row >> 5] >> (2 * row & 63) & 3
         words[unsigned(kept)] = moved[unsigned(n_moved)] = word
         kept += fate & STAYS
         n_moved += fate >> 1

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from gainratio.kernels.jit import EntryPoint, inline_kernel, kernel, unsigned
-from gainratio.kernels.layout import Packing, Slots, row_of
+from gainratio.kernels.jit import EntryPoint, inline_kernel, kernel, prefetch, unsigned
+from gainratio.kernels.layout import LOOK_AHEAD, Packing, Slots, row_ahead, row_of
 from gainratio.kernels.sorting import sort_by_key
 from gainratio.model.arrays import Floats, Ints, Longs
 
@@ -61,6 +61,7 @@ def rank_sorted(values: Floats, words: Longs, packing: Packing, ranks: Ints) -> 
     """Replace the sorted keys by ranks, and count the values."""
     shift, rank, start = packing.rank_shift, 0, 0
     while start < len(words):
+        prefetch(ranks, row_ahead(words, start, packing))
         stop = start + 1
         while stop < len(words) and words[stop] >> shift == words[start] >> shift:
             stop += 1
@@ -100,6 +101,13 @@ def _set_rank(words: Longs, place: int, rank: int, packing: Packing, ranks: Ints
     case = words[unsigned(place)] & ((1 << packing.rank_shift) - 1)
     words[unsigned(place)] = rank << packing.rank_shift | case
     ranks[row_of(case, packing)] = rank
+
+
+@EntryPoint
+def put_by_rank(values: Floats, ranks: Ints, by_rank: Floats) -> None:
+    for row in range(len(values)):
+        prefetch(by_rank, ranks[unsigned(min(row + LOOK_AHEAD, len(values) - 1))])
+        by_rank[unsigned(ranks[row])] = values[row] + 0.0
 
 
 @EntryPoint

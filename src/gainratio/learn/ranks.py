@@ -9,7 +9,14 @@ from gainratio.data.cases import Cases, Column
 from gainratio.errors import GainratioError
 from gainratio.kernels.jit import read_only
 from gainratio.kernels.layout import FIRST_LIST, WEIGHTS, WORDS, Packing, Slots, Table
-from gainratio.kernels.ranking import TOO_MANY, fill_slots, pack_keys, rank_few, rank_sorted
+from gainratio.kernels.ranking import (
+    TOO_MANY,
+    fill_slots,
+    pack_keys,
+    put_by_rank,
+    rank_few,
+    rank_sorted,
+)
 from gainratio.kernels.threads import Workers
 from gainratio.model.arrays import Flags, Floats, Longs
 from gainratio.model.ties import TIE, weight_tie
@@ -96,8 +103,10 @@ class Ranked:
         if attribute in self.counted_values:
             return self.counted_values[attribute]
         values = np.empty(self.table.n_values[attribute] + 1)
-        values[self.table.ranks[self.table.line[attribute] - FIRST_LIST]] = self.column(attribute)
-        return values[1:] + 0.0
+        ranks = self.table.ranks[self.table.line[attribute] - FIRST_LIST]
+        put = put_by_rank.for_steps(self.table.ranks.size)
+        put(read_only(self.column(attribute)), ranks, values)
+        return values[1:]
 
 
 def has_negative_zero(column: Floats) -> bool:
@@ -128,6 +137,7 @@ def rank(cases: Cases, workers: Workers, whole: Ticks | None = None) -> Ranked:
     words, packing = case_words(cases)
     arena = np.empty((FIRST_LIST + np.count_nonzero(listed), cases.n_rows), np.int64)
     arena[WORDS], arena[WEIGHTS] = words, ticks.of_each(cases.weights)
+    words = arena[WORDS]
     ranks = np.empty((len(arena) - FIRST_LIST, cases.n_rows), np.int32)
 
     def sort(attribute: int) -> None:

@@ -79,7 +79,9 @@ def grow_trials(
     ranked = rank(cases, workers)
     settings = settings_for(ranked, options)
     if not options.windowing:
-        return [(grow_tree(ranked, ranked.arena, settings, workers), ())]
+        draft = grow_tree(ranked, ranked.arena, settings, workers)
+        # The arena is used up, and is as large as the table.
+        return [(replace(draft, ranked=replace(ranked, arena=ranked.arena[:, :0].copy())), ())]
     order, random = (
         shuffled(cases, options.random_state),
         np.random.default_rng(options.random_state),

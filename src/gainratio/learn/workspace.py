@@ -60,7 +60,7 @@ def new_growth(ranked: Ranked, home: Longs, n_cases: int, n_roots: int) -> Growt
     state["n_nodes"], state["heir"] = n_roots, NONE
     plan = Plan(
         fate=np.empty(n_ways, np.uint8),
-        fate_by_row=np.empty(by_row, np.uint8),
+        fate_by_row=longs(by_row // 32 + 1),
         way_by_row=np.empty(by_row, np.int32),
         movers=longs(n_ways),
         offset=longs(n_ways),
