@@ -14,7 +14,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from gainratio import C45Classifier, GainratioError, load
+from gainratio import C45Classifier, C45RulesClassifier, GainratioError, load
 from gainratio.data.cases import Rows
 from gainratio.export.text import model_text
 from gainratio.infer.predict import probabilities
@@ -157,6 +157,26 @@ def test_an_edited_node_is_refused(having, change, cause, tmp_path):
         next(node for node in document["tree"]["nodes"] if having in node).update(change)
 
     with pytest.raises(GainratioError, match=f"damaged model file: .*{cause}"):
+        load_model(edited("tree", edit, tmp_path))
+
+
+@pytest.mark.parametrize("estimator", [C45Classifier, C45RulesClassifier])
+def test_a_class_that_would_never_be_predicted_is_refused(estimator, tmp_path):
+    path = tmp_path / "model.json"
+    estimator().fit([[1], [9]] * 4, ["a", "b"] * 4).save(path)
+    path.write_text(path.read_text().replace('"class": "b"', '"class": "a"'))
+    with pytest.raises(GainratioError, match=r"damaged model file: .*class .* not .*most"):
+        load_model(path)
+
+
+@pytest.mark.parametrize(
+    "reading", [{"unknown": "-999"}, {"decimal": ","}, {"date_order": "dmy"}, {"unit": ["%"]}]
+)
+def test_an_edited_way_of_reading_is_refused(reading, tmp_path):
+    def edit(document):
+        document["schema"]["attributes"][0]["reading"] = reading
+
+    with pytest.raises(GainratioError, match=f"damaged model file: .*{next(iter(reading))}"):
         load_model(edited("tree", edit, tmp_path))
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from saved_files import command, frame_of, refusal, training
 
-from gainratio.io.c45_files import read_cases, read_names
+from gainratio.io.c45_files import read_cases, stem_file
+from gainratio.io.c45_names import parse_names
 
 
 @pytest.mark.parametrize(
@@ -60,7 +61,7 @@ def test_titanic_leaves_out_the_names(shared_data):
 
 
 def test_census_names(shared_data):
-    schema = read_names(shared_data / "raw/census-income.names")
+    schema = parse_names(stem_file(shared_data / "raw/census-income", ".names")).schema
     kinds = Counter(each.kind for each in schema.attributes)
     assert (kinds["number"], kinds["category"], schema.classes[0]) == (8, 33, "- 50000")
 

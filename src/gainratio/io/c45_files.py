@@ -20,11 +20,6 @@ def stem_file(stem: str | Path, suffix: str, encoding: str | None = None) -> Sou
     return Source(path, str(path), encoding)
 
 
-def read_names(path: str | Path) -> Schema:
-    """A `discrete n` attribute has no values here: `read_cases` finds them."""
-    return parse_names(stem_file(path, "")).schema
-
-
 def read_cases(stem: str | Path, suffix: str = ".data", schema: Schema | None = None) -> Cases:
     """With the `schema` of training, a new value of a `discrete n` attribute is unknown."""
     declarations = stem_file(stem, ".names")

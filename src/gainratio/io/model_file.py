@@ -184,7 +184,8 @@ def _read_predictor(schema: Schema, record: Record) -> Predictor:
     if "tree" in kinds:
         return read_tree(schema, field(record, "tree", dict))
     if "rule_set" in kinds:
-        return read_rules(schema, field(record, "rule_set", dict))
+        has_costs = record.get("costs") is not None
+        return read_rules(schema, field(record, "rule_set", dict), has_costs=has_costs)
     members = items(record, "ensemble", dict)
     votes = amounts([field(member, "vote", *NUMBER) for member in members], "vote")
     require(math.isclose(votes.sum(), 1, rel_tol=1e-6), "the votes do not sum to 1")

@@ -28,11 +28,16 @@ def rules_record(schema: Schema, rule_set: RuleSet) -> Block:
     )
 
 
-def read_rules(schema: Schema, record: Record) -> RuleSet:
+def read_rules(schema: Schema, record: Record, *, has_costs: bool) -> RuleSet:
     reader = _RuleReader(schema)
     default = reader.rule(field(record, "default", dict))
     require(not default.conditions, "the default rule has conditions")
-    return RuleSet(tuple(map(reader.rule, items(record, "rules", dict))), default)
+    rules = tuple(map(reader.rule, items(record, "rules", dict)))
+    # With costs, a rule may rightly name a class that is less probable.
+    for rule in () if has_costs else (*rules, default):
+        is_led = math.isclose(rule.probabilities[rule.label], max(rule.probabilities), rel_tol=1e-6)
+        require(is_led, f"the class of rule {rule.number} is not its most probable")
+    return RuleSet(rules, default)
 
 
 def _rule_record(schema: Schema, rule: Rule) -> Record:

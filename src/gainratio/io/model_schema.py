@@ -1,8 +1,9 @@
 """The schema in a model file."""
 
 import math
+import re
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from gainratio.io.model_json import (
     require_types,
     written,
 )
+from gainratio.io.reading import DateOrder, DecimalMark
 from gainratio.model.arrays import Flags, Floats
 from gainratio.model.schema import Attribute, Kind, Label, Schema
 
@@ -25,6 +27,11 @@ T = TypeVar("T")
 _FIRST_DAY, _END_DAY = -719_162, 2_932_897
 """The years 1 to 9999, which are those that can be printed."""
 _UNITS_PER_DAY = {Kind.DATE: 1, Kind.TIMESTAMP: 86_400e6}
+_SETTINGS = {
+    "decimal": "|".join(get_args(DecimalMark)),
+    "date_order": "|".join(get_args(DateOrder)),
+    "first_year": "[0-9]{4}",
+}
 _INFINITE_LABELS = [{"number": "inf"}, {"number": "-inf"}]
 
 
@@ -91,8 +98,12 @@ def _read_attribute(record: Record) -> Attribute:
     meant = read_labels(list(spelled.values()), "aliases")
     require(codes.keys() >= set(meant), f"{name!r} has an alias of a value that it lacks")
     reading = field(record, "reading", dict, default={})
-    for setting in reading.values():
-        require_types(setting if isinstance(setting, list) else [setting], "reading", str)
+    require_types([reading.get("unknown", [])], "unknown", list)
+    items(reading, "unknown", str, default=[])
+    for key in reading.keys() - {"unknown"}:
+        setting = field(reading, key, str)
+        is_usable = re.fullmatch(_SETTINGS.get(key, ".*"), setting, re.DOTALL)
+        require(is_usable, f"{name!r} cannot be read with the {key} {setting!r}")
     aliases = {spelling: codes[value] for spelling, value in zip(spelled, meant, strict=True)}
     note = field(record, "note", str, default="")
     return Attribute(name, Kind(kind), values, aliases, reading, note)

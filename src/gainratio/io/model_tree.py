@@ -25,6 +25,7 @@ from gainratio.io.model_json import (
 from gainratio.io.model_schema import on_scale, places
 from gainratio.model.arrays import Flags, Floats, Ints
 from gainratio.model.schema import Kind, Schema
+from gainratio.model.ties import weight_tie
 from gainratio.model.tree import NONE, Tests, Tree
 
 WEIGHT_SLACK = 1e-6
@@ -154,4 +155,8 @@ def _check_weights(tree: Tree) -> None:
     below = np.bincount(tree.parent[1:], weight[1:], tree.size)
     adds_up = abs(below - weight) <= WEIGHT_SLACK * weight
     _require_all(leaf | adds_up, "has branches whose cases do not add up to its own")
+    # Predictions come from the counts, so another class would be printed and never predicted.
+    behind = tree.counts.max(axis=1) - tree.counts[np.arange(tree.size), tree.label]
+    is_led = behind <= WEIGHT_SLACK * weight + 2 * weight_tie(weight[0])
+    _require_all(~leaf | is_led, "has a class that is not the one with most of its 'counts'")
     _require_all(np.isfinite(tree.errors) & (tree.errors >= -WEIGHT_SLACK), "has impossible errors")

@@ -88,10 +88,8 @@ class ScaleReader:
             self._styles[attribute.name] = quantity.proven_style
         if attribute.kind is Kind.NUMBER:
             return quantity.values
-        year = str(attribute.reading.get("first_year", ""))
-        return in_century(
-            table, quantity, self.reading.first_year or (int(year) if year.isdecimal() else None)
-        )
+        trained_year = int(str(attribute.reading.get("first_year", 0)))
+        return in_century(table, quantity, self.reading.first_year or trained_year or None)
 
     def _floats(self, table: Table, column: pl.Series, attribute: Attribute) -> Floats:
         if attribute.kind is Kind.NUMBER and column.dtype.is_numeric():
