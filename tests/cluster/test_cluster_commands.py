@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -39,8 +40,7 @@ def write(frame, ends=(0, 100, 250)):
 
 def saved(path):
     """Sums of fractions differ in their last bits."""
-    with open(path) as file:  # noqa: PTH123
-        return json.load(file, parse_float=lambda text: float(f"{float(text):.9g}"))
+    return json.loads(Path(path).read_text(), parse_float=lambda text: float(f"{float(text):.9g}"))
 
 
 def assert_same_training(run, flags=""):
@@ -115,6 +115,8 @@ def test_each_part_may_type_its_columns_by_its_own_values(run):
         ("train parts CLUSTER --sheet 2", "--sheet is not supported"),
         ("train parts CLUSTER -j 2", "--jobs sets the workers of --scheduler local"),
         ("train parts --scheduler nonsense://", "cannot reach a Dask scheduler"),
+        ("train parts/*.parquet", "add --scheduler local"),
+        ("predict model.json parts", "add --scheduler local"),
         ("predict model.json parts CLUSTER", "give -o a folder"),
     ],
 )

@@ -193,3 +193,9 @@ def test_a_missing_column_is_refused_at_once():
     frame = with_class(np.arange(N) % 3)
     with pytest.raises(GainratioError, match="no column 'x'"):
         fitted(C45Classifier(), frame).predict(partitioned(frame[["class"]], [10]))
+
+
+def test_other_methods_ask_for_rows_in_memory():
+    frame = with_class(np.arange(N) % 3)
+    with pytest.raises(GainratioError, match=r"call compute\(\) on it first"):
+        fitted(C45Classifier(), frame).explain(partitioned(frame, [10]))

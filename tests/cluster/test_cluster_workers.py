@@ -10,11 +10,12 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import WorkerPlugin
+from distributed import Client, WorkerPlugin
 from made_tables import assert_same_fit, assert_same_model, fitted, handoff, mixed_table
 from sklearn.model_selection import GridSearchCV, cross_val_score
 
 from gainratio import C45Classifier, GainratioError
+from gainratio.cluster.connection import local_cluster
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,7 @@ def made_partition(seed, n_rows=50_000):
 def test_no_task_gathers_a_column_of_distinct_values(client):
     parts = dd.from_map(made_partition, range(12))
     client.register_plugin(Largest(), name="largest")
-    with handoff(50_000):
+    with handoff(25_000):
         found = fitted(C45Classifier(), parts)
     largest = client.run(lambda dask_worker: dask_worker.largest)
     client.unregister_worker_plugin("largest")
@@ -122,6 +123,21 @@ def test_cross_validation_and_grid_search_through_joblib(client):
 
 def test_without_a_client_the_calling_process_does_the_work():
     assert_same_fit(C45Classifier(), mixed_table(300), [100], 200)
+
+
+def test_without_a_client_a_table_that_cannot_fit_is_refused(monkeypatch):
+    monkeypatch.setattr("gainratio.cluster.connection.MEMORY_LIMIT", 10_000)
+    with pytest.raises(GainratioError, match=r"start a distributed\.Client first"):
+        fitted(C45Classifier(), dd.from_pandas(mixed_table(300), 2))
+
+
+def test_a_worker_with_too_little_memory_is_refused():
+    with (
+        local_cluster(n_workers=1, processes=False, memory_limit="300MB") as small,
+        Client(small),
+        pytest.raises(GainratioError, match="may use 300 MB of memory, and needs at least 750"),
+    ):
+        fitted(C45Classifier(), dd.from_pandas(mixed_table(30), 2))
 
 
 def test_nothing_imports_dask_until_it_is_needed(examples):

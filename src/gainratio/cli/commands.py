@@ -124,7 +124,8 @@ def _train(parser: ArgumentParser) -> None:
 def _predict(parser: ArgumentParser) -> None:
     _model(parser)
     _data(parser)
-    _output_or_stdout(parser, "a .csv, .parquet or .xlsx file (default: CSV on stdout)")
+    text = "a .csv, .parquet or .xlsx file (default: CSV on stdout); with --scheduler, a folder"
+    _output_or_stdout(parser, text)
     _jobs(parser)
     _scheduler(parser)
     add_reading_flags(parser, "rows")

@@ -2,11 +2,18 @@
 
 from argparse import Namespace
 from importlib.util import find_spec
+from pathlib import Path
 
 from gainratio.errors import GainratioError
 from gainratio.workflow.ending import UsageError
 
 _TEXT_FILE_FLAGS = ("sheet", "header_row", "separator", "encoding")
+
+
+def require_one_file(data: Path) -> None:
+    is_pattern = "*" in str(data) and data.suffix == ".parquet" and not data.exists()
+    if is_pattern or (data.is_dir() and any(data.glob("*.parquet"))):
+        raise UsageError(f"to read the Parquet files in {data} as one table, add --scheduler local")
 
 
 def check_scheduler(args: Namespace) -> None:

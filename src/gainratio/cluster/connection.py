@@ -23,10 +23,12 @@ LIBRARY_BYTES = 330e6
 """What a worker needs for Dask, pandas, Arrow and Numba."""
 TASK_SHARE = 0.2
 """Of a worker's limit. Dask's own data fills it to 0.7, and at 0.95 the worker is killed."""
-LEAST_WORKER_BYTES = 600e6
-"""With less, Dask may pause a worker for good: it has no data left to put on disk."""
+LEAST_WORKER_BYTES = 750e6
+"""With less, Dask would pause for good a worker that has had to compile the kernels."""
 BYTES_PER_CASE, BYTES_PER_VALUE = 160, 32
 """About the local engine's peak, with the pieces that the cases came in."""
+BYTES_PER_KEPT_VALUE = 20
+"""The encoded cases, their blocks, and one exchange of those."""
 LEAST_SHARED_ROWS = 100_000
 """A node this small is not worth dividing for the sake of idle workers."""
 LOCAL_WORKER_BYTES = 2e9
@@ -47,52 +49,59 @@ def local_cluster(**settings: Any) -> LocalCluster:
 @contextmanager
 def connected(scheduler: str, n_jobs: int | None) -> Iterator[None]:
     """For a command. `scheduler` is an address, or LOCAL for `n_jobs` new worker processes."""
+    # A fault reaches the user as one line. Abandoned tasks are logged only as they are collected.
+    logging.getLogger("asyncio").setLevel(logging.CRITICAL)
+    logging.disable()
     with ExitStack() as stack:
-        address: Any = scheduler
-        if scheduler == LOCAL:
-            n_workers = n_jobs or max(
-                1, min(usable_cores(), int(MEMORY_LIMIT / LOCAL_WORKER_BYTES))
-            )
-            # A fault in a task reaches the user as one line, so Dask need not log it too.
-            cluster = local_cluster(
-                n_workers=n_workers,
-                threads_per_worker=1,
-                memory_limit=MEMORY_LIMIT // n_workers,
-                silence_logs=logging.FATAL,
-            )
-            address = stack.enter_context(cluster)
-        # A client that fails to connect would leave this setting behind.
-        stack.enter_context(dask.config.set(scheduler="dask.distributed"))
+        stack.callback(logging.disable, logging.NOTSET)
+        address = stack.enter_context(_on_each_core(n_jobs)) if scheduler == LOCAL else scheduler
         try:
-            stack.enter_context(Client(address, timeout=CONNECT_SECONDS))
+            # A default client would stay the default even if it failed to connect.
+            client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise GainratioError(f"cannot reach a Dask scheduler at {scheduler}: {error}") from None
+        stack.callback(client.close)
         try:
-            with on_current_cluster():
+            with client.as_current(), on_current_cluster():
                 yield
         except CancelledError:
             raise GainratioError(f"the Dask scheduler at {scheduler} stopped answering") from None
 
 
+def _on_each_core(n_jobs: int | None) -> LocalCluster:
+    n_workers = n_jobs or max(1, min(usable_cores(), int(MEMORY_LIMIT / LOCAL_WORKER_BYTES)))
+    return local_cluster(
+        n_workers=n_workers,
+        threads_per_worker=1,
+        memory_limit=MEMORY_LIMIT // n_workers,
+        silence_logs=logging.CRITICAL,
+        # Ctrl-C reaches the workers too, which this process stops without their tracebacks.
+        preload=["import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"],
+    )
+
+
 @contextmanager
 def on_current_cluster() -> Iterator[None]:
-    """Without a client or a chosen scheduler, a worker in this process, which can spill to disk."""
-    with ExitStack() as stack:
-        if get_scheduler() is None:
-            cluster = local_cluster(processes=False, silence_logs=logging.ERROR)
-            stack.enter_context(Client(stack.enter_context(cluster)))
-        if client := _client():
-            _require_able(client)
+    """Without a client, Dask works in this process."""
+    if client := _client():
+        _require_able(client)
+    try:
         # A large tree travels in the graph, from which Dask can send it again if a worker is lost.
-        quiet = {"distributed.admin.large-graph-warning-threshold": "2GB"}
-        try:
-            with dask.config.set(quiet):
-                yield
-        except KilledWorker as error:
-            raise GainratioError(
-                f"workers died {error.allowed_failures + 1} times on one task, probably for lack "
-                f"of memory: use smaller partitions, or lower Dask's setting {HANDOFF_SETTING}"
-            ) from error
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"}):
+            yield
+    except KilledWorker as error:
+        raise GainratioError(
+            f"workers died {error.allowed_failures + 1} times on one task, probably for lack "
+            f"of memory: use smaller partitions, or lower Dask's setting {HANDOFF_SETTING}"
+        ) from error
+
+
+def require_room(n_rows: int, n_columns: int) -> None:
+    if not _client() and n_rows * n_columns * BYTES_PER_KEPT_VALUE > MEMORY_LIMIT:
+        raise GainratioError(
+            f"{n_rows:,} rows do not fit this process's memory: start a distributed.Client first, "
+            "whose workers keep the rest on disk"
+        )
 
 
 def _client() -> Client | None:

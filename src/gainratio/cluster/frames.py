@@ -12,6 +12,7 @@ from dask.base import is_dask_collection
 from numpy.typing import NDArray
 
 from gainratio.cluster.census import Census, padded
+from gainratio.cluster.connection import require_room
 from gainratio.cluster.partitions import Partitions
 from gainratio.cluster.tasks import Lazy, each, merged, shared
 from gainratio.data.cases import Cases
@@ -54,6 +55,7 @@ def training_partitions(
     as_categories = chosen_places(categorical, names)
     survey = merged(_merged_survey, each(_survey, parts, names, as_categories, target_name))
     schema = _schema(survey, header, sorted(as_categories), target_name)
+    require_room(sum(survey.sizes), len(names))
     filled = [part for part, size in zip(parts, survey.sizes, strict=True) if size]
     return Partitions.of(each(_encoded, filled, schema))
 

@@ -97,7 +97,7 @@ def _blank_case(schema: Schema) -> Cases:
         np.array([np.nan if attribute.is_continuous else UNKNOWN_CODE])
         for attribute in schema.attributes
     ]
-    return Cases(schema, columns, 1, np.zeros(1, np.int32), np.ones(1))
+    return Cases(schema, columns, 1, np.zeros(1, np.int32), np.zeros(1))
 
 
 def _block(parts: list[Cases], factors: list[Floats], facts: Facts) -> Block:

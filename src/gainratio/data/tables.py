@@ -72,6 +72,10 @@ def as_table(table: Any) -> Table:
         return as_table(import_module("polars").DataFrame(table))
     if hasattr(table, "__array__") and not hasattr(table, "columns"):
         return _of_array(np.asarray(table))
+    if type(table).__module__.startswith("dask."):
+        raise GainratioError(
+            "only fit, predict and predict_proba take a Dask frame: call compute() on it first"
+        )
     advice = "; gainratio.read_table reads a file" if isinstance(table, str | PathLike) else ""
     raise GainratioError(
         "expected a pandas, Polars or Arrow table, an array or lists, "

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def is_on_dask(table: object) -> bool:
-    return type(table).__module__.startswith("dask.")
+    return type(table).__module__.startswith(("dask.dataframe", "dask.array"))
 
 
 def learn(

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from gainratio.cli.outputs import check_output
 from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from
-from gainratio.cli.scheduler import check_scheduler
+from gainratio.cli.scheduler import check_scheduler, require_one_file
 from gainratio.cli.terminal import notify, on_terminal, tell
 from gainratio.io.model_file import load_model
 from gainratio.kernels.threads import Workers
@@ -18,6 +18,7 @@ def run(args: Namespace) -> None:
     if args.scheduler:
         _on_cluster(args)
         return
+    require_one_file(args.data)
     check_output(args.output, args.model, args.data)
     model = load_model(args.model)
     # A bar would be drawn among the rows.

@@ -18,7 +18,7 @@ from gainratio.cli.model_view import importance_lines, model_lines, model_record
 from gainratio.cli.outputs import check_output
 from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from
-from gainratio.cli.scheduler import check_scheduler
+from gainratio.cli.scheduler import check_scheduler, require_one_file
 from gainratio.cli.table_view import table_lines, table_record
 from gainratio.cli.terminal import DIM, Span, notify, on_terminal, say, say_json, say_sections, tell
 from gainratio.data.weights import starved_by_weights
@@ -37,6 +37,7 @@ def run(args: Namespace) -> None:
     if args.scheduler:
         _on_cluster(args, options)
         return
+    require_one_file(args.data)
     check_output(args.output, args.data, args.test, validation, args.costs, suffix=".json")
     with working("Reading"):
         tables = Tables.load(args.data, reading_from(args), validation, args.test)
