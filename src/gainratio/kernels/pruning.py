@@ -19,6 +19,7 @@ from gainratio.kernels.descent import (
 from gainratio.kernels.estimates import Confidence, extra_errors
 from gainratio.kernels.jit import EntryPoint, inline_kernel, unsigned
 from gainratio.kernels.layout import Record, Records, Table
+from gainratio.kernels.shaping import copy_test
 from gainratio.model.arrays import Flags, Ints, Longs
 from gainratio.model.tree import NONE, Tests
 
@@ -275,9 +276,5 @@ def _settle(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None:
 
 @inline_kernel
 def raise_subtree(tree: Pruned, child: int, node: int) -> None:
-    tests = tree.tests
-    tests.attribute[node], tests.threshold[node] = tests.attribute[child], tests.threshold[child]
-    tests.first_child[node] = tests.first_child[child]
-    tests.n_branches[node] = tests.n_branches[child]
-    tests.unknown_branch[node] = tests.unknown_branch[child]
-    tests.group_start[node], tree.origin[node] = tests.group_start[child], tree.origin[child]
+    copy_test(tree.tests, child, tree.tests, node)
+    tree.origin[node] = tree.origin[child]

@@ -1,7 +1,5 @@
 """Giving the node at hand its test and its children."""
 
-import math
-
 from gainratio.kernels.counting import Node
 from gainratio.kernels.descent import DIVIDED, errors_of, share_out, tally_cases, total_of
 from gainratio.kernels.examining import find_runs, is_grouped
@@ -20,6 +18,7 @@ from gainratio.kernels.partition import (
     move_listed,
     note_by_row,
 )
+from gainratio.kernels.shaping import make_leaf
 from gainratio.model.arrays import Longs
 from gainratio.model.tree import NONE
 
@@ -62,9 +61,7 @@ def write_test(
     tests.attribute[at], tests.n_branches[at] = attribute, n_branches
     tests.first_child[at] = state["n_nodes"]
     for child in range(state["n_nodes"], state["n_nodes"] + n_branches):
-        tests.attribute[child] = tests.unknown_branch[child] = tests.group_start[child] = NONE
-        tests.first_child[child] = tests.n_branches[child] = 0
-        tests.threshold[child] = math.nan
+        make_leaf(tests, child)
     state["n_nodes"] += n_branches
 
 

@@ -42,7 +42,7 @@ class Draft:
         return Draft(
             self.ranked,
             tests,
-            self.counts[order],
+            self.counts.take(order, axis=0),
             label,
             np.where(np.isnan(tests.threshold), np.nan, values),
             None if self.estimate is None else self.estimate[order],
@@ -65,26 +65,20 @@ class Draft:
 
 def tidy(ranked: Ranked, tests: Tests, counts: Longs) -> tuple[Ints, Ints, Tests]:
     """The nodes that the root reaches, breadth first: their old numbers, classes and tests."""
-    order, label = np.empty((2, len(counts)), np.int32)
-    size = list_breadth_first.for_steps(counts.size)(tests, counts, ranked.ticks.tie, order, label)
-    order, label = order[:size], label[:size]
-    attribute = tests.attribute[order]
-    is_test = attribute != NONE
-    n_branches = tests.n_branches[order] * is_test
-    first_child = (1 + n_branches.cumsum(dtype=np.int32) - n_branches) * is_test
-    threshold = np.where(is_test, tests.threshold[order], np.nan)
-    unknown_branch = np.where(is_test, tests.unknown_branch[order], NONE)
-    group_start = np.where(is_test, tests.group_start[order], NONE)
-    group_branch = tests.group_branch[:0]
+    room = len(counts)
+    order, label = np.empty((2, room), np.int32)
+    listed = Tests._make([np.empty(room, field.dtype) for field in tests[:-1]] + [order[:0]])
+    walk = list_breadth_first.for_steps(counts.size)
+    size = walk(tests, counts, ranked.ticks.tie, order, label, listed)
+    listed = Tests._make([field[:size] for field in listed])
     if len(tests.group_branch):
-        grouped = group_start != NONE
-        lengths = ranked.table.n_values[attribute[grouped]]
+        grouped = listed.group_start != NONE
+        lengths = ranked.table.n_values[listed.attribute[grouped]]
         starts = lengths.cumsum() - lengths
-        moves = np.repeat(group_start[grouped] - starts, lengths)
-        group_branch = tests.group_branch[moves + np.arange(len(moves))]
-        group_start[grouped] = starts
-    fields = attribute, first_child, n_branches, threshold, unknown_branch, group_start
-    return order, label, Tests(*fields, group_branch)
+        moves = np.repeat(listed.group_start[grouped] - starts, lengths)
+        listed.group_start[grouped] = starts
+        listed = listed._replace(group_branch=tests.group_branch[moves + np.arange(len(moves))])
+    return order[:size], label[:size], listed
 
 
 def with_thresholds(draft: Draft, rank_above: Ints, workers: Workers) -> Draft:

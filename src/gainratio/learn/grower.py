@@ -65,8 +65,8 @@ def finished_draft(ranked: Ranked, nodes: Nodes, settings: Settings, workers: Wo
         errors = np.empty(len(nodes.counts), np.int64)
         collapse.for_steps(nodes.counts.size)(nodes.tests, nodes.counts, slack, errors)
     order, label, tests = tidy(ranked, nodes.tests, nodes.counts)
-    draft = Draft(ranked, tests, nodes.counts[order], label, tests.threshold)
-    return with_thresholds(draft, nodes.rank_above[order], workers)
+    draft = Draft(ranked, tests, nodes.counts.take(order, axis=0), label, tests.threshold)
+    return with_thresholds(draft, nodes.rank_above.take(order), workers)
 
 
 @dataclass
@@ -221,7 +221,8 @@ def _joined(first: Part, crew: Crew) -> Nodes:
             links.append((roots + start, np.arange(size, size + len(roots))))
             size += len(parts[-1].nodes.counts)
         nodes.tests.first_child[:] += start
-        nodes.tests.group_start[nodes.tests.group_start != NONE] += n_groups
+        if n_groups:
+            nodes.tests.group_start[nodes.tests.group_start != NONE] += n_groups
         start, n_groups = start + len(nodes.counts), n_groups + len(nodes.tests.group_branch)
     by_part = ((*nodes.tests, nodes.rank_above, nodes.counts) for nodes, _ in parts)
     *by_node, groups, rank_above, counts = map(np.concatenate, zip(*by_part, strict=True))

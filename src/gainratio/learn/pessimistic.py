@@ -88,7 +88,6 @@ class _Worker:
         state = np.zeros(1, STATE)
         state["n_jobs"] = len(jobs)
         size = len(words)
-        words, weights = (enlarged(line, 2 * size, size) for line in (words, weights))
         tally = new_tally(size, shared.n_ways, shared.tree.counts.shape[1])
         self._shared = shared
         jobs = enlarged(jobs, len(jobs) + shared.n_ways + 64, len(jobs))
@@ -103,7 +102,8 @@ class _Worker:
         while n_jobs := int(state["n_jobs"]):
             job = self._work.jobs[n_jobs - 1]
             if job["kind"] == WAIT:
-                state["tried"] += shared.crew.join(self._gifts.pop(n_jobs - 1))
+                if gift := self._gifts.pop(n_jobs - 1, None):
+                    state["tried"] += shared.crew.join(gift)
                 state["n_jobs"] -= 1
             elif not (shared.crew.idle() and self._give_away(n_jobs)):
                 self._make_room(n_jobs, job)
@@ -125,20 +125,32 @@ class _Worker:
         )
 
     def _give_away(self, n_jobs: int) -> bool:
-        """Hand the largest waiting job, with a copy of its cases, to an idle thread."""
-        work, waiting = self._work, self._work.jobs[: n_jobs - 1]
-        kind = waiting["kind"]
+        """Hand the largest waiting job, with some of its siblings, to an idle thread."""
+        work, jobs = self._work, self._work.jobs[:n_jobs]
+        kind = jobs["kind"]
         is_free = (kind == PRUNE) | (kind == TRY) | (kind == TRY_MORE)
-        sizes = (waiting["size"] + waiting["shared_size"]) * is_free
-        if sizes.max(initial=0) < LEAST_GIFT_CASES:
+        sizes = (jobs["size"] + jobs["shared_size"]) * is_free
+        if not sizes[:-1].any():
             return False
-        place = int(sizes.argmax())
-        gift, job = waiting[place : place + 1].copy(), waiting[place]
-        own = slice(job["start"], job["start"] + job["size"])
-        divided = slice(job["shared_start"], job["shared_start"] + job["shared_size"])
-        words = np.concatenate((work.words[own], work.words[divided]))
-        weights = np.concatenate((work.weights[own], work.weights[divided]))
-        gift["start"], gift["shared_start"], gift["top"] = 0, job["size"], len(words)
-        job["kind"] = WAIT
-        self._gifts[place] = self._shared.crew.fork(_Worker(self._shared, gift, words, weights).run)
+        largest = int(sizes[:-1].argmax())
+        family = (~is_free).cumsum()
+        is_sibling = (family == family[largest]) & (
+            jobs["shared_start"] == jobs[largest]["shared_start"]
+        )
+        sizes *= is_sibling & (jobs["shared_size"] == jobs[largest]["shared_size"])
+        given = (sizes > 0) & (2 * sizes.cumsum() <= sizes.sum())
+        given[largest] = True
+        if sizes[given].sum() < LEAST_GIFT_CASES:
+            return False
+        gift, (start, size) = jobs[given], jobs[largest][["shared_start", "shared_size"]]
+        stretches = [(start, size), *gift[["start", "size"]].tolist()]
+        words, weights = (
+            np.concatenate([line[start : start + size] for start, size in stretches])
+            for line in (work.words, work.weights)
+        )
+        gift["start"] = size + gift["size"].cumsum() - gift["size"]
+        gift["shared_start"], gift["top"] = 0, len(words)
+        kind[given] = WAIT
+        worker = _Worker(self._shared, gift, words, weights)
+        self._gifts[int(given.argmax())] = self._shared.crew.fork(worker.run)
         return True
