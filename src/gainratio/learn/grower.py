@@ -22,7 +22,7 @@ from gainratio.model.arrays import Longs
 from gainratio.model.options import Options
 from gainratio.model.tree import NONE, Tests
 
-SLICE_STEPS = 100_000
+SLICE_STEPS = 400_000
 """Cases times attributes in one call: about a millisecond, so an idle thread never waits long."""
 LEAST_GIFT_STEPS = 10_000
 SHARED_NODE_STEPS = 300_000

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from gainratio.kernels import pruning
 from gainratio.kernels.crew import Crew
 from gainratio.kernels.estimates import confidence_at
-from gainratio.kernels.layout import Record
+from gainratio.kernels.layout import Record, Records
 from gainratio.kernels.pruning import (
     JOB,
     PRUNE,
@@ -29,9 +30,11 @@ from gainratio.model.arrays import Floats, Longs
 from gainratio.model.options import Options
 from gainratio.model.tree import Tests
 
-SLICE_CASES = 100_000
+SLICE_CASES = 60_000
 LEAST_GIFT_CASES = 3_000
 STEPS_PER_CASE = 40
+THREAD_STEPS_PER_CASE = 2
+"""Less, as the path of largest branches is one thread's work."""
 
 
 def pruner_for(ranked: Ranked, options: Options) -> Pruner:
@@ -63,7 +66,8 @@ def prune_pessimistically(
         table, steps = ranked.table, len(words) * STEPS_PER_CASE
         root = np.zeros(1, JOB)
         root["size"] = root["top"] = len(words)
-        with Crew(workers.threads_for(steps) if figures is None else 1) as crew:
+        threads = workers.threads_for(len(words) * THREAD_STEPS_PER_CASE)
+        with Crew(threads if figures is None else 1) as crew:
             shared = _Shared(
                 tree, pruner, most_ways(table), crew, workers, pruning.prune.for_steps(steps)
             )
@@ -84,7 +88,7 @@ class _Shared:
 
 
 class _Worker:
-    def __init__(self, shared: _Shared, jobs: np.ndarray, words: Longs, weights: Longs) -> None:
+    def __init__(self, shared: _Shared, jobs: Records, words: Longs, weights: Longs) -> None:
         state = np.zeros(1, STATE)
         state["n_jobs"] = len(jobs)
         size = len(words)
@@ -125,7 +129,7 @@ class _Worker:
         )
 
     def _give_away(self, n_jobs: int) -> bool:
-        """Hand the largest waiting job, with some of its siblings, to an idle thread."""
+        """Hand the largest waiting job, with up to half of its siblings, to an idle thread."""
         work, jobs = self._work, self._work.jobs[:n_jobs]
         kind = jobs["kind"]
         is_free = (kind == PRUNE) | (kind == TRY) | (kind == TRY_MORE)
@@ -133,24 +137,24 @@ class _Worker:
         if not sizes[:-1].any():
             return False
         largest = int(sizes[:-1].argmax())
-        family = (~is_free).cumsum()
-        is_sibling = (family == family[largest]) & (
-            jobs["shared_start"] == jobs[largest]["shared_start"]
-        )
-        sizes *= is_sibling & (jobs["shared_size"] == jobs[largest]["shared_size"])
+        for mark in (~is_free).cumsum(), jobs["shared_start"], jobs["shared_size"]:
+            sizes *= mark == mark[largest]
         given = (sizes > 0) & (2 * sizes.cumsum() <= sizes.sum())
         given[largest] = True
         if sizes[given].sum() < LEAST_GIFT_CASES:
             return False
-        gift, (start, size) = jobs[given], jobs[largest][["shared_start", "shared_size"]]
-        stretches = [(start, size), *gift[["start", "size"]].tolist()]
-        words, weights = (
-            np.concatenate([line[start : start + size] for start, size in stretches])
-            for line in (work.words, work.weights)
-        )
-        gift["start"] = size + gift["size"].cumsum() - gift["size"]
-        gift["shared_start"], gift["top"] = 0, len(words)
-        kind[given] = WAIT
-        worker = _Worker(self._shared, gift, words, weights)
-        self._gifts[int(given.argmax())] = self._shared.crew.fork(worker.run)
+        gift = self._shared.crew.fork(partial(_run_gift, self._shared, jobs[given], work))
+        self._gifts[int(given.argmax())], kind[given] = gift, WAIT
         return True
+
+
+def _run_gift(shared: _Shared, jobs: Records, giver: Pruning) -> int:
+    """Do siblings' jobs on a copy of their cases, which the giver leaves alone while it waits."""
+    stretches = [jobs[0][["shared_start", "shared_size"]], *jobs[["start", "size"]].tolist()]
+    words, weights = (
+        np.concatenate([line[start : start + size] for start, size in stretches])
+        for line in (giver.words, giver.weights)
+    )
+    jobs["start"] = jobs["shared_size"] + jobs["size"].cumsum() - jobs["size"]
+    jobs["shared_start"], jobs["top"] = 0, len(words)
+    return _Worker(shared, jobs, words, weights).run()

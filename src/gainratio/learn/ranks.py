@@ -27,6 +27,8 @@ CASES_PER_COUNTED_VALUE = 8
 MANY_VALUES_FRACTION = 0.3
 MOST_TOTAL_WEIGHT = 1e15
 _BATCH_ROWS = 1 << 15
+_VALUES_PER_STEP = 8
+"""Copying a value is so cheap that threads pay later than they do for other work."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,8 @@ class Ticks:
     def of_each(self, weights: Floats) -> Longs:
         if weights.dtype.kind == "i":  # a part's are ticks already: floats would round them
             return weights.astype(np.int64, copy=False)
-        return np.ceil(weights / self.tick).astype(np.int64)
+        ticks = weights * 2.0**self.shift
+        return np.ceil(ticks, out=ticks).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +123,9 @@ def case_words(cases: Cases) -> tuple[Longs, Packing]:
     if packing.rank_shift + row_bits > 63:
         limit = 2 ** ((63 - packing.rank_shift + row_bits) // 2) - 1
         raise GainratioError(f"with this many classes one machine takes at most {limit:,} rows")
-    return cases.classes.astype(np.int64) << row_bits | np.arange(cases.n_rows), packing
+    words = np.left_shift(cases.classes, row_bits, dtype=np.int64)
+    words |= np.arange(cases.n_rows)
+    return words, packing
 
 
 def rank(cases: Cases, workers: Workers, whole: Ticks | None = None) -> Ranked:
@@ -195,7 +200,7 @@ def _count_few(
             own[:] = columns[attribute]  # unknown, which is -1, wraps round to 0
             own += 1
 
-    workers.map(encode, range(len(columns)), steps)
+    workers.map(encode, range(len(columns)), steps / _VALUES_PER_STEP)
     listed = (n_values == TOO_MANY) | (n_values > most)
     counted = np.flatnonzero(~listed)
     slots = np.empty((cases.n_rows, len(counted)), np.uint16)
@@ -204,6 +209,6 @@ def _count_few(
         workers.map(
             lambda start: fill(by_column, counted, start, slots[start : start + _BATCH_ROWS]),
             range(0, len(slots), _BATCH_ROWS),
-            slots.size,
+            slots.size / _VALUES_PER_STEP,
         )
     return slots, listed, distinct
