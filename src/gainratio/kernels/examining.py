@@ -15,7 +15,6 @@ from gainratio.kernels.jit import inline_kernel, kernel
 from gainratio.kernels.layout import (
     WEIGHTS,
     WORDS,
-    Record,
     Scratch,
     Settings,
     Table,
@@ -61,7 +60,7 @@ def take_up(growth: Growth, table: Table, settings: Settings) -> None:
             growth.weight_by_row[row_of(words[case], table.packing)] = weights[case]
 
 
-@inline_kernel
+@kernel
 def collect_offers(
     growth: Growth,
     table: Table,
@@ -90,10 +89,14 @@ def collect_offers(
             if n_runs >= 2 and table.continuous[attribute]:
                 cut = cut_in_runs(runs, n_runs, scratch.left, node, settings)
                 offer_cut(offer, cut, node, settings)
-            elif n_runs >= 2 and is_grouped(table, settings, attribute):
-                _offer_groups(offer, scratch, n_runs, node, settings)
-            elif n_runs >= 2:
+            elif n_runs >= 2 and not is_grouped(table, settings, attribute):
                 offer_values(offer, runs, n_runs, node, settings)
+            elif n_runs >= 2 and settings.two_way:
+                offer_halves(offer, runs, n_runs, scratch.merging, scratch.left, node, settings)
+            elif n_runs >= 2:
+                n_blocks, gain, split = group_values(runs, n_runs, scratch.merging, node, settings)
+                offer["verdict"] = OFFERED if n_blocks else NO_GROUPING
+                offer["gain"], offer["split_info"] = gain, split
         if offer["verdict"] == SPENT:
             growth.spent_at[attribute] = entry["depth"]
 
@@ -143,15 +146,3 @@ def _fill_count_table(
         weights = growth.plan.changed_weights if inherits else node.weights
         tabled = scratch.tabled[:n_tabled]
         count_cases(words, weights, table.packing, table.slots, tabled, growth.counts)
-
-
-@kernel
-def _offer_groups(
-    offer: Record, scratch: Scratch, n_runs: int, node: Node, settings: Settings
-) -> None:
-    if settings.two_way:
-        offer_halves(offer, scratch.runs, n_runs, scratch.merging, scratch.left, node, settings)
-        return
-    n_blocks, gain, split_info = group_values(scratch.runs, n_runs, scratch.merging, node, settings)
-    offer["verdict"] = OFFERED if n_blocks else NO_GROUPING
-    offer["gain"], offer["split_info"] = gain, split_info

@@ -6,7 +6,7 @@ from gainratio.kernels.examining import find_runs, is_grouped
 from gainratio.kernels.groups import group_values, write_groups
 from gainratio.kernels.growth import NEVER, WAVE, Growth, copy_entry, line_of
 from gainratio.kernels.halves import write_halves
-from gainratio.kernels.jit import inline_kernel
+from gainratio.kernels.jit import inline_kernel, kernel
 from gainratio.kernels.layout import WEIGHTS, WORDS, Record, Scratch, Settings, Table
 from gainratio.kernels.partition import (
     DROPPED,
@@ -34,7 +34,7 @@ def is_final(counts: Longs, depth: int, tolerated_errors: int, settings: Setting
     )
 
 
-@inline_kernel
+@kernel
 def write_test(
     growth: Growth, table: Table, settings: Settings, node: Node, scratch: Scratch, attribute: int
 ) -> None:
@@ -65,7 +65,7 @@ def write_test(
     state["n_nodes"] += n_branches
 
 
-@inline_kernel
+@kernel
 def divide_cases(
     growth: Growth, table: Table, settings: Settings, node: Node, cursor: Longs
 ) -> None:
@@ -103,7 +103,7 @@ def divide_cases(
             state["heir"] = heir["node"]
 
 
-@inline_kernel
+@kernel
 def divide_lists(growth: Growth, table: Table, scratch: Scratch, first: int, stop: int) -> None:
     """Partition the sorted lists of a range of attributes. Threads may do different ranges."""
     entry, family, plan = growth.current[0], growth.current[1], growth.plan
