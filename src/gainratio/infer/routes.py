@@ -48,13 +48,14 @@ def add_subtree_answers(
 
 
 def tree_probabilities(tree: Tree, rows: Rows, workers: Workers) -> Floats:
-    sums = np.zeros((rows.n_rows, tree.counts.shape[1]))
+    sums = np.empty((rows.n_rows, tree.counts.shape[1]))
     steps, batch = rows.n_rows * STEPS_PER_ROW, batch_rows(tree)
     places = np.arange(min(batch, rows.n_rows), dtype=np.int32)
 
     def route(start: int) -> None:
         stop = min(start + batch, rows.n_rows)
         values = rows.values(tree.used_attributes, start, stop)
+        sums[start:stop] = 0  # here, so that the batch is in the cache when it is added to
         add_subtree_answers(tree, values, places[: stop - start], 0, sums[start:stop], steps)
 
     workers.map(route, range(0, rows.n_rows, batch), steps)
