@@ -186,3 +186,14 @@ def test_a_loaded_model_sorts_declared_classes_as_scorers_assume(run):
 def test_evaluate_needs_only_the_columns_that_are_tested(run, tennis):
     pl.read_csv("tennis.csv").drop("Temperature").write_csv("fewer.csv")
     assert run("evaluate tennis.json fewer.csv --json").json["error"] == 0
+
+
+@pytest.mark.parametrize(
+    "line", ["predict odd.json tennis.csv", "export odd.json -o a.sql", "export odd.json -o a.csv"]
+)
+@pytest.mark.parametrize("name", ["Yes", "Wind"])
+def test_half_a_surrogate_pair_in_a_model_ends_in_one_line(tennis, refusal, line, name):
+    model = Path("tennis.json").read_text()
+    Path("odd.json").write_text(model.replace(f'"{name}"', rf'"{name}\ud800"'))
+    assert rf"{name}\ud800' ends in a character that utf-8 cannot hold" in refusal(line)
+    assert not list(Path().glob("a.*"))

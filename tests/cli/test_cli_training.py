@@ -222,3 +222,13 @@ def test_lists_of_columns():
 )
 def test_a_flag_that_cannot_be_used_is_refused_by_name(refusal, flags, message):
     assert message in refusal(f"train tennis.csv {flags}", status=2)
+
+
+def test_unseen_test_values_are_reported_only_in_tested_columns(run):
+    new = Path("tennis.csv").read_text().replace("Hot", "Torrid").replace("Rain", "Fog")
+    Path("new.csv").write_text(new)
+    result = run("train tennis.csv --test new.csv --json")
+    [notice] = result.json["notices"]
+    assert notice.startswith("'Outlook': 5 values never seen in training")
+    assert result.err == run("train tennis.csv --test new.csv").err
+    assert notice in result.err

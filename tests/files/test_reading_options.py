@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from saved_files import attribute, refusal, saved, training, with_column
 
+from gainratio import GainratioError, GainratioWarning, read_table
 from gainratio.model.schema import Kind
 from gainratio.workflow.loading import Reading, load_labelled
 
@@ -91,3 +92,26 @@ def test_a_class_that_training_never_saw_is_refused():
     schema = training(with_column([1, 2])).cases.schema
     with pytest.raises(ValueError, match="row 2, column 'y': 'c' is not a class"):
         load_labelled(saved("x,y\n1,c\n"), schema, Reading())
+
+
+@pytest.mark.parametrize(
+    ("cells", "options", "advice"),
+    [
+        (["01/02/2024"], {}, "give date_order='day-first' or date_order='month-first'"),
+        (["1,234"], {}, "1234 with decimal='point', 1.234 with decimal='comma'"),
+        (["13/02/50"], {}, "such as first_year=1930 or first_year=2000"),
+        (["1", "2", "3", "12O"], {}, "numeric='x'"),
+        (["1"], {"decimal": "dot"}, "`decimal` must be point or comma"),
+        (["1"], {"numeric": "x", "categorical": "x"}, "both `categorical` and `numeric`"),
+        (["1"], {"ignore": "--sheet"}, "no column '--sheet' for `ignore`"),
+    ],
+)
+def test_read_table_names_its_keywords(cells, options, advice):
+    with pytest.raises(GainratioError) as caught:
+        read_table(with_column(cells), **options)
+    assert advice in str(caught.value)
+
+
+def test_read_table_warns_in_keywords():
+    with pytest.warns(GainratioWarning, match='keep_spellings="Joe\'s sky" parts them'):
+        read_table(saved("Joe's sky,y\n" + "Sunny,a\nRain,b\n" * 9 + "sunny,a\n"))

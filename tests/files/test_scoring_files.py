@@ -261,3 +261,11 @@ def test_a_csv_is_written_for_the_spreadsheet_that_saved_it(given, encoding, sta
     command("predict m.json t.csv -o out.csv")
     header, first, second = Path("out.csv").read_text("utf-8").splitlines()
     assert header.startswith(start) and first.startswith(given.split()[1]) and second == row
+
+
+@pytest.mark.parametrize("header", [[["x", "mixed"]], []])
+def test_the_numbers_of_a_mixed_sheet_column_keep_their_digits(header):
+    saved("x,mixed,y\n" + "1,5,a\n9,5,b\n" * 4, "train.csv")
+    command("train train.csv -o m.json")
+    path = workbook([*header, [1, 1.234], [9, "1,5"], [1, "1.2340"], [9, None]])
+    assert scored(f"m.json {path}")["mixed"].to_list() == ["1.234", "1,5", "1.2340", None]

@@ -285,3 +285,17 @@ def test_any_text_is_read_or_refused(pieces):
         assert training(saved("".join(pieces))).cases.n_rows > 0
     except GainratioError as error:
         assert "\n" not in str(error)
+
+
+@pytest.mark.parametrize("rows_before", [1, 300])
+@pytest.mark.parametrize("between", ["", "d,e,f\n"])
+@pytest.mark.parametrize("ditto", ['",b,c\n', 'a,",c\n', 'a,b,"\n'])
+def test_ditto_marks_never_join_rows(ditto, between, rows_before):
+    path = saved("x,y,z\n" + "a,b,c\n" * rows_before + ditto + between + ditto + "a,b,d\n")
+    assert f'row {rows_before + 2}: a cell that is just "' in refusal(path)
+
+
+@pytest.mark.parametrize("cell", [",", "\na,b\n", "a,b\nc,d", ",a,b\nc,"])
+def test_other_cells_may_hold_separators_and_lines(cell):
+    path = saved("x,y,z\n" + "a,b,c\n" * 300 + f'a,"{cell}",c\n')
+    assert columns_of(path)["y"][300:] == [cell.strip()]

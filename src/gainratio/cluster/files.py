@@ -188,5 +188,5 @@ def _encoded(part: Part, plan: _Plan, schema: Schema, scale: float) -> Cases:
     """`scale` brings the relative weights to a mean of 1."""
     table, factors, _ = _counting_rows(part, plan)
     unweighted = replace(plan.reading, count=None, weight=None)
-    cases, _ = labelled.cases_by_schema(table, schema, unweighted, None)
+    cases, *_ = labelled.cases_by_schema(table, schema, unweighted, None)
     return replace(cases, weights=factors["count"] * (factors["weight"] * scale))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -18,9 +18,9 @@ from gainratio.io.quantities import as_numbers
 from gainratio.io.reading import Reading
 from gainratio.io.scales import ScaleReader, unknown_in
 from gainratio.io.source import shown
-from gainratio.io.table import Table, counted, folded, visible
+from gainratio.io.table import Table, folded, visible
 from gainratio.model.schema import Attribute, Schema
-from gainratio.model.wording import label_text
+from gainratio.model.wording import counted, label_text
 
 _UNSEEN, _SHARED = -2, -3
 _WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")
@@ -35,14 +35,16 @@ class SchemaReader:
         self._unseen, self._respelled = _Tally(), _Tally()
 
     def notices(self) -> list[str]:
+        return [notice for _, notice in self.notices_by_attribute()]
+
+    def notices_by_attribute(self) -> list[tuple[str, str]]:
+        """Each notice, after the name that the schema has for its column."""
         return [
-            f"{shown(name)}: {counted(count, 'value')} never seen in training, such as "
-            f"{shown(example)}, counted as unknown"
-            for name, count, example in self._unseen.items()
-        ] + [
-            f"{shown(name)}: {counted(count, 'value')} in a new spelling, such as {shown(example)},"
-            " matched apart from case and spaces (exported SQL and Python would not match them)"
-            for name, count, example in self._respelled.items()
+            *self._unseen.notices("never seen in training", "counted as unknown"),
+            *self._respelled.notices(
+                "in a new spelling",
+                "matched apart from case and spaces (exported SQL and Python would not match them)",
+            ),
         ]
 
     def by_name(self, table: Table) -> Table:
@@ -66,7 +68,9 @@ class SchemaReader:
             names.append(target)
         if len(present) != len(names):
             return table
-        return replace(table, frame=table.frame.rename(dict(zip(present, names, strict=True))))
+        renamed = dict(zip(present, names, strict=True))
+        padded = {renamed[name]: rows for name, rows in table.padded.items() if name in renamed}
+        return replace(table, frame=table.frame.rename(renamed), padded=padded)
 
     def _ends_with_classes(self, table: Table) -> bool:
         """The schema does not say where the class was, and elsewhere it would shift the others."""
@@ -88,7 +92,7 @@ class SchemaReader:
                 scales[index] = column, attribute
             else:
                 codes = self._codes(column, attribute)
-                self._unseen.add(column, codes == _UNSEEN)
+                self._unseen.add(attribute, column, codes == _UNSEEN)
                 columns[index] = np.maximum(codes, UNKNOWN_CODE)
         for index, floats in zip(scales, self._scales.read(table, scales.values()), strict=True):
             columns[index] = floats
@@ -121,7 +125,7 @@ class SchemaReader:
             if any(isinstance(value, str) for value in attribute.values):
                 is_respelled = np.zeros(len(codes), bool)
                 is_respelled[strange] = codes[strange] >= 0
-                self._respelled.add(column, is_respelled[cells.places])
+                self._respelled.add(attribute, column, is_respelled[cells.places])
         if self.reading.unknown:
             codes[:-1][cells.texts.is_in(list(self.reading.unknown)).to_numpy()] = UNKNOWN_CODE
         return codes[cells.places]
@@ -157,16 +161,18 @@ def _alike(attribute: Attribute, texts: Sequence[str]) -> list[int]:
 
 
 class _Tally:
-    """For each column, a count of rows and the first of their cells."""
+    """For each attribute, a count of rows, and the column and cell of the first."""
 
     def __init__(self) -> None:
         self._counts = Counter[str]()
-        self._examples: dict[str, object] = {}
+        self._firsts: dict[str, tuple[str, object]] = {}
 
-    def add(self, column: pl.Series, marked: Column) -> None:
+    def add(self, attribute: Attribute, column: pl.Series, marked: Column) -> None:
         if marked.any():
-            self._counts[column.name] += int(marked.sum())
-            self._examples.setdefault(column.name, column[int(marked.argmax())])
+            self._counts[attribute.name] += int(marked.sum())
+            self._firsts.setdefault(attribute.name, (column.name, column[int(marked.argmax())]))
 
-    def items(self) -> list[tuple[str, int, object]]:
-        return [(name, count, self._examples[name]) for name, count in self._counts.items()]
+    def notices(self, finding: str, outcome: str) -> Iterator[tuple[str, str]]:
+        for name, (column, cell) in self._firsts.items():
+            values = counted(self._counts[name], "value")
+            yield name, f"{shown(column)}: {values} {finding}, such as {shown(cell)}, {outcome}"

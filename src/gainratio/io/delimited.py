@@ -17,10 +17,11 @@ from gainratio.io.plain_numbers import NotAllNumbers, PlainNumbers
 from gainratio.io.reading import Reading
 from gainratio.io.separators import SEPARATOR_LINE, separator_of
 from gainratio.io.source import BLOCK_BYTES, MAX_LINE_BYTES, Source, count_of, lines_of, shown
-from gainratio.io.table import LEAST_BATCH_ROWS, Table, batch_rows, counted
+from gainratio.io.table import LEAST_BATCH_ROWS, Table, batch_rows
 from gainratio.io.text_rows import rows_of
 from gainratio.model.arrays import Flags
 from gainratio.model.schema import Schema
+from gainratio.model.wording import counted
 
 _CELL_BYTES = 8
 _MOST_NOTES = 30
@@ -145,7 +146,7 @@ class Delimited:
         separator, width = self.separator, len(numbers.types)
         layout = Layout(block, separator)
         # Polars pairs up stray quotes too, and joins the lines between.
-        if layout.has_stray_quotes:
+        if layout.has_stray_quotes or layout.may_have_dittos:
             return None
         options = {"null_values": numbers.null_values or None}
         frame = read_block(

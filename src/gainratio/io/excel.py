@@ -21,7 +21,7 @@ from gainratio.model.schema import Schema
 # How fastexcel words a cell that is a number. Anything else, such as 007, was typed as text.
 _NUMBER_CELL = r"^-?(0|[1-9]\d{0,14})(\.\d*[1-9])?$"
 _ROUNDING = 1e-9
-_LIKE_THOUSANDS = r"^(-?[1-9]\d{0,2}\.\d{3})$"
+_LIKE_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
 _DAY_OF_BARE_TIMES = "1899-12-31 "
 MAX_SHEET_CELLS = 200_000_000
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
@@ -53,16 +53,22 @@ def read_sheet(source: Source, reading: Reading, schema: Schema | None) -> Table
     head = texts.head(HEAD_ROWS + (reading.header_row or 0)).fill_null("").rows()
     header = find_header(source.name, head, reading.header_row, schema)
     above = header.rows_above_data
-    columns = zip(header.names, texts, numbers, strict=True)
-    frame = pl.DataFrame(
-        {name: _column(text[above:], number[above:], has_commas) for name, text, number in columns}
-    )
+    rows = np.arange(above, texts.height) + 1
+    columns, padded = {}, {}
+    for name, text, number in zip(header.names, texts[above:], numbers[above:], strict=True):
+        columns[name] = column = _column(text, number)
+        if has_commas and column.dtype == pl.String:
+            # A fourth decimal shows that the point in a number cell separates no thousands.
+            in_doubt = column.str.contains(_LIKE_THOUSANDS).fill_null(False) & number.is_not_null()
+            if in_doubt.any():
+                columns[name] = (column + "0").zip_with(in_doubt, column)
+                padded[name] = rows[in_doubt.to_numpy()]
     notices = header.notices
     if reading.sheet is None and len(book.sheet_names) > 1:
         others = listed(name for name in book.sheet_names if name != sheet)
         notices += (f"{source.name}: read sheet {shown(sheet)}; --sheet can choose {others}",)
-    rows = np.arange(above, texts.height) + 1
-    return Table(source.name, frame, rows, headings=header.headings, notices=notices)
+    frame = pl.DataFrame(columns)
+    return Table(source.name, frame, rows, headings=header.headings, padded=padded, notices=notices)
 
 
 def _require_room(content: bytes, file: str) -> None:
@@ -113,7 +119,7 @@ def _chosen(book: fastexcel.ExcelReader, wanted: str | None, file: str) -> str:
     return choices[folded(wanted)]
 
 
-def _column(text: pl.Series, number: pl.Series, has_commas: bool) -> pl.Series:
+def _column(text: pl.Series, number: pl.Series) -> pl.Series:
     """Typed if all the cells are of one type, else text in which numbers have all their digits."""
     if text.null_count() == len(text):
         return text
@@ -128,8 +134,4 @@ def _column(text: pl.Series, number: pl.Series, has_commas: bool) -> pl.Series:
         return times.dt.date() if (times == times.dt.truncate("1d")).all() else times
     error = (text.cast(pl.Float64, strict=False) - number).abs()
     was_rounded = ((error > 0) & (error < _ROUNDING)).fill_null(False)
-    text = number.cast(pl.String).zip_with(was_rounded, text)
-    if not has_commas:
-        return text
-    # A fourth decimal shows that the point in a number cell separates no thousands.
-    return text.str.replace(_LIKE_THOUSANDS, "${1}0").zip_with(number.is_not_null(), text)
+    return number.cast(pl.String).zip_with(was_rounded, text)

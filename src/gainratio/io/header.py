@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from gainratio.errors import GainratioError
 from gainratio.io.gaps import is_gap_among_quantities as is_gap
 from gainratio.io.source import MAX_COLUMNS, shown
-from gainratio.io.table import counted, folded, require_plain_names
+from gainratio.io.table import folded, require_plain_names
 from gainratio.model.schema import Schema
+from gainratio.model.wording import counted
 
 HEAD_ROWS = 200
 _TELLING_ROWS = 60

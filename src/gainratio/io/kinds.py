@@ -25,9 +25,10 @@ from gainratio.io.quantities import (
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
 from gainratio.io.spellings import Policy, as_categories
-from gainratio.io.table import SAVED_INDEX, Table, counted, flag, listed
+from gainratio.io.table import SAVED_INDEX, Table, flag, listed
 from gainratio.io.typed import Typed, whole_if_possible
 from gainratio.model.schema import Kind
+from gainratio.model.wording import counted
 
 _SHORT_ROWS = 20_000
 """Shorter columns are mostly work for Python, which threads do not share."""

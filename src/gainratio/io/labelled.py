@@ -20,10 +20,11 @@ from gainratio.io.kinds import typed_columns
 from gainratio.io.reading import Reading
 from gainratio.io.scales import ScaleReader
 from gainratio.io.source import shown
-from gainratio.io.table import SAVED_INDEX, Table, counted, flag, folded, listed
+from gainratio.io.table import SAVED_INDEX, Table, flag, folded, listed
 from gainratio.io.typed import Typed, whole_if_possible
 from gainratio.model.arrays import Floats
 from gainratio.model.schema import Attribute, Kind, Schema
+from gainratio.model.wording import counted
 
 MOST_LIKELY_CLASSES = 20
 MANY_CLASSES, FEW_ROWS_PER_CLASS = 50, 20
@@ -58,7 +59,7 @@ def cases_to_learn(table: Table, reading: Reading) -> tuple[Cases, list[str]]:
         typed[name] = replace(typed[name], notes=(f"it is the --{option}",))
     _mark_row_numbers(typed, target, reading)
     try:
-        cases = _encoded(counting, typed, target, None if weights is None else weights[weights > 0])
+        cases = _encoded(typed, target, None if weights is None else weights[weights > 0])
     except UnsuitableTarget as error:
         raise _unsuitable(table, target, str(error)) from None
     if reading.target is None and table.target is None:
@@ -105,7 +106,7 @@ def _mark_row_numbers(typed: dict[str, Typed], target: str, reading: Reading) ->
     typed[name] = replace(first, notes=(note,), is_left_out=is_index)
 
 
-def _encoded(table: Table, typed: dict[str, Typed], target: str, weights: Floats | None) -> Cases:
+def _encoded(typed: dict[str, Typed], target: str, weights: Floats | None) -> Cases:
     labels = typed.pop(target)
     declared = {}
     if labels.is_categorical and isinstance(labels.values.dtype, pl.Enum):
@@ -131,7 +132,8 @@ def _encoded(table: Table, typed: dict[str, Typed], target: str, weights: Floats
 
 def cases_by_schema(
     table: Table, schema: Schema, reading: Reading, attributes: Sequence[int] | None
-) -> tuple[Cases, list[str]]:
+) -> tuple[Cases, list[str], list[tuple[str, str]]]:
+    """The cases, the notices about the file, and those about each attribute's values."""
     reader = SchemaReader(schema, reading)
     table, notices = reader.by_name(table), list(table.notices)
     wanted = reading.target or table.find(schema.target.name) or table.target or schema.target.name
@@ -156,7 +158,7 @@ def cases_by_schema(
     cases = Cases(schema, columns, len(classes), classes, case_weights(weights, len(classes)))
     if not cases.weights.all():
         cases = cases.take(cases.weights > 0)
-    return with_class_weight(cases, reading.class_weight), notices + reader.notices()
+    return with_class_weight(cases, reading.class_weight), notices, reader.notices_by_attribute()
 
 
 def weighing_columns(table: Table, reading: Reading) -> dict[str, str]:

@@ -28,6 +28,17 @@ class Layout:
         return len(before) != len(after) or not (is_edge[before].all() and is_edge[after].all())
 
     @property
+    def may_have_dittos(self) -> bool:
+        """Whether two quotes on different lines could each be a whole cell."""
+        separator, feed = ord(self._separator), ord("\n")
+        first = self._codes[1:][self._quotes[::2]]
+        opens, closes = self._quotes.reshape(-1, 2)[(first == separator) | (first == feed)].T
+        first, last = self._codes[opens + 1], self._codes[closes - 1]
+        are_lone = (last == separator) | ((last == feed) & (first == separator))
+        pairs = zip(opens[are_lone].tolist(), closes[are_lone].tolist(), strict=True)
+        return any(self._block.find(b"\n", start, end) >= 0 for start, end in pairs)
+
+    @property
     def widths(self) -> Longs:
         """The number of cells in each row."""
         separators = self._outside_quotes(self._separator)

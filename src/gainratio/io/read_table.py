@@ -10,7 +10,7 @@ from gainratio.errors import GainratioError, GainratioWarning
 from gainratio.io import gaps
 from gainratio.io.formats import whole_table
 from gainratio.io.kinds import typed_columns
-from gainratio.io.reading import Reading
+from gainratio.io.reading import Reading, in_keywords
 from gainratio.io.source import opened
 from gainratio.io.typed import Typed, whole_if_possible
 
@@ -32,10 +32,21 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
 
     The columns are numbers, dates, booleans and categories, with a null for each unknown value,
     so that the estimators take them as they are. The keywords are the command's reading options,
-    such as `sheet="2024"`, `decimal="comma"` or `categorical=["region"]`; a message that names
-    `--date-order` means `date_order`. What was merged, skipped or taken as unknown is reported
-    as a `GainratioWarning`. A weighted ARFF file gets a last column, `row_weight`.
+    such as `sheet="2024"`, `decimal="comma"` or `categorical=["region"]`. What was merged, skipped
+    or taken as unknown is reported as a `GainratioWarning`. A weighted ARFF file gets a last
+    column, `row_weight`.
     """
+    try:
+        frame, notices = _read(os.fspath(path), _reading(options))
+    except GainratioError as error:
+        error.args = (in_keywords(str(error)),)
+        raise
+    for notice in notices:
+        warnings.warn(in_keywords(notice), GainratioWarning, stacklevel=2)
+    return frame
+
+
+def _reading(options: dict[str, Any]) -> Reading:
     if unusable := [name for name in _FOR_TRAINING if name in options]:
         raise GainratioError(f"{unusable[0]} is no option of read_table: give weights to the model")
     for name in options.keys() & _LISTS:
@@ -43,8 +54,11 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
         options[name] = tuple(map(str, [given] if isinstance(given, str | int | float) else given))
     if options.get("sheet") is not None:
         options["sheet"] = str(options["sheet"])
-    reading = Reading(**options)
-    with opened(os.fspath(path), reading.encoding) as source:
+    return Reading(**options)
+
+
+def _read(path: str, reading: Reading) -> tuple[pl.DataFrame, list[str]]:
+    with opened(path, reading.encoding) as source:
         table = whole_table(source, reading)
     target = reading.target and table.column_named(reading.target, "for --target")
     ignored = {table.column_named(name, "for --ignore") for name in reading.ignore}
@@ -59,14 +73,12 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
         for note in column.notes
         if column.is_changed
     ]
-    for notice in (*table.notices, *notes):
-        warnings.warn(notice, GainratioWarning, stacklevel=2)
     frame = pl.DataFrame([_series(column) for column in kept])
     if table.repeats is not None and (table.repeats != 1).any():
         if WEIGHT_COLUMN in frame.columns:
             raise GainratioError(f"{table.file} has row weights, and a column {WEIGHT_COLUMN!r}")
         frame = frame.with_columns(pl.Series(WEIGHT_COLUMN, table.repeats))
-    return frame
+    return frame, [*table.notices, *notes]
 
 
 def _series(column: Typed) -> pl.Series:

@@ -1,12 +1,18 @@
 """The options that say how a file is to be read."""
 
-from dataclasses import dataclass
+import re
+import shlex
+from dataclasses import dataclass, fields
+from functools import partial
 from typing import Literal, get_args
 
 from gainratio.errors import GainratioError
 
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
+
+_NAME = r"""(?:'[^']*'|"[^"]*")+|(?!and --)[\w@%+=:,./-]+"""
+_CHOICE = r"(?:point|comma|\w+-first|\d+)\b|,"
 
 
 @dataclass(frozen=True)
@@ -62,3 +68,19 @@ class Reading:
             raise GainratioError("--header-row must be a row number from 1, or 0 for no header")
         if self.first_year is not None and not 1000 <= self.first_year <= 9900:
             raise GainratioError("--first-year must be a year of four digits, such as 1930")
+
+
+def in_keywords(message: str) -> str:
+    """With each reading flag as its keyword: `--decimal comma` becomes `decimal='comma'`."""
+    for option in fields(Reading):
+        # Only what can be a value of the option is one; other words go on with the sentence.
+        value = _NAME if option.default == () else _CHOICE
+        flag = "(?<![^ (])--" + option.name.replace("_", "-")
+        message = re.sub(f"{flag} ({value})", partial(_assignment, option.name), message)
+        message = re.sub(rf"{flag}\b", f"`{option.name}`", message)
+    return message
+
+
+def _assignment(keyword: str, match: re.Match[str]) -> str:
+    [value] = shlex.split(match[1])
+    return f"{keyword}={value if keyword in ('header_row', 'first_year') else repr(value)}"

@@ -12,9 +12,10 @@ from gainratio.io import gaps
 from gainratio.io.cells import distinct, sample_of
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
-from gainratio.io.table import Table, counted, flag, folded, listed, visible
+from gainratio.io.table import Table, flag, folded, listed, visible
 from gainratio.io.typed import Typed
 from gainratio.model.schema import Label
+from gainratio.model.wording import counted
 
 COMMON_SHARE = 0.2
 """A repeated spelling is common if it is this frequent, beside the most frequent one."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from gainratio.errors import GainratioError
@@ -52,6 +53,8 @@ class Table:
     """How a header row writes each name that it gives, before its spaces were tidied."""
     parsed: Mapping[str, Parsed] = field(default_factory=dict)
     """The columns of a text file that were turned into numbers as they were read."""
+    padded: Mapping[str, Longs] = field(default_factory=dict)
+    """By column, the `numbers` of the rows in which a sheet's 1.234 is held as the text 1.2340."""
     notices: tuple[str, ...] = ()
     tallies: Mapping[str, Mapping[str | None, int]] = field(default_factory=dict)
     """If the rows only stand in for a larger table: its rows with each text, by column."""
@@ -68,6 +71,15 @@ class Table:
         rows = slice(start, start + length)
         repeats = None if self.repeats is None else self.repeats[rows]
         return replace(self, frame=self.frame[rows], numbers=self.numbers[rows], repeats=repeats)
+
+    def as_written(self) -> pl.DataFrame:
+        """The frame, without the zeros that were `padded` on."""
+        return self.frame.with_columns(
+            pl.when(pl.Series(np.isin(self.numbers, rows)))
+            .then(self.frame[name].str.head(-1))
+            .otherwise(self.frame[name])
+            for name, rows in self.padded.items()
+        )
 
     def fault(self, column: str, faulty: pl.Series, cause: str) -> GainratioError:
         """An error that shows the first faulty cell, followed by the cause."""
@@ -134,10 +146,6 @@ def listed(texts: Iterable[object], most: int = 4) -> str:
     texts = list(texts)
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(map(shown, texts[:most])) + more
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def flag(option: str, value: str) -> str:

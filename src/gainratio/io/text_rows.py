@@ -31,6 +31,11 @@ def rows_of(
             if len(taken) > 1:
                 # A stray quote takes in every row up to the next one, which then ends no cell.
                 next(read(taken, skipinitialspace=True, strict=True))
+                if _is_joined_by_dittos(cells, separator):
+                    raise GainratioError(
+                        f'{file}, row {number}: a cell that is just " opens a quote, which joins '
+                        "this row to a later one; replace each ditto mark with its value"
+                    )
             # Spaces must be skipped for a quote after them to open a cell. Others are the user's.
             is_padded = separator != " " and (text[0] == " " or f"{separator} " in text)
             yield next(read(taken)) if is_padded and not spaced_quote.search(text) else cells, text
@@ -41,3 +46,14 @@ def rows_of(
             f"{file}, row {number}: a quote is opened and never closed; "
             'remove it, or double it in a quoted cell ("5"" disk")'
         ) from None
+
+
+def _is_joined_by_dittos(cells: list[str], separator: str) -> bool:
+    """Whether a cell holds just the end of one row and the start of another, and any between."""
+    for place, cell in enumerate(cells):
+        lines = cell.split("\n")
+        end, start = lines[0].split(separator), lines[-1].split(separator)
+        fits = (len(end), len(start)) == (len(cells) - place, place + 1)
+        if fits and len(lines) > 1 and len(cells) > 1 and not (end[0] + start[-1]).strip():
+            return True
+    return False

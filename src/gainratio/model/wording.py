@@ -1,4 +1,4 @@
-"""Values and conditions in the user's own words and units."""
+"""Counts, values and conditions in the user's own words and units."""
 
 import math
 from datetime import datetime, timedelta
@@ -21,6 +21,15 @@ def number_text(number: float) -> str:
         if float(text) == number:
             return text
     return f"{number:.17g}"
+
+
+def amount(weight: float) -> str:
+    """A count of rows, which weights may make fractional."""
+    return f"{weight:.2g}" if 0 < weight < 1 else f"{weight:,.1f}".removesuffix(".0")
+
+
+def counted(count: float, one: str, many: str = "") -> str:
+    return f"{amount(count)} {one if count == 1 else many or f'{one}s'}"
 
 
 def value_text(attribute: Attribute, value: float) -> str:

@@ -42,6 +42,10 @@ def exit_status(job: Callable[[], None], complain: Callable[[str], None]) -> int
     except OSError as error:
         cause = error.strerror or str(error)
         message, status = f"{error.filename}: {cause}" if error.filename else cause, FAILED
+    except UnicodeEncodeError as error:
+        # Python's text may hold half of a surrogate pair, and so may a model that it saved.
+        text = error.object[max(0, error.start - 20) : error.end]
+        message, status = f"{text!a} ends in a character that {error.encoding} cannot hold", FAILED
     except MemoryError:
         message, status = "out of memory", FAILED
     except KeyboardInterrupt:

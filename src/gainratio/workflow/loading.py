@@ -16,8 +16,19 @@ __all__ = ["Loaded", "Reading", "load_labelled", "load_rows", "load_training"]
 @dataclass(frozen=True, eq=False)
 class Loaded:
     cases: Cases
-    notices: list[str]
-    """What the user should know of the file. What concerns one column is in its `note`."""
+    about_file: list[str]
+    """What concerns one column of a training file is in its `note` instead."""
+    about_values: Sequence[tuple[str, str]] = ()
+    """Notices of what training never saw, each after the name of its attribute."""
+
+    @property
+    def notices(self) -> list[str]:
+        return [*self.about_file, *(notice for _, notice in self.about_values)]
+
+    def about_values_used_by(self, model: Model) -> list[str]:
+        used = {model.schema.attributes[at].name for at in model.predictor.used_attributes}
+        used.add(model.schema.target.name)
+        return [notice for name, notice in self.about_values if name in used]
 
 
 def load_training(path: str | Path, reading: Reading) -> Loaded:

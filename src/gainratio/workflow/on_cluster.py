@@ -13,17 +13,15 @@ from gainratio.cluster.partitions import Partitions
 from gainratio.cluster.parts import about_folders, common_folder, find_files
 from gainratio.cluster.tasks import computed, each, shared
 from gainratio.cluster.training import train
-from gainratio.data.cases import Cases
 from gainratio.data.overview import Overview
 from gainratio.errors import GainratioError
-from gainratio.infer.evaluation import evaluate
 from gainratio.io.costs import read_costs
 from gainratio.io.source import Source
 from gainratio.kernels.threads import Workers
 from gainratio.model.arrays import Floats
 from gainratio.model.fitted import Model
 from gainratio.model.options import Options
-from gainratio.workflow.loading import Reading, load_labelled
+from gainratio.workflow.loading import Loaded, Reading, load_labelled
 from gainratio.workflow.scoring import score_file
 from gainratio.workflow.training import Trained
 
@@ -36,7 +34,7 @@ class ClusterTables:
 
     reading: Reading
     training: Partitions
-    test: Cases | None
+    test: Loaded | None
     notices: list[str]
     costs: Floats | None
 
@@ -47,9 +45,9 @@ class ClusterTables:
         training, notices = training_partitions(pattern, reading)
         schema = training.overview.schema
         loaded = load_labelled(test, schema, replace(reading, class_weight=None)) if test else None
-        notices += loaded.notices if loaded else []
+        notices += loaded.about_file if loaded else []
         matrix = read_costs(costs, schema) if costs else None
-        return cls(reading, training, loaded.cases if loaded else None, notices, matrix)
+        return cls(reading, training, loaded, notices, matrix)
 
     @property
     def overview(self) -> Overview:
@@ -58,8 +56,7 @@ class ClusterTables:
     def train(self, options: Options, workers: Workers) -> Trained:
         in_tasks = replace(workers, n_jobs=1)
         model = train(self.training, options, in_tasks, self.reading.class_weight, self.costs)
-        test = evaluate(model, self.test, workers) if self.test else None
-        return Trained.of(model, self.training.evaluate(model), None, test)
+        return Trained.of(model, self.training.evaluate(model), None, self.test, workers)
 
 
 def score_parts(

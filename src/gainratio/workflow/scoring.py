@@ -16,12 +16,12 @@ from gainratio.io.formats import batches
 from gainratio.io.plain_types import plain_types, with_types
 from gainratio.io.reading import Reading
 from gainratio.io.source import Source, opened
-from gainratio.io.table import BATCH_CELLS, Table, counted
+from gainratio.io.table import BATCH_CELLS, Table
 from gainratio.io.tidying import empty_rows
 from gainratio.io.writers import CsvStyle, write_batches
 from gainratio.kernels.threads import Workers
 from gainratio.model.fitted import Model
-from gainratio.model.wording import label_text
+from gainratio.model.wording import counted, label_text
 
 _TYPED_OUTPUTS = (".parquet", ".xlsx")
 _DECIMAL_POINT = r"^[^.,]*\d\.(\d\d?|\d{4,})\D*$"
@@ -46,7 +46,7 @@ def score_file(
         types = plain_types(tables(source), with_gaps=suffix == ".xlsx") if is_typed else {}
 
         def scored(table: Table) -> pl.DataFrame:
-            frame = with_types(table.frame, types).rename(table.headings, strict=False)
+            frame = with_types(table.as_written(), types).rename(table.headings, strict=False)
             return frame.hstack(_outputs(model, reader, table, workers))
 
         for table in read:

@@ -15,7 +15,7 @@ from gainratio.model.arrays import Floats
 from gainratio.model.fitted import Model
 from gainratio.model.options import Options
 from gainratio.workflow.cross_validation import Folds, cross_validate
-from gainratio.workflow.loading import Reading, load_labelled, load_training
+from gainratio.workflow.loading import Loaded, Reading, load_labelled, load_training
 
 
 @dataclass(frozen=True)
@@ -24,17 +24,27 @@ class Trained:
     training: Evaluation
     folds: Folds | None
     test: Evaluation | None
+    notices: list[str]
+    """About the test file's values, which matter only in the columns that the model tests."""
 
     @classmethod
     def of(
-        cls, model: Model, training: Evaluation, folds: Folds | None, test: Evaluation | None
+        cls,
+        model: Model,
+        training: Evaluation,
+        folds: Folds | None,
+        test: Loaded | None,
+        workers: Workers,
     ) -> "Trained":
         model = replace(
             model,
             training_confusion=tuple(map(tuple, training.confusion.tolist())),
             cross_validation=folds.summary() if folds else None,
         )
-        return cls(model, training, folds, test)
+        if test is None:
+            return cls(model, training, folds, None, [])
+        tested = evaluate(model, test.cases, workers)
+        return cls(model, training, folds, tested, test.about_values_used_by(model))
 
 
 class AsRead(Protocol):
@@ -55,7 +65,7 @@ class Tables:
     reading: Reading
     training: Cases
     validation: Cases | None
-    test: Cases | None
+    test: Loaded | None
     notices: list[str]
     costs: Floats | None = None
 
@@ -66,16 +76,14 @@ class Tables:
         """Every file is read now, so that a fault in one does not wait for the learning to end."""
         unweighted = replace(reading, class_weight=None)
         training = load_training(path, unweighted)
-        notices = list(training.notices)
-
-        def load_other(other: Path | None) -> Cases | None:
-            if other is None:
-                return None
-            loaded = load_labelled(other, training.cases.schema, unweighted)
-            notices.extend(loaded.notices)
-            return loaded.cases
-
-        return cls(reading, training.cases, load_other(validation), load_other(test), notices)
+        for_pruning, for_testing = (
+            load_labelled(other, training.cases.schema, unweighted) if other else None
+            for other in (validation, test)
+        )
+        notices = training.notices + (for_pruning.notices if for_pruning else [])
+        notices += for_testing.about_file if for_testing else []
+        pruning_cases = for_pruning.cases if for_pruning else None
+        return cls(reading, training.cases, pruning_cases, for_testing, notices)
 
     @cached_property
     def overview(self) -> Overview:
@@ -114,5 +122,4 @@ class Tables:
         """The model keeps its training confusion and, with `n_folds`, its cross-validation."""
         folds = None if n_folds is None else self.cross_validate(options, n_folds, workers)
         model = self.learn(self.training, options, workers)
-        test = evaluate(model, self.test, workers) if self.test else None
-        return Trained.of(model, evaluate(model, self.training, workers), folds, test)
+        return Trained.of(model, evaluate(model, self.training, workers), folds, self.test, workers)

@@ -22,10 +22,11 @@ from gainratio.cli.scheduler import check_scheduler, require_one_file
 from gainratio.cli.table_view import table_lines, table_record
 from gainratio.cli.terminal import DIM, Span, notify, on_terminal, say, say_json, say_sections, tell
 from gainratio.data.weights import starved_by_weights
-from gainratio.export.phrases import counted, file_name
+from gainratio.export.phrases import file_name
 from gainratio.io.model_file import save_model
 from gainratio.kernels.threads import Workers
 from gainratio.model.options import Options
+from gainratio.model.wording import counted
 from gainratio.workflow.ending import UsageError
 from gainratio.workflow.training import AsRead, Tables, Trained
 
@@ -77,7 +78,7 @@ def _learn(args: Namespace, tables: AsRead, learn: Callable[[Workers], Trained])
         if not early:
             _say_how_read(args, tables)
         _say_result(args, trained)
-    notify(*_warnings(tables, trained))
+    notify(*trained.notices, *_warnings(tables, trained))
     if args.output:
         tell(f"Saved the model to {args.output}")
 
@@ -115,7 +116,7 @@ def _say_record(args: Namespace, tables: AsRead, trained: Trained) -> None:
             "training": evaluation_record(schema, trained.training),
             "cross_validation": folds and folds_record(schema, folds),
             "test": test and evaluation_record(schema, test),
-            "notices": [*tables.notices, *_warnings(tables, trained)],
+            "notices": [*tables.notices, *trained.notices, *_warnings(tables, trained)],
         }
     )
 
