@@ -95,3 +95,13 @@ DAY = Attribute("day", Kind.DATE)
 MOMENT = Attribute("moment", Kind.TIMESTAMP)
 FLAG = Attribute("flag", Kind.BOOLEAN, (False, True))
 COLOUR = Attribute("colour", Kind.CATEGORY, ("red", "green", "grey"), aliases={"gray": 2})
+
+
+def leaf_paths(tree):
+    """Each leaf, depth first in branch order, with the conditions on the way to it."""
+    path = []
+    for branch in tree.walk():
+        if branch.condition is not None:
+            path[branch.depth - 1 :] = [branch.condition]
+        if tree.is_leaf(branch.node):
+            yield branch.node, tuple(path)

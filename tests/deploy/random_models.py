@@ -68,7 +68,7 @@ class Maker:
                 split.bounds = self.random.choice([*sides, (split.threshold,) * 2])
         elif test in ("groups", "compact"):
             n_branches = self.random.randint(2, min(3, n_branches))
-            # A learnt compact tree has a branch for every value that can reach the test.
+            # A learned compact tree has a branch for every value that can reach the test.
             places = range(0 if shape == "compact" else NONE, n_branches)
             spare = self.random.choices(places, k=len(attribute.values))
             split.groups = [*range(n_branches), *spare[n_branches:]]

@@ -3,7 +3,7 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from made_models import COLOUR, DAY, Split, X, chain, made_model, made_rules, made_tree
+from made_models import COLOUR, DAY, Split, X, chain, leaf_paths, made_model, made_rules, made_tree
 from random_models import Maker
 
 from gainratio.cli.main import main
@@ -122,7 +122,7 @@ def test_the_paths_add_up_to_what_predict_says(shape):
         chances = probabilities(tree, rows, Workers(1))
         labels = [model.schema.classes[k] for k in decide(chances, model.costs)]
         values = rows.values(range(frame.width), 0, len(frame))
-        to_leaf = {leaf: merged(path) for leaf, path in tree.leaf_paths()}
+        to_leaf = {leaf: merged(path) for leaf, path in leaf_paths(tree)}
         explanations = explained(model, frame)
         assert [explanation.prediction for explanation in explanations] == labels
         for row, explanation in enumerate(explanations):

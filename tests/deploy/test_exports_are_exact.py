@@ -67,19 +67,19 @@ def orders():
     ],
     ids=["soft groups", "costs", "id3", "rules", "compact", "boosted"],
 )
-def test_learnt_models(engine, orders, name, settings):
+def test_learned_models(engine, orders, name, settings):
     frame, labels = orders
-    learnt = getattr(gainratio, name)(**settings).fit(frame[:160], labels[:160])
-    answers = assert_exact(engine, learnt.model_, frame)
-    assert [answer[0] for answer in answers] == learnt.predict(frame).tolist()
-    assert learnt.get_n_leaves() > 2
+    learned = getattr(gainratio, name)(**settings).fit(frame[:160], labels[:160])
+    answers = assert_exact(engine, learned.model_, frame)
+    assert [answer[0] for answer in answers] == learned.predict(frame).tolist()
+    assert learned.get_n_leaves() > 2
 
 
 def test_the_adult_tree_on_all_its_rows(engine, shared_data):
     table = gainratio.read_table(shared_data / "data" / "adult")
     frame = table.drop(table.columns[-1]).cast({pl.Enum: pl.String})
-    learnt = gainratio.C45Classifier().fit(frame, table[:, -1])
-    assert len(assert_exact(engine, learnt.model_, frame)) == 48_842
+    learned = gainratio.C45Classifier().fit(frame, table[:, -1])
+    assert len(assert_exact(engine, learned.model_, frame)) == 48_842
 
 
 def test_a_chain_3000_tests_deep(engine):

@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
+from made_models import leaf_paths
 
 TIE = 1e-9
 LEVELS = (0, 0.001, 0.005, 0.01, 0.05, 0.10, 0.20, 0.40, 1)
@@ -79,7 +80,7 @@ class PlainLearner:
 
     def candidates(self, tree):
         rules = []
-        for leaf, path in tree.leaf_paths():
+        for leaf, path in leaf_paths(tree):
             if tree.weight[leaf] >= 1 - TIE:
                 rule = self._pruned(list(path), int(tree.label[leaf]))
                 rules += [rule] if rule else []

@@ -4,16 +4,15 @@ import re
 import shutil
 from typing import Any
 
-import numpy as np
-
 from gainratio.cli.terminal import BOLD, CYAN, DIM, Line, Span, on_terminal, table
-from gainratio.export.phrases import MODEL_NAMES, class_names, counted, percent, size_text
+from gainratio.export.phrases import MODEL_NAMES, class_names, percent, size_text
 from gainratio.export.text import model_text
-from gainratio.infer.importance import importances
+from gainratio.infer.importance import ranked_importances
 from gainratio.model.ensemble import Ensemble
 from gainratio.model.fitted import Model
 from gainratio.model.rules import RuleSet
 from gainratio.model.tree import Tree
+from gainratio.model.wording import counted
 from gainratio.workflow.ending import UsageError
 
 LEAST_ROOM = 40
@@ -73,7 +72,7 @@ def _styled(line: str, names: list[str]) -> Line:
 
 
 def importance_lines(model: Model) -> list[Line]:
-    ranked = list(_ranked_importances(model).items())
+    ranked = list(ranked_importances(model).items())
     if len(ranked) < 2:
         return []
     rows = [
@@ -91,11 +90,5 @@ def model_record(model: Model) -> dict[str, Any]:
     return {
         "algorithm": model.options.algorithm,
         size: model.n_leaves,
-        "importance": _ranked_importances(model),
+        "importance": ranked_importances(model),
     }
-
-
-def _ranked_importances(model: Model) -> dict[str, float]:
-    shares, attributes = importances(model), model.schema.attributes
-    order = np.argsort(-shares, kind="stable")
-    return {attributes[at].name: float(shares[at]) for at in order if shares[at] > 0}

@@ -18,7 +18,7 @@ def require_one_file(data: Path) -> None:
 
 def check_scheduler(args: Namespace) -> None:
     if not all(map(find_spec, ("dask", "distributed", "pandas", "pyarrow"))):
-        raise GainratioError("--scheduler needs Dask: pip install 'gainratio[dask]'")
+        raise GainratioError("--scheduler needs Dask: install gainratio's dask extra")
     if args.jobs and args.scheduler != "local":
         raise UsageError("--jobs sets the workers of --scheduler local; a cluster has its own")
     # A test file is read by this process, and may be of any format.

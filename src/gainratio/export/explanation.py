@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from gainratio.data.cases import Rows
-from gainratio.export.phrases import amount, counted, listed, percent
+from gainratio.export.phrases import listed, percent
 from gainratio.export.segments import (
     Segment,
     conditions_text,
@@ -24,7 +24,7 @@ from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Model
 from gainratio.model.schema import Attribute, Kind, Label
 from gainratio.model.tree import Tree
-from gainratio.model.wording import label_text, value_text
+from gainratio.model.wording import amount, counted, label_text, value_text
 
 if TYPE_CHECKING:
     import polars as pl

@@ -13,6 +13,8 @@ from gainratio.export.layout_colours import class_paints
 from gainratio.export.layout_text import showable
 from gainratio.export.svg import to_svg
 from gainratio.infer.evaluation import Evaluation
+from gainratio.infer.importance import ranked_importances
+from gainratio.model import wording
 from gainratio.model.ensemble import Ensemble
 from gainratio.model.fitted import Model
 from gainratio.model.rules import RuleSet
@@ -51,7 +53,7 @@ def to_html(
         classes=phrases.class_names(model.schema),
         paints=class_paints(model),
         results=sections.results(model, evaluation, evaluated_on),
-        importance=sections.importance(model),
+        importance=list(ranked_importances(model).items()),
         curve=sections.size_curve(model),
         fields=sections.fields(model),
         columns=sections.columns(model),
@@ -83,7 +85,7 @@ def _template() -> "Template":
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    for phrase in (phrases.amount, phrases.counted, phrases.percent, phrases.score):
+    for phrase in (wording.amount, wording.counted, phrases.percent, phrases.score):
         environment.filters[phrase.__name__] = phrase
     environment.globals["model_names"] = phrases.MODEL_NAMES
     return environment.get_template("report.html")

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gainratio.errors import GainratioError
-from gainratio.export.layout import conjunction_lines, rule_labels
-from gainratio.export.phrases import counted, listed, percent
+from gainratio.export.layout import conjunction_lines
+from gainratio.export.phrases import listed, percent
+from gainratio.export.segments import rule_labels
 from gainratio.infer.evaluation import Evaluation
 from gainratio.infer.importance import importances
 from gainratio.model.ensemble import Ensemble
@@ -17,7 +18,7 @@ from gainratio.model.options import Options
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.tree import Tree
-from gainratio.model.wording import label_text, value_text
+from gainratio.model.wording import counted, label_text, value_text
 
 CURVE_TICKS = 5
 VALUES_ROOM, LISTED_THRESHOLDS = 80, 4
@@ -60,12 +61,6 @@ def results(model: Model, evaluation: Evaluation | None, evaluated_on: str | Non
         own = Evaluation.from_confusion(model.training_confusion, model.costs)
         found.append(Result("On the training cases", "on the training cases", remark, own))
     return found
-
-
-def importance(model: Model) -> list[tuple[str, float]]:
-    shares = importances(model)
-    order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
-    return [(model.schema.attributes[at].name, float(shares[at])) for at in order]
 
 
 class Point(NamedTuple):

@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gainratio.errors import GainratioError
-from gainratio.export.phrases import MODEL_NAMES, amount, class_names, counted, percent, size_text
+from gainratio.export.phrases import MODEL_NAMES, class_names, percent, size_text
+from gainratio.export.segments import rule_labels
 from gainratio.export.text import bound_text
 from gainratio.infer.predict import decide
 from gainratio.model.arrays import Floats
@@ -20,7 +21,7 @@ from gainratio.model.ensemble import Ensemble
 from gainratio.model.fitted import Model
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.tree import NONE, Branch, Tree
-from gainratio.model.wording import condition_text
+from gainratio.model.wording import amount, condition_text, counted
 
 WHOLE_ROWS, WHOLE_DEPTH = 24, 8
 """A tree within these is drawn whole. Each card without children takes at most a row."""
@@ -275,12 +276,6 @@ def _picture(model: Model, caption: str, cards: list[Card]) -> Picture:
     if model.costs is not None:
         caption += " · each class shown is the cheapest answer"
     return Picture(model_title(model), caption, cards)
-
-
-def rule_labels(model: Model, rule_set: RuleSet) -> list[int]:
-    """The class that each rule gives, and then the default."""
-    answers = [rule.probabilities for rule in (*rule_set.rules, rule_set.default)]
-    return decide(np.array(answers), model.costs).tolist()
 
 
 def _rules_picture(model: Model, rule_set: RuleSet, most: int | None) -> Picture:

@@ -8,7 +8,7 @@ from gainratio.model.ensemble import Ensemble
 from gainratio.model.fitted import Model
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Schema
-from gainratio.model.wording import label_text
+from gainratio.model.wording import counted, label_text
 
 MODEL_NAMES = {
     "c45": "C4.5 tree",
@@ -17,15 +17,6 @@ MODEL_NAMES = {
     "compact": "Compact tree",
     "boost": "Boosted trees",
 }
-
-
-def amount(weight: float) -> str:
-    """A count of rows, which weights may make fractional."""
-    return f"{weight:.2g}" if 0 < weight < 1 else f"{weight:,.1f}".removesuffix(".0")
-
-
-def counted(count: float, one: str, many: str = "") -> str:
-    return f"{amount(count)} {one if count == 1 else many or f'{one}s'}"
 
 
 def percent(share: float) -> str:

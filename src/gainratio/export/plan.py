@@ -12,7 +12,6 @@ from typing import NamedTuple
 from gainratio.data.categories import codes_of
 from gainratio.errors import GainratioError
 from gainratio.export.fast_path import Room, Step, tree_steps
-from gainratio.export.phrases import amount
 from gainratio.export.segments import rule_segments
 from gainratio.export.text import class_text, printable
 from gainratio.export.ways import soft_bounds, ways_out
@@ -22,7 +21,7 @@ from gainratio.model.fitted import Model
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Attribute, Kind, Label, Schema
 from gainratio.model.tree import NONE, Tree
-from gainratio.model.wording import label_text, value_text
+from gainratio.model.wording import amount, label_text, value_text
 from gainratio.version import __version__
 
 

@@ -58,12 +58,17 @@ def leading_to(tree: Tree, leaves: Iterable[int]) -> Follow:
     return lambda node: [way for way in all_ways(tree, node) if way.node in on_the_way]
 
 
+def rule_labels(model: Model, rule_set: RuleSet) -> list[int]:
+    """The class that each rule gives, and then the default."""
+    answers = [rule.probabilities for rule in (*rule_set.rules, rule_set.default)]
+    return decide(np.array(answers), model.costs).tolist()
+
+
 def rule_segments(model: Model, rule_set: RuleSet) -> list[Segment]:
     """The rules in order, then the default."""
     rules = [*rule_set.rules, rule_set.default]
-    labels = decide(np.array([rule.probabilities for rule in rules]), model.costs).tolist()
     segments = []
-    for rule, label in zip(rules, labels, strict=True):
+    for rule, label in zip(rules, rule_labels(model, rule_set), strict=True):
         conditions = merged(rule.conditions)
         wording = tuple(condition_text(model.schema, condition) for condition in conditions)
         segments.append(Segment(rule.number, conditions, wording, rule.counts, label))

@@ -14,10 +14,11 @@ import numpy as np
 from gainratio.export.layout import Card, Picture, Role, picture_of
 from gainratio.export.layout_colours import COLOURS, TEXTURES, Paint, class_paints
 from gainratio.export.layout_text import FONT, shortened, showable, text_width, wrapped
-from gainratio.export.phrases import amount, class_names, counted
+from gainratio.export.phrases import class_names
 from gainratio.model.arrays import Floats
 from gainratio.model.fitted import Model
 from gainratio.model.tree import NONE
+from gainratio.model.wording import amount, counted
 
 INK, MUTED, BORDER, EDGE = "#1b2430", "#566170", "#c3cad4", "#c9d0da"
 MARGIN, PADDING, COLUMN_GAP, ROW_GAP, COUSIN_GAP = 20, 10, 44, 10, 20

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from gainratio.export.phrases import amount, counted, listed
+from gainratio.export.phrases import listed
 from gainratio.export.text import model_text, printable
 from gainratio.model.options import Options
 from gainratio.model.schema import Label
-from gainratio.model.wording import label_text
+from gainratio.model.wording import amount, counted, label_text
 from gainratio.model.working import (
     Candidate,
     NodeStep,

@@ -21,6 +21,13 @@ def importances(model: Model) -> Floats:
     return _of_rules(predictor, n_attributes)
 
 
+def ranked_importances(model: Model) -> dict[str, float]:
+    """By name, from the largest down, without those of 0."""
+    shares, attributes = importances(model), model.schema.attributes
+    order = np.argsort(-shares, kind="stable")
+    return {attributes[at].name: float(shares[at]) for at in order if shares[at] > 0}
+
+
 def _of_tree(tree: Tree, n_attributes: int) -> Floats:
     """The information that the tests on each attribute gain, over the training weight."""
     logs = np.log2(tree.distribution, out=np.zeros_like(tree.counts), where=tree.counts > 0)

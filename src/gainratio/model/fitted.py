@@ -33,7 +33,7 @@ class Model:
     class_weights: tuple[float, ...]
     """The training weight of each class."""
     costs: Floats | None = None
-    """By true class, then predicted class. With costs, the class is the cheapest first best."""
+    """By true class, then predicted class. With costs, the cheapest class is predicted."""
     training_confusion: tuple[tuple[float, ...], ...] | None = None
     """Weight by true class, then predicted class, if the training cases were evaluated."""
     cross_validation: CrossValidation | None = None

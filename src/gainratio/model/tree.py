@@ -156,12 +156,3 @@ class Tree:
             if not self.is_leaf(branch.node):
                 ways_out = self.branches(branch.node, branch.depth + 1)
                 pending.extend(reversed(arrange(branch, ways_out) if arrange else ways_out))
-
-    def leaf_paths(self) -> Iterator[tuple[int, tuple[Condition, ...]]]:
-        """Each leaf, depth first in branch order, with the conditions on the way to it."""
-        path: list[Condition] = []
-        for branch in self.walk():
-            if branch.condition is not None:
-                path[branch.depth - 1 :] = [branch.condition]
-            if self.is_leaf(branch.node):
-                yield branch.node, tuple(path)

@@ -14,7 +14,8 @@ from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.table_view import table_lines, table_record
 from gainratio.cli.terminal import BOLD, Line, Span, notify, say, say_json, say_sections, table
-from gainratio.export.phrases import MODEL_NAMES, amount, percent
+from gainratio.export.phrases import MODEL_NAMES, percent
+from gainratio.model.wording import amount
 from gainratio.workflow.cross_validation import Folds
 from gainratio.workflow.training import Tables
 

@@ -13,9 +13,10 @@ from gainratio.cli.terminal import notify, tell
 from gainratio.data.cases import Rows
 from gainratio.errors import GainratioError
 from gainratio.export.explanation import Explanations
-from gainratio.export.phrases import counted, file_name
+from gainratio.export.phrases import file_name
 from gainratio.infer.explain import readable_predictor
 from gainratio.io.model_file import load_model
+from gainratio.model.wording import counted
 from gainratio.workflow.ending import UsageError
 from gainratio.workflow.loading import load_rows
 
