@@ -38,7 +38,7 @@ def inner_folds(ranked: Ranked, cv: Cv, seed: int) -> Sequence[Fold]:
         shares[:, order] = dealt.T / repeats
         held_out = list(shares)
     elif cv is None and cases.n_rows > MOST_FOLDED_ROWS:
-        held_out = [stratified_share(cases, 1 / N_FOLDS, seed) * 1.0]
+        held_out = [stratified_share(cases, 1 / N_FOLDS, seed).astype(np.float64)]
     elif cases.n_rows > 1:
         n_folds = cv or min(N_FOLDS, cases.n_rows)
         numbers = stratified_folds(cases, n_folds, seed)

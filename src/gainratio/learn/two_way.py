@@ -101,8 +101,8 @@ class TwoWayGrower:
         attribute[nodes] -= 1  # to the HIGH column, and so the branches change places
         order, first = np.arange(draft.size), draft.tests.first_child[nodes]
         order[first], order[first + 1] = first + 1, first
-        *by_node, groups = draft.tests._replace(attribute=attribute)
-        tests = Tests._make([*(field[order] for field in by_node), groups])
+        tests = draft.tests._replace(attribute=attribute)
+        tests = Tests._make([*(field[order] for field in tests[:-1]), tests.group_branch])
         estimate = None if draft.estimate is None else draft.estimate[order]
         mirrored = replace(
             draft, counts=draft.counts[order], threshold_values=values[order], estimate=estimate
@@ -134,6 +134,6 @@ def _are_telling(gaps: Flags, cases: Cases) -> bool:
         return False
     n_classes = len(cases.schema.classes)
     cells = np.bincount(cases.classes + n_classes * gaps, cases.weights, 2 * n_classes)
-    known, unknown = cells.reshape(2, n_classes)
+    known, unknown = cells.astype(np.float64).reshape(2, n_classes)
     gain = info(known + unknown) - info(known) - info(unknown)
-    return bool(gain > TELLING_BITS * max(1, np.count_nonzero(known + unknown) - 1))
+    return bool(gain > TELLING_BITS * max(1, int(np.count_nonzero(known + unknown)) - 1))
