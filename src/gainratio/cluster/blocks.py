@@ -16,7 +16,6 @@ from gainratio.learn.ranks import Ranked, rank
 from gainratio.model.arrays import Floats, Ints, Longs
 from gainratio.model.options import Options
 
-ONE_THREAD = Workers(1)
 HANDOFFS_PER_BLOCK = 2
 """A pass over a block takes about half the memory that growing a tree from it would."""
 Places = NDArray[np.intp] | slice

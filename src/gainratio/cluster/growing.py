@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gainratio.cluster.blocks import ONE_THREAD, Facts, Store
+from gainratio.cluster.blocks import Facts, Store
 from gainratio.cluster.counting import Counted, Runs, count_nodes, table_cells
 from gainratio.cluster.outline import Outline
 from gainratio.cluster.tasks import batches
@@ -28,6 +28,7 @@ from gainratio.kernels.offers import (
     choose,
 )
 from gainratio.kernels.splitting import hopeless_errors, is_final
+from gainratio.kernels.threads import ONE_THREAD
 from gainratio.kernels.thresholds import threshold_limit
 from gainratio.learn.grower import STEPS_PER_VALUE, Grower, Job
 from gainratio.learn.ranks import rank

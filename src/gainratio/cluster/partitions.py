@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 from dask.sizeof import sizeof
 
-from gainratio.cluster.blocks import HANDOFFS_PER_BLOCK, ONE_THREAD, Block, Facts, Store
+from gainratio.cluster.blocks import HANDOFFS_PER_BLOCK, Block, Facts, Store
 from gainratio.cluster.slots import MOST_LANDMARKS, Slots, Spread
 from gainratio.cluster.tasks import Lazy, batches, each, kept, merged
 from gainratio.data.cases import UNKNOWN_CODE, Cases, Column
 from gainratio.data.overview import Overview
 from gainratio.infer.evaluation import Evaluation, evaluate
-from gainratio.kernels.threads import Workers
+from gainratio.kernels.threads import ONE_THREAD, Workers
 from gainratio.learn.grower import settings_for
 from gainratio.learn.ranks import Ticks, rank
 from gainratio.model.arrays import Floats

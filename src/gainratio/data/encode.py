@@ -22,7 +22,7 @@ from gainratio.data.matching import chosen_places, places_of, require_distinct
 from gainratio.data.tables import Table, as_table, by_columns, default_name, read_column
 from gainratio.data.weights import case_weights
 from gainratio.errors import GainratioError
-from gainratio.kernels.threads import Workers
+from gainratio.kernels.threads import ONE_THREAD, Workers
 from gainratio.model.arrays import Flags, Floats, Ints
 from gainratio.model.schema import Attribute, Kind, Schema
 
@@ -30,7 +30,6 @@ T = TypeVar("T")
 
 MOST_CLASSES = 5000
 """Each node has a count for each class, and a confusion matrix one for each pair."""
-_ONE_THREAD = Workers(1)
 _STEPS_PER_VALUE = 0.25
 
 
@@ -43,7 +42,7 @@ def training_cases(
     ignored: Any = (),
     declared: Mapping[str, Attribute] = {},
     target_name: str = "class",
-    workers: Workers = _ONE_THREAD,
+    workers: Workers = ONE_THREAD,
 ) -> Cases:
     """Find a table's schema and encode its rows, leaving out those of weight 0.
 
@@ -104,7 +103,7 @@ def encode_rows(
     schema: Schema,
     table: Any,
     attributes: Sequence[int] | None = None,
-    workers: Workers = _ONE_THREAD,
+    workers: Workers = ONE_THREAD,
     *,
     widen: bool = True,
 ) -> Rows:
@@ -142,7 +141,7 @@ def encode_cases(
     weights: Any = None,
     *,
     attributes: Sequence[int] | None = None,
-    workers: Workers = _ONE_THREAD,
+    workers: Workers = ONE_THREAD,
 ) -> Cases:
     """Labelled rows by an existing schema, leaving out those of weight 0."""
     table = as_table(table)

@@ -88,7 +88,7 @@ def _use_instruction(function: Callable[..., int], emit: Callable[[Any, Any], An
     overload(function, jit_options=_INLINED)(lambda word: lambda word: instruction(word))
 
 
-@intrinsic
+@intrinsic  # type: ignore[untyped-decorator]
 def _prefetch(_context: Any, array: Any, place: Any) -> Any:
     def emit(context: Any, builder: Any, _signature: Any, args: Any) -> None:
         parts = context.make_array(array)(context, builder, args[0])

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from gainratio.kernels.counting import Node, weight_of
 from gainratio.kernels.jit import inline_kernel, unsigned
 from gainratio.kernels.layout import Blocks, Runs, Settings, class_of
+from gainratio.kernels.logarithm import LOG2_E
 from gainratio.kernels.measures import Scale, ticks_info, ticks_log
 from gainratio.model.arrays import Floats, Longs
 from gainratio.model.ties import TIE
@@ -13,7 +14,6 @@ from gainratio.model.ties import TIE
 SIDE_FRACTION = 0.1
 SIDE_CAP = 25
 SMALLEST_BLOCK = 8
-_LOG2_E = math.log2(math.e)
 _CHORD_GAP = 1.07
 """Over a weight of 1, `n log n` falls at most 0.531 below its chord, and a cut has two sides."""
 SLACK = 100 * TIE
@@ -243,7 +243,7 @@ def _least_within(blocks: Blocks, block: int, n_classes: int, total: int, tick: 
     before, after = blocks.left[here, sums], total - blocks.left[ahead, sums]
     span = float(total - before - after)
     slope = (blocks.terms[ahead, sums] - blocks.terms[here, sums]) / span
-    curvature = _LOG2_E / 8 * (before + after + 2.0) / ((before + 1.0) * (after + 1.0))
+    curvature = LOG2_E / 8 * (before + after + 2.0) / ((before + 1.0) * (after + 1.0))
     least = blocks.terms[here, sums] - tick * span * min(_CHORD_GAP, span * curvature)
     for column in range(n_classes):
         rise = slope * (blocks.left[ahead, column] - blocks.left[here, column])

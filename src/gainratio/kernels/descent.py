@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from numpy.typing import NDArray
 
 from gainratio.kernels.jit import inline_kernel, prefetch, unsigned
-from gainratio.kernels.layout import FIRST_LIST, Packing, Table, class_of, row_ahead, row_of
+from gainratio.kernels.layout import FIRST_LIST, Packing, RankTable, class_of, row_ahead, row_of
 from gainratio.kernels.routing import branch_for, test_at
 from gainratio.model.arrays import Floats, Ints, Longs
 from gainratio.model.tree import Tests
@@ -27,7 +27,7 @@ class Tally(NamedTuple):
 
 @inline_kernel
 def tally_cases(
-    tests: Tests, node: int, table: Table, words: Longs, weights: Longs, tally: Tally
+    tests: Tests, node: int, table: RankTable, words: Longs, weights: Longs, tally: Tally
 ) -> None:
     attribute, test, packing = tests.attribute[node], test_at(tests, node), table.packing
     line, ways = table.line[attribute], tally.way[: len(words)]

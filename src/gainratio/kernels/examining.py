@@ -15,9 +15,9 @@ from gainratio.kernels.jit import inline_kernel, kernel
 from gainratio.kernels.layout import (
     WEIGHTS,
     WORDS,
+    RankTable,
     Scratch,
     Settings,
-    Table,
     class_of,
     clear,
     row_of,
@@ -30,7 +30,7 @@ CELLS_PER_CASE = 4
 
 
 @inline_kernel
-def take_up(growth: Growth, table: Table, settings: Settings) -> None:
+def take_up(growth: Growth, table: RankTable, settings: Settings) -> None:
     """Make the top pending entry the node at hand."""
     state, entry = growth.state[0], growth.current[0]
     state["n_pending"] -= 1
@@ -63,7 +63,7 @@ def take_up(growth: Growth, table: Table, settings: Settings) -> None:
 @kernel
 def collect_offers(
     growth: Growth,
-    table: Table,
+    table: RankTable,
     settings: Settings,
     node: Node,
     scratch: Scratch,
@@ -102,12 +102,14 @@ def collect_offers(
 
 
 @inline_kernel
-def is_grouped(table: Table, settings: Settings, attribute: int) -> bool:
+def is_grouped(table: RankTable, settings: Settings, attribute: int) -> bool:
     return settings.grouping and not table.continuous[attribute] and table.n_values[attribute] > 2
 
 
 @inline_kernel
-def find_runs(growth: Growth, table: Table, node: Node, scratch: Scratch, attribute: int) -> int:
+def find_runs(
+    growth: Growth, table: RankTable, node: Node, scratch: Scratch, attribute: int
+) -> int:
     line, n_slots = table.line[attribute], table.n_values[attribute] + 1
     if table.listed[attribute]:
         words = line_of(growth, growth.current[0], line)
@@ -120,7 +122,7 @@ def find_runs(growth: Growth, table: Table, node: Node, scratch: Scratch, attrib
 
 
 @inline_kernel
-def _is_tabled(table: Table, node: Node, attribute: int) -> bool:
+def _is_tabled(table: RankTable, node: Node, attribute: int) -> bool:
     """Nodes only shrink, so an heir's tabled attributes were all tabled at its parent."""
     cells = (table.n_values[attribute] + 1) * len(node.class_counts)
     return not table.listed[attribute] and cells <= CELLS_PER_CASE * len(node.words)
@@ -128,7 +130,7 @@ def _is_tabled(table: Table, node: Node, attribute: int) -> bool:
 
 @inline_kernel
 def _fill_count_table(
-    growth: Growth, table: Table, node: Node, scratch: Scratch, first: int, stop: int
+    growth: Growth, table: RankTable, node: Node, scratch: Scratch, first: int, stop: int
 ) -> None:
     state = growth.state[0]
     inherits = state["heir"] == growth.current[0]["node"]

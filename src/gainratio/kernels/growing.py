@@ -3,7 +3,7 @@
 from gainratio.kernels.examining import collect_offers, take_up
 from gainratio.kernels.growth import Growth, node_at_hand, room_needed
 from gainratio.kernels.jit import EntryPoint, inline_kernel
-from gainratio.kernels.layout import Scratch, Settings, Table
+from gainratio.kernels.layout import RankTable, Scratch, Settings
 from gainratio.kernels.offers import average_gain, choose
 from gainratio.kernels.splitting import divide_cases, divide_lists, is_final, write_test
 from gainratio.model.tree import NONE
@@ -16,7 +16,7 @@ NODE_STEPS = 8
 @EntryPoint
 def grow(
     growth: Growth,
-    table: Table,
+    table: RankTable,
     settings: Settings,
     scratch: Scratch,
     stages: tuple[int, int],

@@ -7,7 +7,7 @@ import numpy as np
 from gainratio.kernels.counting import Node
 from gainratio.kernels.descent import Tally
 from gainratio.kernels.jit import inline_kernel, view_kernel
-from gainratio.kernels.layout import WEIGHTS, WORDS, Record, Records, Settings, Table
+from gainratio.kernels.layout import WEIGHTS, WORDS, RankTable, Record, Records, Settings
 from gainratio.kernels.measures import Scale
 from gainratio.kernels.partition import Plan
 from gainratio.model.arrays import Ints, Longs
@@ -94,7 +94,7 @@ def line_of(growth: Growth, entry: Record, line: int) -> Longs:
 
 
 @inline_kernel
-def node_at_hand(growth: Growth, table: Table, settings: Settings) -> Node:
+def node_at_hand(growth: Growth, table: RankTable, settings: Settings) -> Node:
     entry, state = growth.current[0], growth.state[0]
     return Node(
         line_of(growth, entry, WORDS),

@@ -36,7 +36,7 @@ class Packing(NamedTuple):
     rank_shift: int
 
 
-class Table(NamedTuple):
+class RankTable(NamedTuple):
     """The training cases, with every value replaced by its rank or code."""
 
     ranks: Ints

@@ -7,7 +7,7 @@ import numpy as np
 _CELL_BITS = 9
 _CELL_START = 1 + np.arange(1 << _CELL_BITS) / (1 << _CELL_BITS)
 _CELLS = np.stack((1 / _CELL_START, np.log2(_CELL_START)), axis=1)
-_LOG2_E = math.log2(math.e)
+LOG2_E = math.log2(math.e)
 
 
 def log2(x: float) -> float:
@@ -22,5 +22,5 @@ def inline_log2(x: float) -> float:
     mantissa = np.int64(bits & ((1 << 52) - 1) | (1023 << 52)).view(np.float64)
     r = mantissa * _CELLS[cell, 0] - 1
     square = r * r
-    series = r * _LOG2_E + square * (r * (_LOG2_E / 3) - _LOG2_E / 2 - square * (_LOG2_E / 4))
+    series = r * LOG2_E + square * (r * (LOG2_E / 3) - LOG2_E / 2 - square * (LOG2_E / 4))
     return float(((bits >> 52) & 2047) - 1023 + _CELLS[cell, 1] + series)

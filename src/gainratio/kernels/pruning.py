@@ -18,7 +18,7 @@ from gainratio.kernels.descent import (
 )
 from gainratio.kernels.estimates import Confidence, extra_errors
 from gainratio.kernels.jit import EntryPoint, inline_kernel, unsigned
-from gainratio.kernels.layout import Record, Records, Table
+from gainratio.kernels.layout import RankTable, Record, Records
 from gainratio.kernels.shaping import copy_test
 from gainratio.model.arrays import Flags, Ints, Longs
 from gainratio.model.tree import NONE, Tests
@@ -73,7 +73,7 @@ class Pruned(NamedTuple):
 
 
 class Pruner(NamedTuple):
-    table: Table
+    table: RankTable
     confidence: Confidence
     tick: float
     tie: int

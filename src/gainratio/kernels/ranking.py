@@ -25,7 +25,7 @@ def rank_few(values: Floats, slots: Slots, distinct: Floats, buckets: Ints, orde
             slots[row] = 0
             continue
         bits = np.float64(value).view(np.int64)
-        bucket = ((bits ^ (bits >> 32)) * _GOLDEN >> 44) & mask
+        bucket = int((bits ^ (bits >> 32)) * _GOLDEN >> 44) & mask
         found = buckets[unsigned(bucket)]
         while found and distinct[unsigned(found - 1)] != value:
             bucket = (bucket + 1) & mask

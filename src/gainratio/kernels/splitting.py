@@ -7,7 +7,7 @@ from gainratio.kernels.groups import group_values, write_groups
 from gainratio.kernels.growth import NEVER, WAVE, Growth, copy_entry, line_of
 from gainratio.kernels.halves import write_halves
 from gainratio.kernels.jit import inline_kernel, kernel
-from gainratio.kernels.layout import WEIGHTS, WORDS, Record, Scratch, Settings, Table
+from gainratio.kernels.layout import WEIGHTS, WORDS, RankTable, Record, Scratch, Settings
 from gainratio.kernels.partition import (
     DROPPED,
     MOVES,
@@ -36,7 +36,12 @@ def is_final(counts: Longs, depth: int, tolerated_errors: int, settings: Setting
 
 @kernel
 def write_test(
-    growth: Growth, table: Table, settings: Settings, node: Node, scratch: Scratch, attribute: int
+    growth: Growth,
+    table: RankTable,
+    settings: Settings,
+    node: Node,
+    scratch: Scratch,
+    attribute: int,
 ) -> None:
     state, tests, at = growth.state[0], growth.nodes.tests, growth.current[0]["node"]
     n_branches = table.n_values[attribute]
@@ -67,7 +72,7 @@ def write_test(
 
 @kernel
 def divide_cases(
-    growth: Growth, table: Table, settings: Settings, node: Node, cursor: Longs
+    growth: Growth, table: RankTable, settings: Settings, node: Node, cursor: Longs
 ) -> None:
     """Count the children's cases, and queue those children that need growing."""
     state, entry, family = growth.state[0], growth.current[0], growth.current[1]
@@ -104,7 +109,7 @@ def divide_cases(
 
 
 @kernel
-def divide_lists(growth: Growth, table: Table, scratch: Scratch, first: int, stop: int) -> None:
+def divide_lists(growth: Growth, table: RankTable, scratch: Scratch, first: int, stop: int) -> None:
     """Partition the sorted lists of a range of attributes. Threads may do different ranges."""
     entry, family, plan = growth.current[0], growth.current[1], growth.plan
     movers, moved = plan.movers[: growth.state[0]["n_movers"]], scratch.moved
@@ -117,7 +122,7 @@ def divide_lists(growth: Growth, table: Table, scratch: Scratch, first: int, sto
 
 
 @inline_kernel
-def hopeless_errors(spent_at: Longs, table: Table, settings: Settings) -> int:
+def hopeless_errors(spent_at: Longs, table: RankTable, settings: Settings) -> int:
     """A child with no more errors than this would collapse, whatever was grown below it."""
     if settings.id3 or settings.thorough:
         return 0

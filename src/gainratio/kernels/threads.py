@@ -60,3 +60,6 @@ class Workers:
             return list(pool.map(function, items))
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+ONE_THREAD = Workers(1)

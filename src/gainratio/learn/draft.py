@@ -56,7 +56,7 @@ class Draft:
             errors = self.counts.sum(axis=1) - self.counts[np.arange(self.size), self.label]
         return Tree(
             self.tests._replace(attribute=attribute, threshold=self.threshold_values),
-            self.counts * tick,
+            np.multiply(self.counts, tick, dtype=np.float64),
             self.label,
             np.where(attribute == NONE, errors * tick, 0.0),
             skips_empty=skips_empty,
@@ -98,6 +98,6 @@ def with_thresholds(draft: Draft, rank_above: Ints, workers: Workers) -> Draft:
         if has_zero and has_negative_zero(ranked.column(attribute)):
             values[nodes[values[nodes] == 0]] = -0.0
 
-    steps = np.count_nonzero(ranked.table.listed[attributes]) * ranked.cases.n_rows
+    steps = int(np.count_nonzero(ranked.table.listed[attributes])) * ranked.cases.n_rows
     workers.map(resolve, attributes.tolist(), steps)
     return replace(draft, tests=tests._replace(threshold=ranks), threshold_values=values)

@@ -11,7 +11,7 @@ import numpy as np
 from gainratio.kernels import growing
 from gainratio.kernels.crew import Crew
 from gainratio.kernels.growth import NEVER, Growth, Nodes, line_of, room_needed
-from gainratio.kernels.layout import Settings, Table
+from gainratio.kernels.layout import RankTable, Settings
 from gainratio.kernels.shaping import collapse
 from gainratio.kernels.splitting import COLLAPSE_SLACK
 from gainratio.kernels.threads import Workers
@@ -74,7 +74,7 @@ class Job:
     """What the threads that grow one tree share."""
 
     ranked: Ranked
-    table: Table
+    table: RankTable
     settings: Settings
     crew: Crew
     workers: Workers

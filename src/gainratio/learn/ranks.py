@@ -8,7 +8,7 @@ import numpy as np
 from gainratio.data.cases import Cases, Column
 from gainratio.errors import GainratioError
 from gainratio.kernels.jit import read_only
-from gainratio.kernels.layout import FIRST_LIST, WEIGHTS, WORDS, Packing, Slots, Table
+from gainratio.kernels.layout import FIRST_LIST, WEIGHTS, WORDS, Packing, RankTable, Slots
 from gainratio.kernels.ranking import (
     TOO_MANY,
     fill_slots,
@@ -73,7 +73,7 @@ class Ranked:
     cases: Cases
     attributes: list[int]
     """Each of the kernels' attributes' place in the schema."""
-    table: Table
+    table: RankTable
     arena: Longs
     """The root's lines, by line and then case."""
     ticks: Ticks
@@ -157,7 +157,7 @@ def rank(cases: Cases, workers: Workers, whole: Ticks | None = None) -> Ranked:
             keys[:] = np.sort(own.astype(np.int64) << packing.rank_shift | words)
 
     workers.map(sort, np.flatnonzero(listed).tolist(), ranks.size)
-    table = Table(
+    table = RankTable(
         ranks=ranks,
         slots=slots,
         n_values=n_values,

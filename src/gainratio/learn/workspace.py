@@ -10,7 +10,7 @@ from gainratio.kernels.cuts import SMALLEST_BLOCK
 from gainratio.kernels.descent import Tally
 from gainratio.kernels.groups import MOST_BLOCKS
 from gainratio.kernels.growth import ENTRY, NEVER, STATE, Growth, Nodes
-from gainratio.kernels.layout import Blocks, Merging, Runs, Scratch, Table
+from gainratio.kernels.layout import Blocks, Merging, RankTable, Runs, Scratch
 from gainratio.kernels.offers import OFFER
 from gainratio.kernels.partition import Plan
 from gainratio.learn.ranks import Ranked
@@ -31,7 +31,7 @@ def enlarged(array: NDArray[Any], needed: int, in_use: int) -> NDArray[Any]:
     return larger
 
 
-def most_ways(table: Table) -> int:
+def most_ways(table: RankTable) -> int:
     """A way for each branch of the widest test, and one for divided cases."""
     return int(table.n_values.max(initial=2, where=~table.continuous)) + 1
 
@@ -85,7 +85,7 @@ def new_growth(ranked: Ranked, home: Longs, n_cases: int, n_roots: int) -> Growt
     )
 
 
-def new_scratch(table: Table, n_cases: int, n_classes: int) -> Scratch:
+def new_scratch(table: RankTable, n_cases: int, n_classes: int) -> Scratch:
     n_slots = int(table.n_values.max(initial=0, where=~table.listed)) + 1
     n_runs = max(n_slots, most_ways(table))
     n_blocks = 2 * math.isqrt(n_cases) + SMALLEST_BLOCK
