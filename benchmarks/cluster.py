@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import Table
+from benchmarks.harness import Table, resident_bytes
 
 WORKERS, WORKER_BYTES = 2, 800_000_000
 PART_ROWS = 200_000
@@ -49,8 +49,7 @@ def write_part(folder: str, seed: int) -> int:
 
 def usage() -> tuple[float, float]:
     """This process's peak resident bytes and its CPU seconds."""
-    status = Path("/proc/self/status").read_text()  # ru_maxrss would include the parent's peak
-    return int(status.split("VmHWM:")[1].split()[0]) * 1024, time.process_time()
+    return resident_bytes()[1], time.process_time()
 
 
 def fit(frame) -> tuple[float, object]:

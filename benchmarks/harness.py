@@ -12,8 +12,7 @@ from pathlib import Path
 MOST_REPEATS = 7
 PATIENCE = 2.0
 """A job is repeated until this many seconds have gone into it."""
-PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
-"""The bytes in a unit of `ru_maxrss`."""
+_PEAK_UNIT = 1 if sys.platform == "darwin" else 1024
 # A child's peak starts at its parent's, so a small process stands between us and the command.
 _PEAK = """
 import resource, subprocess, sys
@@ -45,7 +44,13 @@ def best_of(timed: Callable[[], float], repeats: int = MOST_REPEATS) -> float:
 def command_megabytes(arguments: list[str], folder: Path | None = None) -> float:
     """The peak memory of a whole `gainratio` process."""
     command = [sys.executable, "-c", _PEAK, sys.executable, "-m", "gainratio", *arguments]
-    return int(subprocess.check_output(command, cwd=folder)) * PEAK_UNIT / 1e6
+    return int(subprocess.check_output(command, cwd=folder)) * _PEAK_UNIT / 1e6
+
+
+def resident_bytes() -> tuple[int, int]:
+    """This process's memory now and at its peak, on Linux. `ru_maxrss` includes the parent's."""
+    status = Path("/proc/self/status").read_text()
+    return tuple(1024 * int(status.split(name)[1].split()[0]) for name in ("VmRSS:", "VmHWM:"))
 
 
 def geometric_mean(values: Iterable[float]) -> float:

@@ -1,13 +1,12 @@
 """How a fit scales with threads and with rows."""
 
 import multiprocessing
-import resource
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks import tables
 from benchmarks.fitting import LARGE, fit_seconds
-from benchmarks.harness import PEAK_UNIT, Table, geometric_mean
+from benchmarks.harness import Table, geometric_mean, resident_bytes
 from gainratio import C45Classifier
 
 ROWS = (1_000_000, 10_000_000)
@@ -29,17 +28,24 @@ def threads() -> Table:
 
 
 def rows() -> Table:
-    columns = ["Rows", "Seconds", "Times the first", "Peak memory, GB", "Times the table"]
+    columns = ["Rows", "Seconds", "Times the first", "Peak GB", "In tables", "Added by the fit"]
     table = Table("Rows x 20 floats", columns)
-    table.note = "Peak memory is that of the whole process, the table itself included."
+    table.note = (
+        "The peak is that of the whole process, with the libraries and the table itself. "
+        "The last two columns count in the table's size as float64."
+    )
     for size in ROWS:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
-            taken, peak = fresh.submit(_seconds_and_bytes, size).result()
-        first = table.rows[0][1] if table.rows else taken
-        table.rows.append([size, taken, taken / first, peak / 1e9, peak / (size * 20 * 8)])
+            taken, before, peak = fresh.submit(_seconds_and_bytes, size).result()
+        first, unit = table.rows[0][1] if table.rows else taken, size * 20 * 8
+        table.rows.append(
+            [size, taken, taken / first, peak / 1e9, peak / unit, (peak - before) / unit]
+        )
     return table
 
 
-def _seconds_and_bytes(size: int) -> tuple[float, int]:
-    taken = fit_seconds(C45Classifier(), *tables.load("floats", size))
-    return taken, PEAK_UNIT * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+def _seconds_and_bytes(size: int) -> tuple[float, int, int]:
+    C45Classifier().fit(*tables.load("floats", 20_000))  # loads the kernels
+    given = tables.load("floats", size)
+    before = resident_bytes()[0]
+    return fit_seconds(C45Classifier(), *given), before, resident_bytes()[1]
