@@ -4,9 +4,10 @@ import hashlib
 import os
 import re
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
 import numba
@@ -34,20 +35,41 @@ def compile_entry(function: Callable[..., Any]) -> Any:
     dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
     _Notice.dispatchers.append(dispatcher)
     root = os.environ.get("GAINRATIO_CACHE_DIR") or user_cache_path("gainratio")
-    users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(Path(root, _source_hash(function.__module__)))
+    users_folder, source_hash = numba.config.CACHE_DIR, _source_hash(function.__module__)
+    numba.config.CACHE_DIR = str(Path(root, source_hash))
     with suppress(RuntimeError):  # no writable folder: compile in each process
-        dispatcher._cache = _Cache(function)
+        dispatcher._cache = _Cache(function, source_hash)
     numba.config.CACHE_DIR = users_folder
     return dispatcher
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Callable[..., Any], source_hash: str) -> None:
+        super().__init__(function)
+        self._source_hash = source_hash
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """If our folder cannot be written, Numba takes one of its own, which no hash names."""
+        return super()._index_key(signature, codegen), self._source_hash
+
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba's own first imports all that compiling needs, a third of a command's start-up."""
         rtsys.initialize(context)
-        with self._guard_against_spurious_io_errors():
+        with self._emptied_on_failure():
             return self._load_overload(signature, context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with self._emptied_on_failure():
+            self._save_overload(signature, compiled)
+
+    @contextmanager
+    def _emptied_on_failure(self) -> Iterator[None]:
+        """A full disk, or a file that is unreadable or cut short, must cost only a compilation."""
+        try:
+            yield
+        except (OSError, EOFError, UnpicklingError):
+            with suppress(OSError):
+                self.flush()
 
 
 def _source_hash(module: str) -> str:
