@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gainratio import C45Classifier, GainratioError, ID3Classifier
+from gainratio import C45Classifier, GainratioError, ID3Classifier, load
 
 
 def noisy(n_rows, seed, gaps=0.0):
@@ -159,3 +159,16 @@ assert learn() == interpreted
 def test_weights_beyond_the_limits_are_refused():
     with pytest.raises(GainratioError, match="the limits are"):
         C45Classifier().fit([[0], [1]], [0, 1], [1e20, 1e20])
+
+
+@pytest.mark.parametrize(
+    "learner", [ID3Classifier(), C45Classifier(pruning=None), ID3Classifier(window=20, trials=3)]
+)
+def test_light_divided_cases_beside_a_heavy_one_make_a_sound_model(learner, tmp_path):
+    frame, labels = noisy(80, 0, gaps=0.3)
+    frame.loc[0, "x"] = 100
+    model = learner.fit(frame, labels, sample_weight=[1e14, *[1] * 79])
+    answers = model.predict_proba(frame)
+    np.testing.assert_allclose(answers.sum(axis=1), 1, rtol=1e-12)
+    model.save(tmp_path / "model.json")
+    assert np.array_equal(load(tmp_path / "model.json").predict_proba(frame), answers)

@@ -159,7 +159,7 @@ def _read_model(record: Record) -> Model:
     errors = amounts([point.get("error") for point in curve], "error").tolist()
     return Model(
         schema,
-        _read_predictor(schema, record),
+        _read_predictor(schema, record, float(class_weights.sum())),
         _read_options(field(record, "options", dict, default={})),
         tuple(class_weights.tolist()),
         None if costs is None else np.array(costs),
@@ -178,18 +178,19 @@ def _read_options(record: Record) -> Options:
     return Options(**record)
 
 
-def _read_predictor(schema: Schema, record: Record) -> Predictor:
+def _read_predictor(schema: Schema, record: Record, training_weight: float) -> Predictor:
     kinds = record.keys() & {"tree", "rule_set", "ensemble"}
     require(len(kinds) == 1, "it must hold one of 'tree', 'rule_set' and 'ensemble'")
     if "tree" in kinds:
-        return read_tree(schema, field(record, "tree", dict))
+        return read_tree(schema, field(record, "tree", dict), training_weight)
     if "rule_set" in kinds:
         has_costs = record.get("costs") is not None
         return read_rules(schema, field(record, "rule_set", dict), has_costs=has_costs)
     members = items(record, "ensemble", dict)
     votes = amounts([field(member, "vote", *NUMBER) for member in members], "vote")
     require(math.isclose(votes.sum(), 1, rel_tol=1e-6), "the votes do not sum to 1")
-    return Ensemble(tuple(read_tree(schema, member) for member in members), tuple(votes.tolist()))
+    trees = tuple(read_tree(schema, member, training_weight) for member in members)
+    return Ensemble(trees, tuple(votes.tolist()))
 
 
 def _read_matrix(record: Record, key: str, n_classes: int) -> Matrix:

@@ -59,7 +59,7 @@ def tree_record(schema: Schema, tree: Tree) -> Block:
     return Block(soft=tree.soft_bounds is not None, skips_empty=tree.skips_empty, nodes=nodes)
 
 
-def read_tree(schema: Schema, record: Record) -> Tree:
+def read_tree(schema: Schema, record: Record, training_weight: float) -> Tree:
     nodes = items(record, "nodes", dict)
     require(nodes, "a tree has no nodes")
     in_order = whole_numbers(_each(nodes, "node"), "node") == np.arange(len(nodes))
@@ -75,7 +75,7 @@ def read_tree(schema: Schema, record: Record) -> Tree:
     )
     _check_shape(tree.tests)
     _check_thresholds(schema, tree)
-    _check_weights(tree)
+    _check_weights(tree, training_weight)
     return tree
 
 
@@ -148,15 +148,16 @@ def _check_thresholds(schema: Schema, tree: Tree) -> None:
         _require_all(around | hard, "has soft bounds that are not around its threshold")
 
 
-def _check_weights(tree: Tree) -> None:
+def _check_weights(tree: Tree, training_weight: float) -> None:
     leaf, weight = tree.tests.attribute == NONE, tree.weight
     require(weight[0] > 0, "a tree has no cases")
     _require_all(leaf | (weight > 0), "is a test without cases")
-    below = np.bincount(tree.parent[1:], weight[1:], tree.size)
-    adds_up = abs(below - weight) <= WEIGHT_SLACK * weight
+    # Divided cases are rounded to a unit that follows from all the weight, however light a node.
+    slack = WEIGHT_SLACK * np.maximum(weight, WEIGHT_SLACK * training_weight)
+    adds_up = (tree.weight_below > 0) & (abs(tree.weight_below - weight) <= slack)
     _require_all(leaf | adds_up, "has branches whose cases do not add up to its own")
     # Predictions come from the counts, so another class would be printed and never predicted.
     behind = tree.counts.max(axis=1) - tree.counts[np.arange(tree.size), tree.label]
-    is_led = behind <= WEIGHT_SLACK * weight + 2 * weight_tie(weight[0])
+    is_led = behind <= WEIGHT_SLACK * weight + 2 * weight_tie(training_weight)
     _require_all(~leaf | is_led, "has a class that is not the one with most of its 'counts'")
     _require_all(np.isfinite(tree.errors) & (tree.errors >= -WEIGHT_SLACK), "has impossible errors")

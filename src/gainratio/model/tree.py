@@ -90,9 +90,14 @@ class Tree:
         return len(self.levels) - 1
 
     @cached_property
+    def weight_below(self) -> Floats:
+        """The weight of each node's branches: its own, but for the rounding of divided cases."""
+        return np.bincount(self.parent[1:], self.weight[1:], self.size).astype(np.float64)
+
+    @cached_property
     def share(self) -> Floats:
         """Each node's part of its parent's weight."""
-        return np.concatenate(([1.0], self.weight[1:] / self.weight[self.parent[1:]]))
+        return np.concatenate(([1.0], self.weight[1:] / self.weight_below[self.parent[1:]]))
 
     @cached_property
     def distribution(self) -> Floats:
