@@ -107,6 +107,7 @@ def test_validation_rows_are_judged_by_their_cost():
     [
         ({("ill", "healthy"): 2}, "name the class 'ill', but the classes are healthy, sick"),
         ({("sick", "healthy"): -1}, "a cost must be a number from 0"),
+        ({("sick", "healthy"): 8e-12, ("healthy", "sick"): 1e-12}, "8e-12 is too small"),
         ({("sick", "healthy"): np.nan}, "not nan"),
         ({("sick", "healthy"): "5"}, "not '5'"),
         ({"sick": 5}, r"\(true class, predicted class\): cost"),

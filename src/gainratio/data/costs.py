@@ -14,6 +14,8 @@ from gainratio.model.schema import Label, Schema
 from gainratio.model.wording import label_text
 
 HIGHEST_COST = 1e15
+LOWEST_COST = 1e-6
+"""Other than 0. Expected costs within `TIE` count as equal, so tinier ones could not decide."""
 
 
 def cost_matrix(schema: Schema, costs: Mapping[tuple[Any, Any], float] | None) -> Floats | None:
@@ -51,4 +53,9 @@ def class_code(schema: Schema, name: Any) -> int:
 def checked_cost(cost: Any) -> float:
     if not (isinstance(cost, Real) and 0 <= float(cost) <= HIGHEST_COST):
         raise GainratioError(f"a cost must be a number from 0 to {HIGHEST_COST:g}, not {cost!r}")
+    if 0 < float(cost) < LOWEST_COST:
+        raise GainratioError(
+            f"a cost of {cost} is too small to count: give 0, or use a unit that makes it at least "
+            f"{LOWEST_COST:g}"
+        )
     return float(cost)
