@@ -15,7 +15,8 @@ from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.kernels import growing
 from gainratio.kernels.crew import Crew
 from gainratio.kernels.cuts import cut_cost
-from gainratio.kernels.flowing import ENTERED, HELD, find_ways
+from gainratio.kernels.descent import find_ways
+from gainratio.kernels.flowing import ENTERED, HELD
 from gainratio.kernels.growth import NEVER
 from gainratio.kernels.jit import read_only
 from gainratio.kernels.layout import Records

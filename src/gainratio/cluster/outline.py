@@ -13,6 +13,7 @@ import numpy as np
 
 from gainratio.cluster.blocks import Block, Facts
 from gainratio.kernels import flowing
+from gainratio.kernels.descent import find_ways
 from gainratio.kernels.flowing import Flow
 from gainratio.kernels.jit import read_only
 from gainratio.learn.draft import Draft, tidy
@@ -142,7 +143,7 @@ def _reached(tests: Tests, ranked: Ranked) -> tuple[Ints, Tests]:
 def descend(block: Block, routes: Routes, facts: Facts) -> Iterator[tuple[int, Longs, Longs]]:
     """Each wanted node's place, with the rows that reach it and their weights there."""
     tests, steps = routes.tests, len(block.ticks) * len(routes.goal)
-    find_ways, take_parts = flowing.find_ways.for_steps(steps), flowing.take_parts.for_steps(steps)
+    find, take_parts = find_ways.for_steps(steps), flowing.take_parts.for_steps(steps)
     nothing = np.empty(0, np.int64)
     stack = [(0, np.arange(len(block.ticks)), block.ticks, nothing, nothing)]
     while stack:
@@ -157,7 +158,7 @@ def descend(block: Block, routes: Routes, facts: Facts) -> Iterator[tuple[int, L
         first, n_branches = int(tests.first_child[node]), int(tests.n_branches[node])
         ways = np.empty(len(rows), np.int32)
         values = block.values(int(tests.attribute[node]), rows, facts)
-        find_ways(writable(tests), node, read_only(values), ways)
+        find(writable(tests), node, read_only(values), ways)
         own, *by_branch = places_by_key(ways, n_branches + 1)
         divided, whole = rows[own], weights[own]
         for child, own in enumerate(by_branch, first):

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from gainratio.kernels.jit import inline_kernel, prefetch, unsigned
+from gainratio.kernels.jit import EntryPoint, inline_kernel, prefetch, unsigned
 from gainratio.kernels.layout import FIRST_LIST, Packing, RankTable, class_of, row_ahead, row_of
-from gainratio.kernels.routing import branch_for, test_at
+from gainratio.kernels.routing import branch_for, branch_of, test_at
 from gainratio.model.arrays import Floats, Ints, Longs
 from gainratio.model.tree import Tests
 
@@ -23,6 +23,13 @@ class Tally(NamedTuple):
     counts: Longs
     """By way, then class."""
     share: Floats
+
+
+@EntryPoint
+def find_ways(tests: Tests, node: int, values: Floats, ways: Ints) -> None:
+    """For values, not ranks."""
+    for case in range(len(values)):
+        ways[case] = branch_of(tests, node, values[case]) + 1
 
 
 @inline_kernel
@@ -76,7 +83,7 @@ def share_out(n_branches: int, tally: Tally) -> None:
 @inline_kernel
 def part_of(weight: int, share: float) -> int:
     """At least one tick: however small a case has become, its value still makes cuts."""
-    return max(1, int(weight * share + 0.5))
+    return max(1, int(weight * share + 0.5)) if share < 1 else weight
 
 
 @inline_kernel

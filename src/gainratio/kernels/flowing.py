@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from gainratio.kernels.descent import DIVIDED, Tally, part_of, share_out
-from gainratio.kernels.jit import EntryPoint, inline_kernel
+from gainratio.kernels.jit import EntryPoint
 from gainratio.kernels.pruning import Pruner, leaf_estimate
 from gainratio.kernels.routing import branch_of
 from gainratio.model.arrays import Flags, Floats, Ints, Longs
@@ -29,20 +29,9 @@ class Flow(NamedTuple):
 
 
 @EntryPoint
-def find_ways(tests: Tests, node: int, values: Floats, ways: Ints) -> None:
-    for case in range(len(values)):
-        ways[case] = branch_of(tests, node, values[case]) + 1
-
-
-@EntryPoint
 def take_parts(weights: Longs, share: float, parts: Longs) -> None:
     for case in range(len(weights)):
-        parts[case] = _part(weights[case], share)
-
-
-@inline_kernel
-def _part(weight: int, share: float) -> int:
-    return part_of(weight, share) if share < 1 else weight
+        parts[case] = part_of(weights[case], share)
 
 
 @EntryPoint
@@ -75,7 +64,7 @@ def count_flow(
                 met[node, HELD, n_classes] += 1
                 for child in range(first, first + tests.n_branches[node]):
                     if tests.attribute[child] != NONE and share[child] > 0:
-                        stack[top, 0], stack[top, 1] = child, _part(weight, share[child])
+                        stack[top, 0], stack[top, 1] = child, part_of(weight, share[child])
                         top += 1
                 break
 

@@ -51,7 +51,7 @@ def keep_cases(
         ways[unsigned(changed)] = way
         changed += 1 if way != staying else 0
         words[unsigned(kept)] = word
-        weights[unsigned(kept)] = part_of(weight, share) if way == DIVIDED and share < 1 else weight
+        weights[unsigned(kept)] = part_of(weight, share) if way == DIVIDED else weight
         kept += int(plan.fate[unsigned(way)]) & STAYS
     return changed
 

@@ -138,7 +138,7 @@ def _gather(work: Pruning, job: Record) -> None:
     _copy(work.words[job["shared_start"] :], words[size : size + n_shared])
     whole, parts, share = work.weights[job["shared_start"] :], weights[size:], job["share"]
     for case in range(n_shared):
-        parts[case] = part_of(whole[case], share) if share < 1 else whole[case]
+        parts[case] = part_of(whole[case], share)
     job["start"], job["size"], job["shared_size"] = top, size + n_shared, 0
     job["top"] = top + size + n_shared
 

@@ -3,15 +3,7 @@
 import math
 
 from gainratio.kernels.jit import EntryPoint, inline_kernel
-from gainratio.kernels.routing import branch_of
-from gainratio.model.arrays import Floats, Ints
-from gainratio.model.tree import Tests
-
-
-@EntryPoint
-def find_branches(tests: Tests, node: int, values: Floats, branches: Ints) -> None:
-    for case in range(len(values)):
-        branches[case] = branch_of(tests, node, values[case])
+from gainratio.model.arrays import Floats
 
 
 @EntryPoint

@@ -7,7 +7,9 @@ import numpy as np
 from gainratio.data.cases import Cases
 from gainratio.infer.predict import decide
 from gainratio.infer.routes import STEPS_PER_ROW, add_subtree_answers, router_for
-from gainratio.kernels.softening import find_bounds, find_branches
+from gainratio.kernels.descent import find_ways
+from gainratio.kernels.jit import read_only
+from gainratio.kernels.softening import find_bounds
 from gainratio.kernels.threads import Workers
 from gainratio.model.arrays import Floats, Ints
 from gainratio.model.ties import weight_tie
@@ -45,8 +47,9 @@ def soften(tree: Tree, cases: Cases, workers: Workers) -> Tree:
 
     def soften_node(job: tuple[int, Ints]) -> list[tuple[int, Ints]]:
         node, rows = job
-        tested, branches = values[lines[node]][rows], np.empty(len(rows), np.int32)
-        find_branches.for_steps(steps)(tests, node, tested, branches)
+        tested, ways = values[lines[node]][rows], np.empty(len(rows), np.int32)
+        find_ways.for_steps(steps)(tests, node, read_only(tested), ways)
+        branches = ways - 1
         if np.isfinite(tests.threshold[node]):
             bound(node, rows, tested, branches)
         order = branches.argsort(kind="stable")
