@@ -6,7 +6,7 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from gainratio.kernels.threads import usable_cores
+from gainratio._runtime.threads import usable_cores
 
 SUPPORT = {"__init__", "__main__", "harness", "peers", "plot", "tables"}
 PACKAGES = ("gainratio", "numba", "numpy", "pandas", "polars", "scikit-learn", "ydf")

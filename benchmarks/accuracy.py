@@ -11,13 +11,13 @@ from sklearn.model_selection import StratifiedKFold
 from benchmarks.harness import Table, geometric_mean
 from benchmarks.peers import run_r
 from benchmarks.tables import SHARED, load
+from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.data.costs import cost_matrix
-from gainratio.infer.predict import decide, probabilities
-from gainratio.io.c45_files import read_cases
-from gainratio.kernels.threads import Workers
+from gainratio.io.formats.c45 import read_cases
 from gainratio.learn.train import train
 from gainratio.model.options import Options
+from gainratio.predict.probabilities import decide, probabilities
 
 LEARNERS = {
     "C4.5 tree": "c45",

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 import polars as pl
+from tests.deploy.engines import DATABASES, POSTGRES
 
 import gainratio
 from benchmarks.harness import Table, seconds
 from benchmarks.tables import load
-from tests.deploy.engines import DATABASES, POSTGRES
 
 ROWS = 100_000
 MODELS = (

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import MOST_REPEATS, PATIENCE, seconds
-from gainratio.kernels.threads import usable_cores
+from gainratio._runtime.threads import usable_cores
 
 RSCRIPT = os.environ.get("GAINRATIO_RSCRIPT") or shutil.which("Rscript")
 """An R that has the C50 package."""

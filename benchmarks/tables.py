@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from gainratio.io.c45_files import read_cases
+from gainratio.io.formats.c45 import read_cases
 
 SHARED = Path(os.environ.get("GAINRATIO_SHARED", Path(__file__).parents[2] / "shared"))
 GENERATED_ROWS = 200_000

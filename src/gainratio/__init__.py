@@ -6,14 +6,16 @@ from gainratio.version import __version__
 # Each name is imported when first used: scikit-learn alone takes seconds, and no command needs it.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gainratio.estimators.boosted import BoostedC45Classifier
-    from gainratio.estimators.compact import CompactTreeClassifier
     from gainratio.estimators.loading import load
     from gainratio.estimators.rules import C45RulesClassifier
-    from gainratio.estimators.trees import C45Classifier, ID3Classifier
-    from gainratio.estimators.working import steps
-    from gainratio.infer.consult import Consultation
-    from gainratio.io.read_table import read_table
+    from gainratio.estimators.steps import steps
+    from gainratio.estimators.trees import (
+        BoostedC45Classifier,
+        C45Classifier,
+        CompactTreeClassifier,
+        ID3Classifier,
+    )
+    from gainratio.io.read import read_table
     from gainratio.measures import (
         conditional_entropy,
         entropy,
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
         information_gain,
         split_information,
     )
+    from gainratio.predict.consult import Consultation
 
 __all__ = [
     "BoostedC45Classifier",
@@ -43,20 +46,20 @@ __all__ = [
 ]
 
 _HOMES = {
-    "BoostedC45Classifier": "estimators.boosted",
+    "BoostedC45Classifier": "estimators.trees",
     "C45Classifier": "estimators.trees",
     "C45RulesClassifier": "estimators.rules",
-    "CompactTreeClassifier": "estimators.compact",
-    "Consultation": "infer.consult",
+    "CompactTreeClassifier": "estimators.trees",
+    "Consultation": "predict.consult",
     "ID3Classifier": "estimators.trees",
     "conditional_entropy": "measures",
     "entropy": "measures",
     "gain_ratio": "measures",
     "information_gain": "measures",
     "load": "estimators.loading",
-    "read_table": "io.read_table",
+    "read_table": "io.read",
     "split_information": "measures",
-    "steps": "estimators.working",
+    "steps": "estimators.steps",
 }
 
 if not TYPE_CHECKING:  # a type checker would take any misspelt name for one that this provides

@@ -16,8 +16,8 @@ from gainratio.data.columns import as_coded
 from gainratio.data.tables import read_column
 from gainratio.data.weights import case_weights
 from gainratio.errors import GainratioError
-from gainratio.kernels.measures import info
-from gainratio.model.arrays import Floats, Longs
+from gainratio.model.information import info
+from gainratio.model.numeric import Floats, Longs
 
 _ROUNDING = 1e-12
 _NAMES_OF_COUNTS = (None, "", "count", "proportion", "len")

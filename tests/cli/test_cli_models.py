@@ -16,7 +16,7 @@ from sklearn.metrics import get_scorer
 
 from gainratio import load, read_table
 from gainratio.io.model_file import load_model, save_model
-from gainratio.model.ensemble import Ensemble
+from gainratio.model.fitted import Ensemble
 
 
 def table_of(result):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from gainratio._runtime.threads import Workers
 from gainratio.classic.command import (
     CONFIDENCE,
     FILE_STEM,
@@ -18,18 +19,17 @@ from gainratio.classic.tables import confusion_text, evaluation_heading, read_li
 from gainratio.data.cases import Cases
 from gainratio.errors import GainratioError
 from gainratio.export.text import class_text, rule_text
-from gainratio.infer.evaluation import Evaluation
-from gainratio.io.c45_files import read_cases
+from gainratio.io.formats.c45 import read_cases
 from gainratio.io.model_file import load_models, save_model
-from gainratio.kernels.threads import Workers
-from gainratio.learn.rules.induction import Induction
+from gainratio.learn.rules import Induction
+from gainratio.learn.rules.evaluation import Hearing
 from gainratio.learn.rules.selection import Selection
 from gainratio.learn.rules.table import RuleTable
-from gainratio.learn.rules.verdicts import Hearing
 from gainratio.model.fitted import Model
 from gainratio.model.options import Options
 from gainratio.model.schema import Schema
 from gainratio.model.tree import Tree
+from gainratio.predict.evaluation import Evaluation
 
 C45RULES = Command(
     "c4.5rules",

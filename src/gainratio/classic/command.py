@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gainratio.version import __version__
-from gainratio.workflow.ending import UsageError, exit_status
+from gainratio.workflow.exit_codes import UsageError, exit_status
 
 DEFAULT_STEM = "DF"
 

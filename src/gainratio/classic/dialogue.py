@@ -5,15 +5,15 @@ from pathlib import Path
 
 from gainratio.errors import GainratioError
 from gainratio.export.text import model_text, part_text, printable
-from gainratio.infer.consult import Consultation, Question
-from gainratio.infer.consult_answers import Answer, answer_text, is_value, read_answer
-from gainratio.infer.consult_decision import Decision, Outcome
 from gainratio.io.model_file import load_model
 from gainratio.model.fitted import Model
+from gainratio.model.numeric import TIE
 from gainratio.model.rules import RuleSet
-from gainratio.model.ties import TIE
 from gainratio.model.tree import Tree
 from gainratio.model.wording import label_text
+from gainratio.predict.consult import Consultation, Question
+from gainratio.predict.consult.answers import Answer, answer_text, is_value, read_answer
+from gainratio.predict.consult.flows import Decision, Outcome
 
 FUZZ = 0.01
 """A certainty or a gap between bounds that is too small to show."""

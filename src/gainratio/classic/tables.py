@@ -4,7 +4,7 @@ from string import ascii_lowercase
 
 from gainratio.data.cases import Cases
 from gainratio.export.text import class_text
-from gainratio.model.arrays import Floats
+from gainratio.model.numeric import Floats
 from gainratio.model.schema import Schema
 
 MOST_CLASSES = 21

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from gainratio._runtime.threads import Workers
 from gainratio.classic.command import Given
 from gainratio.classic.tables import confusion_text, evaluation_heading, read_line
 from gainratio.data.cases import Cases
 from gainratio.export.text import bound_text, printable, tree_text
-from gainratio.infer.evaluation import Evaluation, evaluate
-from gainratio.io.c45_files import read_cases
+from gainratio.io.formats.c45 import read_cases
 from gainratio.io.model_file import save_model, save_models
-from gainratio.kernels.threads import Workers
 from gainratio.learn.trees import Trial, Trials, learn_trees
 from gainratio.model.fitted import Model
 from gainratio.model.options import Options
 from gainratio.model.schema import Schema
 from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import value_text
+from gainratio.predict.evaluation import Evaluation, evaluate
 
 CYCLES_HEADING = """\
 Cycle   Tree    -----Cases----    -----------------Errors-----------------
@@ -84,8 +84,8 @@ def _hardened(tree: Tree) -> Tree:
 
 
 def _working(cases: Cases, options: Options, workers: Workers) -> str:
-    from gainratio.export.working import working_text
-    from gainratio.learn.steps import trace
+    from gainratio.export.trace import working_text
+    from gainratio.learn.trace import trace
 
     title = (
         "The working, for a tree grown without windowing" if options.windowing else "The working"

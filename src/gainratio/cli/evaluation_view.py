@@ -8,10 +8,10 @@ import numpy as np
 
 from gainratio.cli.terminal import BOLD, DIM, GREEN, Cell, Line, Span, fits, table
 from gainratio.export.phrases import class_names, listed, percent, score
-from gainratio.infer.evaluation import Evaluation
 from gainratio.model.fitted import CrossValidation
 from gainratio.model.schema import Kind, Schema
 from gainratio.model.wording import amount
+from gainratio.predict.evaluation import Evaluation
 
 if TYPE_CHECKING:
     from gainratio.workflow.cross_validation import Folds

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gainratio.cli.parser import keyword
 from gainratio.errors import GainratioError
-from gainratio.workflow.ending import UsageError
+from gainratio.workflow.exit_codes import UsageError
 
 if TYPE_CHECKING:
     from gainratio.model.options import Options

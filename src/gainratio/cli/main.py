@@ -8,7 +8,7 @@ from importlib import import_module
 from gainratio.cli.commands import parse
 from gainratio.cli.terminal import complain, notify
 from gainratio.errors import GainratioWarning
-from gainratio.workflow.ending import exit_status
+from gainratio.workflow.exit_codes import exit_status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

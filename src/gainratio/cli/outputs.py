@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from gainratio.errors import GainratioError
-from gainratio.workflow.ending import UsageError
+from gainratio.workflow.exit_codes import UsageError
 
 _COMPANIONS = (".names", ".data", ".test", ".cases", ".costs")
 _FORMATS = (

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from gainratio.kernels.threads import Workers
+from gainratio._runtime.threads import Workers
 
 PATIENCE_SECONDS = 0.5
 """Work that ends sooner shows no bar, and so does not pay for loading Rich."""

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from gainratio.errors import GainratioError
-from gainratio.workflow.ending import UsageError
+from gainratio.workflow.exit_codes import UsageError
 
 _TEXT_FILE_FLAGS = ("sheet", "header_row", "separator", "encoding")
 

@@ -18,7 +18,7 @@ from gainratio.cli.terminal import (
     page_width,
     table,
 )
-from gainratio.data.overview import Overview
+from gainratio.data.cases import Overview
 from gainratio.export.phrases import class_names, file_name, listed, percent
 from gainratio.model.schema import Kind
 from gainratio.model.wording import amount, counted, label_text, value_text

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pandas.util import hash_array
 
-from gainratio.data.attributes import ID_NOTE, UnsuitableTarget
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import looks_like_id
 from gainratio.data.cells import plain
 from gainratio.data.columns import Coded, Raw
+from gainratio.data.infer import ID_NOTE, UnsuitableTarget
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Attribute
 

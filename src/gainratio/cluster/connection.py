@@ -12,10 +12,10 @@ from dask.base import get_scheduler
 from distributed import Client, KilledWorker, LocalCluster
 from distributed.system import MEMORY_LIMIT
 
+from gainratio._runtime.threads import usable_cores
 from gainratio.cluster.blocks import HANDOFFS_PER_BLOCK
-from gainratio.data.overview import Overview
+from gainratio.data.cases import Overview
 from gainratio.errors import GainratioError
-from gainratio.kernels.threads import usable_cores
 
 LOCAL = "local"
 HANDOFF_SETTING = "gainratio.handoff-rows"

@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainratio.cluster.blocks import Block, Facts, Store
+from gainratio.cluster.kernels import add_cases, measure_cuts
 from gainratio.cluster.outline import Routes, descend, places_by_key
 from gainratio.cluster.tasks import batches, each, exchanged, merged
-from gainratio.kernels.cuts import SLACK, least_side
-from gainratio.kernels.measures import Scale
-from gainratio.kernels.summing import add_cases, measure_cuts
-from gainratio.model.arrays import Floats, Ints, Longs
+from gainratio.learn.tree.splits.cuts import SLACK, least_side
+from gainratio.model.information import Scale
+from gainratio.model.numeric import Floats, Ints, Longs
 
 VALUES_PER_SORTED_CASE = 3
 """Sorting takes about as much memory for a case as the local engine takes for this many values."""

@@ -18,11 +18,11 @@ from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.data.columns import Coded, as_coded
 from gainratio.errors import GainratioError
 from gainratio.io import labelled
-from gainratio.io.by_schema import SchemaReader
+from gainratio.io.inference.by_schema import SchemaReader
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
 from gainratio.io.table import Table
-from gainratio.model.arrays import Floats
+from gainratio.model.numeric import Floats
 from gainratio.model.schema import Schema
 
 _TEXT = (pl.String, pl.Categorical, pl.Enum)

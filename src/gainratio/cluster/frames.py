@@ -19,8 +19,7 @@ from gainratio.data.cases import Cases
 from gainratio.data.columns import as_coded, length, take
 from gainratio.data.continuous import as_floats
 from gainratio.data.encode import about, encode_cases, training_cases
-from gainratio.data.matching import chosen_places
-from gainratio.data.tables import Table, as_table, default_name, read_column
+from gainratio.data.tables import Table, as_table, chosen_places, default_name, read_column
 from gainratio.data.weights import case_weights
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Kind, Schema

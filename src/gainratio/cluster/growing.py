@@ -7,20 +7,23 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainratio._runtime.jit import read_only
+from gainratio._runtime.threads import ONE_THREAD, Crew
 from gainratio.cluster.blocks import Facts, Store
 from gainratio.cluster.counting import Counted, Runs, count_nodes, table_cells
+from gainratio.cluster.kernels import ENTERED, HELD
 from gainratio.cluster.outline import Outline
 from gainratio.cluster.tasks import batches
 from gainratio.data.cases import UNKNOWN_CODE, Cases
-from gainratio.kernels import growing
-from gainratio.kernels.crew import Crew
-from gainratio.kernels.cuts import cut_cost
-from gainratio.kernels.descent import find_ways
-from gainratio.kernels.flowing import ENTERED, HELD
-from gainratio.kernels.growth import NEVER
-from gainratio.kernels.jit import read_only
-from gainratio.kernels.layout import Records
-from gainratio.kernels.offers import (
+from gainratio.learn.tree import grower_kernels as growing
+from gainratio.learn.tree.draft_kernels import threshold_limit
+from gainratio.learn.tree.grower import STEPS_PER_VALUE, Grower, Job
+from gainratio.learn.tree.grower_kernels import hopeless_errors, is_final
+from gainratio.learn.tree.growth import NEVER
+from gainratio.learn.tree.layout import Records
+from gainratio.learn.tree.partition import find_ways
+from gainratio.learn.tree.ranks import rank
+from gainratio.learn.tree.splits.candidates import (
     COST_EXCEEDS_GAIN,
     OFFER,
     OFFERED,
@@ -28,13 +31,8 @@ from gainratio.kernels.offers import (
     average_gain,
     choose,
 )
-from gainratio.kernels.splitting import hopeless_errors, is_final
-from gainratio.kernels.threads import ONE_THREAD
-from gainratio.kernels.thresholds import threshold_limit
-from gainratio.learn.grower import STEPS_PER_VALUE, Grower, Job
-from gainratio.learn.ranks import rank
-from gainratio.model.arrays import Longs
-from gainratio.model.ties import TIE
+from gainratio.learn.tree.splits.cuts import cut_cost
+from gainratio.model.numeric import TIE, Longs
 from gainratio.model.tree import NONE, Tests
 
 LEAST_CELLS = 1 << 20

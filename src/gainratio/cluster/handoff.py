@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainratio._runtime.threads import Workers
 from gainratio.cluster.blocks import Block, Facts, Store
 from gainratio.cluster.outline import Outline, Routes, descend, places_by_key, writable
 from gainratio.cluster.tasks import batches, exchanged
-from gainratio.kernels.threads import Workers
-from gainratio.learn.draft import Draft
-from gainratio.learn.grower import grow_tree
-from gainratio.learn.pessimistic import prune_pessimistically
-from gainratio.learn.ranks import Ranked
-from gainratio.model.arrays import Ints
+from gainratio.learn.prune.pessimistic import prune_pessimistically
+from gainratio.learn.tree.draft import Draft
+from gainratio.learn.tree.grower import grow_tree
+from gainratio.learn.tree.ranks import Ranked
+from gainratio.model.numeric import Ints
 from gainratio.model.tree import NONE, Tests
 
 

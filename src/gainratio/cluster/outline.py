@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainratio._runtime.jit import read_only
+from gainratio.cluster import kernels
 from gainratio.cluster.blocks import Block, Facts
-from gainratio.kernels import flowing
-from gainratio.kernels.descent import find_ways
-from gainratio.kernels.flowing import Flow
-from gainratio.kernels.jit import read_only
-from gainratio.learn.draft import Draft, tidy
-from gainratio.learn.pessimistic import pruner_for
-from gainratio.learn.ranks import Ranked
-from gainratio.learn.workspace import new_leaves, new_tally
-from gainratio.model.arrays import Flags, Floats, Ints, Longs
+from gainratio.cluster.kernels import Flow
+from gainratio.learn.prune.pessimistic import pruner_for
+from gainratio.learn.tree.draft import Draft, tidy
+from gainratio.learn.tree.partition import find_ways
+from gainratio.learn.tree.ranks import Ranked
+from gainratio.learn.tree.workspace import new_leaves, new_tally
+from gainratio.model.numeric import Flags, Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests
 
 
@@ -85,7 +85,7 @@ class Outline:
         """Fill in the flow from what all the blocks met. False if it takes another pass."""
         tally = new_tally(0, int(self.tests.n_branches.max()) + 1, facts.n_classes)
         pruner, complete = pruner_for(facts.ranked, facts.options), np.empty_like(self.pending)
-        share = flowing.share_flow.for_steps(met.size)
+        share = kernels.share_flow.for_steps(met.size)
         return not share(self.tests, met, pruner, tally, complete, self.flow)
 
     def tidied(self, ranked: Ranked) -> "Outline":
@@ -143,7 +143,7 @@ def _reached(tests: Tests, ranked: Ranked) -> tuple[Ints, Tests]:
 def descend(block: Block, routes: Routes, facts: Facts) -> Iterator[tuple[int, Longs, Longs]]:
     """Each wanted node's place, with the rows that reach it and their weights there."""
     tests, steps = routes.tests, len(block.ticks) * len(routes.goal)
-    find, take_parts = find_ways.for_steps(steps), flowing.take_parts.for_steps(steps)
+    find, take_parts = find_ways.for_steps(steps), kernels.take_parts.for_steps(steps)
     nothing = np.empty(0, np.int64)
     stack = [(0, np.arange(len(block.ticks)), block.ticks, nothing, nothing)]
     while stack:

@@ -8,19 +8,25 @@ import numpy as np
 import pyarrow as pa
 from dask.sizeof import sizeof
 
-from gainratio.cluster.blocks import HANDOFFS_PER_BLOCK, Block, Facts, Store
-from gainratio.cluster.slots import MOST_LANDMARKS, Slots, Spread
+from gainratio._runtime.threads import ONE_THREAD, Workers
+from gainratio.cluster.blocks import (
+    HANDOFFS_PER_BLOCK,
+    MOST_LANDMARKS,
+    Block,
+    Facts,
+    Slots,
+    Spread,
+    Store,
+)
 from gainratio.cluster.tasks import Lazy, batches, each, kept, merged
-from gainratio.data.cases import UNKNOWN_CODE, Cases, Column
-from gainratio.data.overview import Overview
-from gainratio.infer.evaluation import Evaluation, evaluate
-from gainratio.kernels.threads import ONE_THREAD, Workers
-from gainratio.learn.grower import settings_for
-from gainratio.learn.ranks import Ticks, rank
-from gainratio.model.arrays import Floats
+from gainratio.data.cases import UNKNOWN_CODE, Cases, Column, Overview
+from gainratio.learn.tree.grower import settings_for
+from gainratio.learn.tree.ranks import Ticks, rank
 from gainratio.model.fitted import Model
+from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.schema import Schema
+from gainratio.predict.evaluation import Evaluation, evaluate
 
 LANDMARKS_PER_HANDOFF = 4
 MOST_CELLS = 1 << 16

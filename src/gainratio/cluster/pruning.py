@@ -7,11 +7,11 @@ import numpy as np
 
 from gainratio.cluster.blocks import Block, Facts, Store
 from gainratio.cluster.handoff import hand_off
+from gainratio.cluster.kernels import ENTERED, count_flow
 from gainratio.cluster.outline import Outline, Routes, descend, writable
 from gainratio.cluster.tasks import each, merged
-from gainratio.kernels.flowing import ENTERED, count_flow
-from gainratio.kernels.growth import NEVER
-from gainratio.kernels.pruning import (
+from gainratio.learn.prune.pessimistic import pruner_for
+from gainratio.learn.prune.pessimistic_kernels import (
     KEPT,
     MADE_LEAF,
     RAISED,
@@ -19,8 +19,8 @@ from gainratio.kernels.pruning import (
     leaf_estimate,
     outcome_of,
 )
-from gainratio.learn.pessimistic import pruner_for
-from gainratio.model.arrays import Floats, Longs
+from gainratio.learn.tree.growth import NEVER
+from gainratio.model.numeric import Floats, Longs
 from gainratio.model.tree import NONE, Tests
 
 BATCH_ROWS = 1 << 13

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gainratio._runtime.threads import Workers
 from gainratio.cluster.blocks import Block, Facts, Store
 from gainratio.cluster.connection import handoff_rows
 from gainratio.cluster.growing import grow_large_nodes, keep_own_counts
@@ -17,16 +18,14 @@ from gainratio.cluster.tasks import each, merged
 from gainratio.data.cases import Cases
 from gainratio.data.weights import class_factors
 from gainratio.errors import GainratioError
-from gainratio.kernels.shaping import collapse
-from gainratio.kernels.splitting import COLLAPSE_SLACK
-from gainratio.kernels.threads import Workers
-from gainratio.learn.backward import prune_by_chi_square
 from gainratio.learn.costs import Stakes
-from gainratio.learn.draft import Draft
+from gainratio.learn.prune.bottom_up import prune_by_chi_square
 from gainratio.learn.train import rounded_class_weights
-from gainratio.learn.trimming import trim_groups
-from gainratio.model.arrays import Floats
+from gainratio.learn.tree.draft import Draft, trim_groups
+from gainratio.learn.tree.draft_kernels import collapse
+from gainratio.learn.tree.grower_kernels import COLLAPSE_SLACK
 from gainratio.model.fitted import Model
+from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.tree import NONE, Tree
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.cells import plain
 from gainratio.data.numbering import LONG_COLUMN, Numbered, by_bytes, by_identity, by_words
-from gainratio.model.arrays import Flags
+from gainratio.model.numeric import Flags
 
 LARGEST_EXACT = 2**53
 """A float holds every whole number up to this."""

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gainratio.data.cells import as_label, plain
 from gainratio.data.columns import LARGEST_EXACT, Coded, Raw, fits_floats
 from gainratio.errors import GainratioError
-from gainratio.model.arrays import Floats
+from gainratio.model.numeric import Floats
 from gainratio.model.schema import Kind
 
 _UNITS = {Kind.DATE: "M8[D]", Kind.TIMESTAMP: "M8[us]"}

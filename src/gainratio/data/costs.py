@@ -9,7 +9,7 @@ import numpy as np
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import codes_of
 from gainratio.errors import GainratioError
-from gainratio.model.arrays import Floats
+from gainratio.model.numeric import Floats
 from gainratio.model.schema import Label, Schema
 from gainratio.model.wording import label_text
 

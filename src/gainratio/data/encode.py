@@ -1,29 +1,38 @@
-"""From a user's table to cases and rows."""
+"""From a user's table to cases to learn from and rows to predict."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from gainratio.data.attributes import (
+from gainratio._runtime.threads import ONE_THREAD, Workers
+from gainratio.data.cases import UNKNOWN_CODE, Cases, Column, Rows
+from gainratio.data.categories import code_of, in_own_order, lookup_of, recode, unseen_rows
+from gainratio.data.cells import as_label
+from gainratio.data.columns import LARGEST_EXACT, Coded, Raw, as_coded, from_list, length, take
+from gainratio.data.continuous import as_floats
+from gainratio.data.gap_numbers import gap_numbers
+from gainratio.data.infer import (
     UnsuitableTarget,
     categorical_attribute,
     infer_attribute,
     infer_target,
 )
-from gainratio.data.cases import UNKNOWN_CODE, Cases, Column, Rows
-from gainratio.data.categories import in_own_order, recode, unseen_rows
-from gainratio.data.cells import as_label
-from gainratio.data.columns import Coded, Raw, as_coded, length, take
-from gainratio.data.continuous import as_floats
-from gainratio.data.gap_numbers import gap_numbers
-from gainratio.data.matching import chosen_places, places_of, require_distinct
-from gainratio.data.tables import Table, as_table, by_columns, default_name, read_column
+from gainratio.data.tables import (
+    Table,
+    as_table,
+    by_columns,
+    chosen_places,
+    default_name,
+    places_of,
+    read_column,
+    require_distinct,
+)
 from gainratio.data.weights import case_weights
 from gainratio.errors import GainratioError
-from gainratio.kernels.threads import ONE_THREAD, Workers
-from gainratio.model.arrays import Flags, Floats, Ints
+from gainratio.model.numeric import Flags, Floats, Ints
 from gainratio.model.schema import Attribute, Kind, Schema
 
 T = TypeVar("T")
@@ -215,3 +224,53 @@ def _classes(target: Attribute, labels: Coded) -> Ints:
             f"of {len(classes):,} rows: drop them or fill them in"
         )
     return classes.astype(np.int32)
+
+
+_FEW_ROWS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixRows(Rows):
+    """Rows that are one matrix of numbers, with NaN for every unknown. Read them by `values`."""
+
+    columns: Any
+    """The matrix: by attribute, then row, in any layout and of any numeric type."""
+
+    def values(self, attributes: Sequence[int], start: int, stop: int) -> Floats:
+        if stop - start > _FEW_ROWS:
+            return super().values(attributes, start, stop)
+        return np.ascontiguousarray(self.columns[list(attributes), start:stop], np.float64)
+
+
+def rows_to_predict(
+    schema: Schema, table: Table, attributes: Sequence[int], workers: Workers
+) -> Rows:
+    """As `encode_rows`, but numbers stay in their own type and place until a batch is wanted."""
+    declared, matrix = schema.attributes, table.matrix
+    if matrix is not None and all(is_plain_number(declared[a]) for a in attributes):
+        places_of(schema, table, attributes)
+        return MatrixRows(schema, matrix.T, table.n_rows)
+    if table.n_rows != 1 or table.first_cells is None:
+        return encode_rows(schema, table, attributes, workers, widen=False)
+    values = [math.nan] * len(declared)
+    cells = table.first_cells(places_of(schema, table, attributes))
+    for a, cell in zip(attributes, cells, strict=True):
+        attribute = declared[a]
+        if type(cell) is float and is_plain_number(attribute):
+            values[a] = cell
+        elif type(cell) is str and attribute.values:
+            values[a] = lookup_of(attribute).get(cell, math.nan)
+        else:
+            values[a] = about(f"column {attribute.name!r}", _value_of, attribute, cell)
+    return MatrixRows(schema, np.array(values, np.float64)[:, None], 1)
+
+
+def _value_of(attribute: Attribute, cell: Any) -> float:
+    if cell is None:
+        return math.nan
+    if attribute.is_categorical:
+        code = code_of(lookup_of(attribute), cell)
+        return math.nan if code == UNKNOWN_CODE else code
+    if type(cell) is int and is_plain_number(attribute) and abs(cell) <= LARGEST_EXACT:
+        return cell
+    return cast(Floats, encoded(attribute, from_list([cell])))[0]

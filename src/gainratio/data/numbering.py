@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gainratio.kernels import distinct
-from gainratio.kernels.jit import EntryPoint, read_only
-from gainratio.model.arrays import Longs
+from gainratio._runtime.jit import EntryPoint, read_only
+from gainratio.data import distinct
+from gainratio.model.numeric import Longs
 
 LONG_COLUMN = 6000
 """From this many rows, the learner and the router are compiled anyway."""

@@ -13,10 +13,9 @@ from gainratio.data.categories import codes_of
 from gainratio.data.continuous import as_floats
 from gainratio.data.tables import read_column
 from gainratio.errors import GainratioError
-from gainratio.model.arrays import Floats
 from gainratio.model.fitted import Model
+from gainratio.model.numeric import TIE, Floats
 from gainratio.model.schema import Attribute, Kind
-from gainratio.model.ties import TIE
 from gainratio.model.wording import label_text
 
 LARGEST_TOTAL = 1e100

@@ -10,21 +10,20 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.utils import check_random_state
 
+from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases, Rows
 from gainratio.data.categories import codes_of, in_order
 from gainratio.data.costs import cost_matrix
-from gainratio.data.encode import encode_cases, training_cases
-from gainratio.data.predicting import rows_to_predict
+from gainratio.data.encode import encode_cases, rows_to_predict, training_cases
 from gainratio.data.tables import as_table
 from gainratio.data.weights import with_class_weight
 from gainratio.errors import GainratioError
 from gainratio.estimators import notices, on_dask
-from gainratio.infer.importance import importances
-from gainratio.infer.predict import decide, probabilities
-from gainratio.kernels.threads import Workers
-from gainratio.model.arrays import Flags, Floats
 from gainratio.model.fitted import Model
+from gainratio.model.numeric import Flags, Floats
 from gainratio.model.options import Algorithm, Options
+from gainratio.predict.importance import importances
+from gainratio.predict.probabilities import decide, probabilities
 
 _OPTION_NAMES = frozenset(setting.name for setting in fields(Options))
 

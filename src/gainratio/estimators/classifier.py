@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 
 from sklearn import get_config
 
+from gainratio._runtime.threads import Workers
 from gainratio.data.encode import encode_cases
 from gainratio.errors import GainratioError
 from gainratio.estimators.base import Learner
-from gainratio.kernels.threads import Workers
-from gainratio.model.ensemble import Ensemble
+from gainratio.model.fitted import Ensemble
 from gainratio.model.tree import Tree
 
 if TYPE_CHECKING:
     import polars as pl
 
     from gainratio.export.explanation import Explanations
-    from gainratio.infer.evaluation import Evaluation
+    from gainratio.predict.evaluation import Evaluation
 
 
 class Classifier(Learner):
@@ -34,7 +34,7 @@ class Classifier(Learner):
         return evaluation if self._sorting is None else evaluation.reordered(self._sorting)
 
     def _evaluation(self, X: Any, y: Any, sample_weight: Any = None) -> "Evaluation":
-        from gainratio.infer.evaluation import evaluate
+        from gainratio.predict.evaluation import evaluate
 
         model, workers = self._fitted(), Workers(self.n_jobs)
         used = model.predictor.used_attributes
@@ -67,31 +67,31 @@ class Classifier(Learner):
 
     def to_sql(self, table: str, dialect: str = "duckdb") -> str:
         """One SELECT that adds the predictions to a table, in duckdb, sqlite or postgresql."""
-        from gainratio.export.sql import to_sql
+        from gainratio.export.code.sql import to_sql
 
         return to_sql(self._fitted(), table, dialect)
 
     def to_python(self) -> str:
         """The source of a module that predicts as this model does and needs no library."""
-        from gainratio.export.python import to_python
+        from gainratio.export.code.python import to_python
 
         return to_python(self._fitted())
 
     def to_svg(self, *, max_depth: int | None = None, node: int = 0) -> str:
         """A picture of the tree from `node` down. A large tree is folded to a readable depth."""
-        from gainratio.export.svg import to_svg
+        from gainratio.export.picture.svg import to_svg
 
         return to_svg(self._fitted(), max_depth=max_depth, node=node)
 
     def to_dot(self, *, max_depth: int | None = None, node: int = 0) -> str:
         """The tree from `node` down, for Graphviz."""
-        from gainratio.export.dot import to_dot
+        from gainratio.export.picture.dot import to_dot
 
         return to_dot(self._fitted(), max_depth=max_depth, node=node)
 
     def to_html(self, X: Any = None, y: Any = None, *, title: str | None = None) -> str:
         """A self-contained report. With `X` and `y`, it shows the evaluation on those rows."""
-        from gainratio.export.html import to_html
+        from gainratio.export.report import to_html
 
         if (X is None) != (y is None):
             raise GainratioError("to_html needs both X and y to show an evaluation")

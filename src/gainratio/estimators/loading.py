@@ -4,14 +4,16 @@ import os
 from dataclasses import asdict
 
 from gainratio.data.costs import costs_by_name
-from gainratio.estimators.boosted import BoostedC45Classifier
 from gainratio.estimators.classifier import Classifier
-from gainratio.estimators.compact import CompactTreeClassifier
 from gainratio.estimators.rules import C45RulesClassifier
-from gainratio.estimators.trees import C45Classifier, ID3Classifier
+from gainratio.estimators.trees import (
+    BoostedC45Classifier,
+    C45Classifier,
+    CompactTreeClassifier,
+    ID3Classifier,
+)
 from gainratio.io.model_file import load_model
-from gainratio.model.ensemble import Ensemble
-from gainratio.model.fitted import Model
+from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Kind
 from gainratio.model.tree import Tree

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from gainratio.data.attributes import ID_NOTE
 from gainratio.data.cases import UNKNOWN_CODE, Rows
 from gainratio.data.categories import unseen_rows
 from gainratio.data.cells import as_label
-from gainratio.data.matching import matches_by_name, places_of
-from gainratio.data.tables import Table
+from gainratio.data.infer import ID_NOTE
+from gainratio.data.tables import Table, matches_by_name, places_of
 from gainratio.data.weights import starved_by_weights
 from gainratio.errors import GainratioWarning
 from gainratio.model.fitted import Model

@@ -3,8 +3,8 @@
 from copy import copy
 from typing import TYPE_CHECKING, Any
 
+from gainratio._runtime.threads import Workers
 from gainratio.data.costs import cost_matrix
-from gainratio.kernels.threads import Workers
 from gainratio.model.fitted import Model
 from gainratio.model.options import Options
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Rows
 from gainratio.export.phrases import listed, percent
 from gainratio.export.segments import (
@@ -18,13 +19,12 @@ from gainratio.export.segments import (
     rule_segments,
 )
 from gainratio.export.text import printable
-from gainratio.infer.explain import explain, readable_predictor
-from gainratio.kernels.threads import Workers
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Model
 from gainratio.model.schema import Attribute, Kind, Label
 from gainratio.model.tree import Tree
 from gainratio.model.wording import amount, counted, label_text, value_text
+from gainratio.predict.explain import explain, readable_predictor
 
 if TYPE_CHECKING:
     import polars as pl

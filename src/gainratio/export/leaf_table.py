@@ -6,10 +6,10 @@ import numpy as np
 
 from gainratio.export.outputs import free_names
 from gainratio.export.segments import conditions_text, leading_to, leaf_segments, rule_segments
-from gainratio.infer.explain import readable_predictor
 from gainratio.model.fitted import Model
 from gainratio.model.tree import Tree
 from gainratio.model.wording import label_text
+from gainratio.predict.explain import readable_predictor
 
 if TYPE_CHECKING:
     import polars as pl

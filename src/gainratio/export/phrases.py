@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
-from gainratio.model.ensemble import Ensemble
-from gainratio.model.fitted import Model
+from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Schema
 from gainratio.model.wording import counted, label_text

@@ -7,15 +7,14 @@ from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import codes_of
 from gainratio.errors import GainratioError
 from gainratio.export.phrases import class_names, listed
-from gainratio.export.segments import Segment, leaf_segments, rule_segments
+from gainratio.export.segments import Segment, Way, leaf_segments, pooled, rule_segments, ways_out
 from gainratio.export.text import class_text, printable
-from gainratio.export.ways import Way, pooled, ways_out
-from gainratio.infer.explain import readable_predictor
-from gainratio.infer.predict import decide
 from gainratio.model.fitted import Model
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Label
 from gainratio.model.tree import Tree
+from gainratio.predict.explain import readable_predictor
+from gainratio.predict.probabilities import decide
 
 
 def class_statement(model: Model, class_name: Label) -> str:

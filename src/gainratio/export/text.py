@@ -7,16 +7,14 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from gainratio.infer.predict import decide
-from gainratio.model.arrays import Floats
 from gainratio.model.conditions import Condition
-from gainratio.model.ensemble import Ensemble
-from gainratio.model.fitted import Model
+from gainratio.model.fitted import Ensemble, Model
+from gainratio.model.numeric import TIE, Floats
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Attribute, Kind, Schema
-from gainratio.model.ties import TIE
 from gainratio.model.tree import NONE, Branch, Tree
 from gainratio.model.wording import condition_text, label_text, value_text
+from gainratio.predict.probabilities import decide
 
 PAGE_WIDTH = 80
 INDENT = "|   "

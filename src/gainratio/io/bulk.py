@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import polars as pl
 
-from gainratio.kernels.threads import Workers
+from gainratio._runtime.threads import Workers
 
 T = TypeVar("T")
 R = TypeVar("R")

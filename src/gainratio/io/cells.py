@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from gainratio.data.cases import Column
-from gainratio.model.arrays import Longs
+from gainratio.model.numeric import Longs
 
 SAMPLE_ROWS = 1000
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from gainratio.data.costs import checked_cost, class_code, usual_costs
 from gainratio.errors import GainratioError
-from gainratio.io.c45_files import stem_file
-from gainratio.io.c45_names import fields, name_of
 from gainratio.io.formats import batches, c45_files, joined
-from gainratio.io.quantities import as_numbers
+from gainratio.io.formats.c45 import stem_file
+from gainratio.io.formats.c45.names import fields, name_of
+from gainratio.io.inference.quantities import as_numbers
 from gainratio.io.reading import Reading
 from gainratio.io.source import Source, opened, shown
 from gainratio.io.table import Table, folded
-from gainratio.model.arrays import Floats
+from gainratio.model.numeric import Floats
 from gainratio.model.schema import Schema
 from gainratio.model.wording import label_text
 

@@ -7,22 +7,21 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from gainratio.data.attributes import UnsuitableTarget
 from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.data.encode import training_cases
+from gainratio.data.infer import UnsuitableTarget
 from gainratio.data.weights import case_weights, with_class_weight
 from gainratio.errors import GainratioError
 from gainratio.io import gaps
 from gainratio.io.bulk import reading_workers
-from gainratio.io.by_schema import SchemaReader
 from gainratio.io.cells import distinct
-from gainratio.io.kinds import typed_columns
+from gainratio.io.inference.by_schema import ScaleReader, SchemaReader
+from gainratio.io.inference.kinds import typed_columns
+from gainratio.io.inference.typed import Typed, whole_if_possible
 from gainratio.io.reading import Reading
-from gainratio.io.scales import ScaleReader
 from gainratio.io.source import shown
 from gainratio.io.table import SAVED_INDEX, Table, flag, folded, listed
-from gainratio.io.typed import Typed, whole_if_possible
-from gainratio.model.arrays import Floats
+from gainratio.model.numeric import Floats
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.wording import counted
 

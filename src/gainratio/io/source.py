@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 from gainratio.errors import GainratioError
-from gainratio.model.arrays import Longs
+from gainratio.model.numeric import Longs
 
 STANDARD_INPUT = "-"
 BLOCK_BYTES = 1 << 22

@@ -12,7 +12,7 @@ import polars as pl
 
 from gainratio.errors import GainratioError
 from gainratio.io.source import shown
-from gainratio.model.arrays import Floats, Longs
+from gainratio.model.numeric import Floats, Longs
 from gainratio.model.schema import Attribute
 
 BATCH_CELLS = 1 << 19

@@ -5,19 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
-from gainratio.infer.predict import decide
-from gainratio.infer.routes import tree_probabilities
-from gainratio.kernels.threads import Workers
-from gainratio.learn.compact_search import Search, best_prices
-from gainratio.learn.inner_folds import Cv, inner_folds
-from gainratio.learn.pessimistic import prune_pessimistically
-from gainratio.learn.two_way import TwoWayGrower
-from gainratio.model.arrays import Floats
-from gainratio.model.ensemble import Ensemble
+from gainratio.learn.compact import Search, best_prices
+from gainratio.learn.folds import Cv, inner_folds
+from gainratio.learn.prune.pessimistic import prune_pessimistically
+from gainratio.learn.tree.two_way import TwoWayGrower
+from gainratio.model.fitted import Ensemble
+from gainratio.model.numeric import TIE, Floats
 from gainratio.model.options import Options
-from gainratio.model.ties import TIE
 from gainratio.model.tree import Tree
+from gainratio.predict.probabilities import decide, tree_probabilities
 
 STEP = 0.8
 """How far the weight of a tree's errors is raised towards the share that would make it useless."""

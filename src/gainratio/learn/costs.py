@@ -9,14 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gainratio.data.cases import Cases
-from gainratio.infer.predict import decide
-from gainratio.kernels.estimates import confidence_at, extra_errors
-from gainratio.model.arrays import Floats
-from gainratio.model.ensemble import Ensemble
-from gainratio.model.fitted import Predictor
+from gainratio.model.estimates import confidence_at, extra_errors
+from gainratio.model.fitted import Ensemble, Predictor
+from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.tree import NONE, Tree
+from gainratio.predict.probabilities import decide
 
 LEAST_STAKE = 1e-6
 """As a part of the highest. A class that costs nothing to miss must still be counted."""

@@ -1,14 +1,14 @@
 """From cases and options to a model, for every algorithm."""
 
+from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.data.costs import usual_costs
 from gainratio.errors import GainratioError
-from gainratio.kernels.threads import Workers
 from gainratio.learn.costs import Stakes
-from gainratio.learn.inner_folds import Cv
+from gainratio.learn.folds import Cv
 from gainratio.learn.trees import grow_trials, learn_trees
-from gainratio.model.arrays import Floats
 from gainratio.model.fitted import Model, Predictor
+from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 
 

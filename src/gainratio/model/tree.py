@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainratio.model.arrays import Floats, Ints
 from gainratio.model.conditions import Condition
+from gainratio.model.numeric import Floats, Ints
 
 NONE = -1
 """No attribute (a leaf), no branch, or no group table."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.errors import GainratioError
-from gainratio.infer.evaluation import Evaluation, evaluate
-from gainratio.kernels.threads import Workers
-from gainratio.learn.sampling import stratified_folds
-from gainratio.model.arrays import Floats
+from gainratio.learn.folds import stratified_folds
 from gainratio.model.fitted import CrossValidation, Model
+from gainratio.model.numeric import Floats
+from gainratio.predict.evaluation import Evaluation, evaluate
 
 MAX_REPEATS = 10**9
 """NumPy draws without replacement only from fewer than this many."""

@@ -54,8 +54,8 @@ def load_labelled(
 
 def load_rows(path: str | Path, model: Model, reading: Reading) -> tuple[Rows, list[str]]:
     """Every row that `score_file` would score, in the tested attributes, and the notices."""
-    from gainratio.io.by_schema import SchemaReader
     from gainratio.io.formats import batches, joined
+    from gainratio.io.inference.by_schema import SchemaReader
 
     reader = SchemaReader(model.schema, reading)
     with opened(path, reading.encoding) as source:

@@ -7,19 +7,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from gainratio._runtime.threads import Workers
 from gainratio.cluster.connection import connected
 from gainratio.cluster.files import training_partitions
 from gainratio.cluster.partitions import Partitions
 from gainratio.cluster.parts import about_folders, common_folder, find_files
 from gainratio.cluster.tasks import computed, each, shared
 from gainratio.cluster.training import train
-from gainratio.data.overview import Overview
+from gainratio.data.cases import Overview
 from gainratio.errors import GainratioError
 from gainratio.io.costs import read_costs
 from gainratio.io.source import Source
-from gainratio.kernels.threads import Workers
-from gainratio.model.arrays import Floats
 from gainratio.model.fitted import Model
+from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.workflow.loading import Loaded, Reading, load_labelled
 from gainratio.workflow.scoring import score_file

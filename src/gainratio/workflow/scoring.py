@@ -9,19 +9,18 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from gainratio._runtime.threads import Workers
 from gainratio.export.outputs import output_names
-from gainratio.infer.predict import decide, probabilities
-from gainratio.io.by_schema import SchemaReader
 from gainratio.io.formats import batches
-from gainratio.io.plain_types import plain_types, with_types
+from gainratio.io.formats.tidying import empty_rows
+from gainratio.io.inference.by_schema import SchemaReader
 from gainratio.io.reading import Reading
 from gainratio.io.source import Source, opened
 from gainratio.io.table import BATCH_CELLS, Table
-from gainratio.io.tidying import empty_rows
-from gainratio.io.writers import CsvStyle, write_batches
-from gainratio.kernels.threads import Workers
+from gainratio.io.write import CsvStyle, plain_types, with_types, write_batches
 from gainratio.model.fitted import Model
 from gainratio.model.wording import counted, label_text
+from gainratio.predict.probabilities import decide, probabilities
 
 _TYPED_OUTPUTS = (".parquet", ".xlsx")
 _DECIMAL_POINT = r"^[^.,]*\d\.(\d\d?|\d{4,})\D*$"

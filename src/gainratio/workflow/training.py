@@ -5,15 +5,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
-from gainratio.data.cases import Cases
-from gainratio.data.overview import Overview
+from gainratio._runtime.threads import Workers
+from gainratio.data.cases import Cases, Overview
 from gainratio.data.weights import with_class_weight
-from gainratio.infer.evaluation import Evaluation, evaluate
-from gainratio.kernels.threads import Workers
 from gainratio.learn.train import train
-from gainratio.model.arrays import Floats
 from gainratio.model.fitted import Model
+from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
+from gainratio.predict.evaluation import Evaluation, evaluate
 from gainratio.workflow.cross_validation import Folds, cross_validate
 from gainratio.workflow.loading import Loaded, Reading, load_labelled, load_training
 

@@ -7,8 +7,8 @@ from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.terminal import notify, say_json, say_sections
 from gainratio.export.phrases import file_name
-from gainratio.infer.evaluation import evaluate
 from gainratio.io.model_file import load_model
+from gainratio.predict.evaluation import evaluate
 from gainratio.workflow.loading import load_labelled
 
 

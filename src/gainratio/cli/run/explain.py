@@ -14,10 +14,10 @@ from gainratio.data.cases import Rows
 from gainratio.errors import GainratioError
 from gainratio.export.explanation import Explanations
 from gainratio.export.phrases import file_name
-from gainratio.infer.explain import readable_predictor
 from gainratio.io.model_file import load_model
 from gainratio.model.wording import counted
-from gainratio.workflow.ending import UsageError
+from gainratio.predict.explain import readable_predictor
+from gainratio.workflow.exit_codes import UsageError
 from gainratio.workflow.loading import load_rows
 
 
@@ -35,7 +35,7 @@ def run(args: Namespace) -> None:
         explanations = Explanations(model, rows, workers, numbers)
     notify(*notices)
     if args.output:
-        from gainratio.io.writers import write_table
+        from gainratio.io.write import write_table
 
         write_table(explanations.to_frame(), args.output)
         tell(f"Wrote {args.output}")

@@ -7,7 +7,7 @@ from gainratio.cli.outputs import check_output, write_text
 from gainratio.cli.terminal import tell
 from gainratio.io.model_file import load_model
 from gainratio.model.fitted import Model
-from gainratio.workflow.ending import UsageError
+from gainratio.workflow.exit_codes import UsageError
 
 _FORMATS_BY_FLAG = {
     "table": ("sql",),
@@ -26,7 +26,7 @@ def run(args: Namespace) -> None:
     model = load_model(args.model)
     if form == "xlsx":
         from gainratio.export.leaf_table import leaf_table
-        from gainratio.io.writers import write_table
+        from gainratio.io.write import write_table
 
         write_table(leaf_table(model), args.output)
     else:
@@ -49,19 +49,19 @@ def _format(args: Namespace) -> str:
 def _text(model: Model, form: str, args: Namespace) -> str:
     match form:
         case "sql":
-            from gainratio.export.sql import to_sql
+            from gainratio.export.code.sql import to_sql
 
             return to_sql(model, args.table or "data", args.dialect or DIALECTS[0])
         case "python":
-            from gainratio.export.python import to_python
+            from gainratio.export.code.python import to_python
 
             return to_python(model)
         case "svg":
-            from gainratio.export.svg import to_svg
+            from gainratio.export.picture.svg import to_svg
 
             return to_svg(model, max_depth=args.depth, node=args.node or 0)
         case "dot":
-            from gainratio.export.dot import to_dot
+            from gainratio.export.picture.dot import to_dot
 
             return to_dot(model, max_depth=args.depth, node=args.node or 0)
         case _:

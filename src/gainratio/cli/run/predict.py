@@ -3,14 +3,14 @@
 from argparse import Namespace
 from contextlib import nullcontext
 
+from gainratio._runtime.threads import Workers
 from gainratio.cli.outputs import check_output
 from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.scheduler import check_scheduler, require_one_file
 from gainratio.cli.terminal import notify, on_terminal, tell
 from gainratio.io.model_file import load_model
-from gainratio.kernels.threads import Workers
-from gainratio.workflow.ending import UsageError
+from gainratio.workflow.exit_codes import UsageError
 from gainratio.workflow.scoring import score_file
 
 

@@ -7,9 +7,9 @@ from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.table_view import table_lines
 from gainratio.cli.terminal import notify, say, say_text
-from gainratio.data.overview import Overview
-from gainratio.export.working import working_text
-from gainratio.learn.steps import readable_depth, trace
+from gainratio.data.cases import Overview
+from gainratio.export.trace import working_text
+from gainratio.learn.trace import readable_depth, trace
 from gainratio.workflow.training import Tables
 
 

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Callable
 
+from gainratio._runtime.threads import Workers
 from gainratio.cli.evaluation_view import (
     Measured,
     class_lines,
@@ -24,10 +25,9 @@ from gainratio.cli.terminal import DIM, Span, notify, on_terminal, say, say_json
 from gainratio.data.weights import starved_by_weights
 from gainratio.export.phrases import file_name
 from gainratio.io.model_file import save_model
-from gainratio.kernels.threads import Workers
 from gainratio.model.options import Options
 from gainratio.model.wording import counted
-from gainratio.workflow.ending import UsageError
+from gainratio.workflow.exit_codes import UsageError
 from gainratio.workflow.training import AsRead, Tables, Trained
 
 

@@ -1,5 +1,100 @@
-"""C4.5 rule sets."""
+"""C4.5 rule sets: from unpruned trees to rules and their probabilities, a stage at a time."""
 
-from gainratio.learn.rules.induction import learn_rules
+from collections.abc import Sequence
 
-__all__ = ["learn_rules"]
+import numpy as np
+
+from gainratio._runtime.threads import Workers
+from gainratio.data.cases import Cases
+from gainratio.learn.rules.bitsets import CaseBits
+from gainratio.learn.rules.candidates import default_errors, find_candidates
+from gainratio.learn.rules.conditions import Conditions
+from gainratio.learn.rules.evaluation import Hearing
+from gainratio.learn.rules.selection import Selection, condition_bits, select
+from gainratio.learn.rules.table import RuleTable
+from gainratio.model.estimates import confidence_at, extra_errors
+from gainratio.model.numeric import Floats, Ints
+from gainratio.model.options import Options
+from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.tree import Tree
+
+PRIOR_CASES = 2
+LEAD = 1e-3
+"""The least by which a rule's own class is ahead of the others."""
+
+
+def rule_answers(labels: Ints, decided: Floats, class_weights: Floats) -> Floats:
+    """By rule, then class: the shares among the cases that it decides, and a few typical ones.
+
+    The cases that it covers would flatter it, as earlier rules take the easy ones among them.
+    """
+    answers = decided + PRIOR_CASES * class_weights / class_weights.sum()
+    return led_by(labels, answers / answers.sum(axis=1, keepdims=True))
+
+
+def led_by(labels: Ints, answers: Floats) -> Floats:
+    """Each answer moved towards certainty of its label, just as far as puts that class ahead."""
+    certain = np.arange(answers.shape[1]) == labels[:, None]
+    lead = answers[certain] - np.where(certain, 0, answers).max(axis=1)
+    share = ((LEAD - lead).clip(0) / (1 - lead).clip(LEAD))[:, None]
+    return (1 - share) * answers + share * certain
+
+
+def learn_rules(cases: Cases, trees: Sequence[Tree], options: Options, workers: Workers) -> RuleSet:
+    """The rules of one unpruned tree, or the composite set of several."""
+    induction = Induction(cases, trees, options, workers)
+    selections = [induction.from_tree(trial) for trial in range(len(trees))]
+    final = induction.composite(selections) if len(trees) > 1 else selections[0]
+    hearing = Hearing(final.rules, final.default, induction.bits)
+    while hearing.drop_harmful_rule():
+        pass
+    return induction.rule_set(hearing)
+
+
+class Induction:
+    def __init__(
+        self, cases: Cases, trees: Sequence[Tree], options: Options, workers: Workers
+    ) -> None:
+        self._trees, self._options, self._workers = trees, options, workers
+        self.conditions = Conditions(cases.schema, trees)
+        self.bits = self.bits_of(cases)
+        self._condition_bits = condition_bits(cases, self.conditions, options.redundancy, workers)
+
+    def bits_of(self, cases: Cases) -> CaseBits:
+        """Any cases, ready for a hearing of these trees' rules."""
+        return CaseBits(cases, self.conditions, self._trees[0], self._workers)
+
+    def from_tree(self, trial: int) -> Selection:
+        tree, conditions = self._trees[trial], self.conditions.of_nodes[trial]
+        candidates = find_candidates(tree, conditions, self.bits, self._options)
+        return select(candidates, self.bits, self._condition_bits, self._options)
+
+    def composite(self, selections: Sequence[Selection]) -> Selection:
+        candidates = RuleTable.joined([selection.rules for selection in selections]).renumbered()
+        return select(candidates, self.bits, self._condition_bits, self._options)
+
+    def rule_set(self, hearing: Hearing) -> RuleSet:
+        """The rules that are left after a hearing on the training cases."""
+        listed = RuleTable.joined([hearing.rules, RuleTable.one(hearing.default)])
+        counts = hearing.covered()
+        listed.error[-1] = self._default_error(hearing.default, counts[-1])
+        class_weights = self.bits.weights(self.bits.class_weights)
+        answers = rule_answers(listed.label, hearing.decided(), class_weights)
+        *rules, default = self._rules(listed, counts, answers)
+        return RuleSet(tuple(rules), default)
+
+    def to_print(self, rules: RuleTable) -> list[Rule]:
+        """Without counts or probabilities."""
+        return self._rules(rules, *np.empty((2, len(rules), 0)))
+
+    def _rules(self, rules: RuleTable, counts: Floats, answers: Floats) -> list[Rule]:
+        number, label, error = (it.tolist() for it in (rules.number, rules.label, rules.error))
+        by_class = (map(tuple, it.tolist()) for it in (counts, answers))
+        return list(map(Rule, number, self.conditions.spelt_out(rules), label, error, *by_class))
+
+    def _default_error(self, label: int, counts: Floats) -> float:
+        n = counts.sum()
+        if not n:
+            return float(default_errors(self.bits)[label])
+        wrong = n - counts[label]
+        return (wrong + extra_errors(n, wrong, confidence_at(self._options.confidence))) / n

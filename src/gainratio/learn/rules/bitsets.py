@@ -2,25 +2,26 @@
 
 import numpy as np
 
+from gainratio._runtime.jit import read_only
+from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
-from gainratio.infer.routes import STEPS_PER_ROW, batch_rows, router_for
-from gainratio.kernels.jit import read_only
-from gainratio.kernels.rule_bits import (
+from gainratio.learn.rules.bitset_kernels import (
     Covers,
     Index,
     Layout,
     fill_checkpoints,
+    find_homes,
     list_covers,
+    number_depth_first,
     sort_by_slot,
     weigh_by_class,
 )
-from gainratio.kernels.rule_paths import find_homes, number_depth_first
-from gainratio.kernels.threads import Workers
-from gainratio.learn.ranks import Ticks
 from gainratio.learn.rules.conditions import Conditions
 from gainratio.learn.rules.table import RuleTable
-from gainratio.model.arrays import Floats, Ints, Longs
+from gainratio.learn.tree.ranks import Ticks
+from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.tree import Tree
+from gainratio.predict.probabilities import STEPS_PER_ROW, batch_rows, router_for
 
 STRETCHES = 64
 """Between an attribute's checkpoints. With this many, they take as much room as its values."""

@@ -4,14 +4,19 @@ from itertools import count
 
 import numpy as np
 
-from gainratio.kernels.estimates import confidence_at
-from gainratio.kernels.rule_pruning import LOW_DIGITS, Bench, Paths, Pruned, prune_paths
-from gainratio.kernels.rule_worth import Standard
 from gainratio.learn.rules.bitsets import CaseBits, blank_sets
+from gainratio.learn.rules.candidate_kernels import (
+    LOW_DIGITS,
+    Bench,
+    Paths,
+    Pruned,
+    Standard,
+    prune_paths,
+)
 from gainratio.learn.rules.table import RuleTable, random_keys
-from gainratio.model.arrays import Floats, Ints
+from gainratio.model.estimates import confidence_at
+from gainratio.model.numeric import Floats, Ints, weight_tie
 from gainratio.model.options import Options
-from gainratio.model.ties import weight_tie
 from gainratio.model.tree import NONE, Tree
 
 BATCH_STEPS = 1 << 29

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from gainratio.learn.rules.table import RuleTable
-from gainratio.model.arrays import Floats, Ints, Longs
 from gainratio.model.conditions import Condition
+from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.schema import Schema
 from gainratio.model.tree import NONE, Tree
 

@@ -9,12 +9,21 @@ from itertools import count
 
 import numpy as np
 
-from gainratio.kernels.measures import first_best
-from gainratio.kernels.rule_coding import BIT, Choice, Pool
-from gainratio.kernels.rule_search import CONTINUE, MODULUS, Best, Sweeps, anneal, try_every_set
 from gainratio.learn.rules.bitsets import CaseBits
+from gainratio.learn.rules.search_kernels import (
+    BIT,
+    CONTINUE,
+    MODULUS,
+    Best,
+    Choice,
+    Pool,
+    Sweeps,
+    anneal,
+    try_every_set,
+)
+from gainratio.model.information import first_best
+from gainratio.model.numeric import TIE
 from gainratio.model.options import Options
-from gainratio.model.ties import TIE
 
 MOST_FOR_EVERY_SET = 10
 RUN_CANDIDATES, LEAST_RUNS, MOST_RUNS = 2000, 2, 33

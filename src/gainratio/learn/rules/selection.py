@@ -1,19 +1,63 @@
-"""Choosing each class's rules by code length, and putting the classes in order."""
+"""Choosing each class's rules by the bits that it takes to send them, and ordering the classes."""
 
+import math
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from gainratio.kernels.measures import first_best
-from gainratio.kernels.rule_coding import BIT, Pool
+from gainratio._runtime.threads import Workers
+from gainratio.data.cases import Cases
 from gainratio.learn.rules.bitsets import CaseBits
-from gainratio.learn.rules.coding import log_factorials, rule_bits
+from gainratio.learn.rules.conditions import Conditions
 from gainratio.learn.rules.search import cheapest_sets
+from gainratio.learn.rules.search_kernels import BIT, Pool
 from gainratio.learn.rules.table import RuleTable
-from gainratio.model.arrays import Floats, Longs
+from gainratio.model.information import first_best
+from gainratio.model.numeric import TIE, Floats, Longs
 from gainratio.model.options import Options
-from gainratio.model.ties import TIE
+
+
+def log_factorials(most: int) -> Floats:
+    return np.log2(np.arange(most + 1).clip(1)).cumsum()
+
+
+def condition_bits(
+    cases: Cases, conditions: Conditions, redundancy: float, workers: Workers
+) -> Floats:
+    """By condition: the bits that name its attribute, and those that name its branch."""
+    attributes, total = cases.schema.attributes, math.fsum(cases.class_weights())
+
+    def branch_bits(attribute: int) -> float:
+        if attributes[attribute].is_categorical:
+            codes = cases.column(attribute) + np.int64(1)
+            return _bits(np.bincount(codes, cases.weights)[1:] / total)
+        if attributes[attribute].is_continuous:
+            values = np.sort(cases.column(attribute))
+            known = values[: values.searchsorted(np.nan)]
+            distinct = np.count_nonzero(known[1:] != known[:-1]) + bool(len(known))
+            distinct += len(known) < len(values)
+            return 1 + math.log2(distinct) / 2 if distinct > 1 else 0.0
+        return 0.0
+
+    steps = cases.n_rows * len(attributes)
+    branches = np.array(workers.map(branch_bits, range(len(attributes)), steps))
+    test_bits = _bits(branches / (branches.sum() or 1)) / redundancy
+    n_values = np.array([len(attribute.values) for attribute in attributes])
+    tested = conditions.attribute
+    return test_bits + np.where(conditions.grouped, n_values[tested], branches[tested])
+
+
+def rule_bits(rules: RuleTable, by_condition: Floats) -> Floats:
+    """The order of a rule's conditions says nothing, which saves bits."""
+    orders = log_factorials(rules.size.max(initial=0))[rules.size]
+    return rules.sums(by_condition) + np.log2(rules.size) - orders
+
+
+def _bits(shares: Floats) -> float:
+    shares = shares[shares > 0]
+    return float(-(shares * np.log2(shares)).sum())
+
 
 MOST_RULE_BITS = 2.0**26
 """For all the candidates, so that their sum fits in a word."""

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gainratio.model.arrays import Flags, Floats, Ints, Longs
-from gainratio.model.ties import TIE
+from gainratio.model.numeric import TIE, Flags, Floats, Ints, Longs
 
 MOST_ERROR = 0.7
 

@@ -1,0 +1,118 @@
+"""The threads that kernels run on, how they share a job, and the progress that they report."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from numbers import Integral
+from types import TracebackType
+from typing import Self, TypeVar
+
+from gainratio.errors import GainratioError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+Progress = Callable[[str, float], None]
+"""Gets the name of a stage and the fraction of it that is done, from any thread."""
+
+THREADED_STEPS = 200_000
+"""Below this many inner-loop steps, starting threads takes longer than they save."""
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True)
+class Workers:
+    """How a job is run. It never changes the result."""
+
+    n_jobs: int | None = None
+    """None for every core; -1 too, -2 for all but one, and so on."""
+    progress: Progress | None = None
+
+    def __post_init__(self) -> None:
+        if self.n_jobs is not None and (not isinstance(self.n_jobs, Integral) or self.n_jobs == 0):
+            raise GainratioError(f"n_jobs must be a whole number other than 0, not {self.n_jobs!r}")
+
+    def threads_for(self, steps: float) -> int:
+        if steps < THREADED_STEPS:
+            return 1
+        wanted = -1 if self.n_jobs is None else int(self.n_jobs)
+        return wanted if wanted > 0 else max(1, usable_cores() + 1 + wanted)
+
+    def report(self, stage: str, done: float) -> None:
+        if self.progress:
+            self.progress(stage, done)
+
+    def map(self, function: Callable[[T], R], items: Iterable[T], steps: float) -> list[R]:
+        """Results in order. Ctrl-C waits only for the items that have started."""
+        items = list(items)
+        threads = min(self.threads_for(steps), len(items))
+        if threads <= 1:
+            return [function(item) for item in items]
+        from concurrent.futures import ThreadPoolExecutor
+
+        # A pool that outlived the call would hang in a forked child.
+        pool = ThreadPoolExecutor(threads)
+        try:
+            return list(pool.map(function, items))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+ONE_THREAD = Workers(1)
+
+
+_NO_LIMIT = 1 << 16
+
+
+class Crew:
+    """Keeps about `threads` threads busy. One that waits for a part does not count as busy."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+        self._busy = 1
+        self._cancelled = False
+        self._lock = threading.Lock()
+        self._pool = ThreadPoolExecutor(_NO_LIMIT) if threads > 1 else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+        self._cancelled = True
+        if self._pool:
+            self._pool.shutdown()
+
+    def idle(self) -> int:
+        """How many threads want work. Ask often: this is also where a failed job stops."""
+        if self._cancelled:
+            raise CancelledError
+        return max(0, self.threads - self._busy)
+
+    def fork(self, part: Callable[[], R]) -> Future[R]:
+        def run() -> R:
+            try:
+                return part()
+            finally:
+                self._count(-1)
+
+        assert self._pool, "a crew of one is never idle"
+        self._count(1)
+        return self._pool.submit(run)
+
+    def join(self, part: Future[R]) -> R:
+        self._count(-1)
+        try:
+            return part.result()
+        finally:
+            self._count(1)
+
+    def _count(self, change: int) -> None:
+        with self._lock:
+            self._busy += change

@@ -1,0 +1,1 @@
+"""A model as a program that predicts as it does."""

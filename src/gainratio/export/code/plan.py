@@ -1,0 +1,285 @@
+"""A model in the neutral form that the SQL and Python writers print."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gainratio.data.categories import codes_of
+from gainratio.errors import GainratioError
+from gainratio.export.segments import Way, rule_segments, soft_bounds, ways_out
+from gainratio.export.text import class_text, printable
+from gainratio.model.conditions import Condition
+from gainratio.model.fitted import Ensemble, Model
+from gainratio.model.rules import RuleSet
+from gainratio.model.schema import Attribute, Kind, Label, Schema
+from gainratio.model.tree import NONE, Tree
+from gainratio.model.wording import amount, label_text, value_text
+from gainratio.predict.probabilities import decide
+from gainratio.version import __version__
+
+
+class Step(NamedTuple):
+    """If the conditions hold, stop at `node`, or without one enter the block of steps that follows.
+
+    Each block ends with a step that has no conditions.
+    """
+
+    level: int
+    conditions: tuple[Condition, ...]
+    node: int | None
+    negated: bool = False
+    """Whether the step is taken when its one condition does not hold, as on an unknown value."""
+    divides: bool = False
+    """Whether `node` is the test that the row could not pass whole."""
+
+
+class Room(NamedTuple):
+    """How much plain code a target language takes. The rest of a tree is left to the tables."""
+
+    levels: int
+    branches: float = math.inf
+
+
+def tree_steps(tree: Tree, room: Room) -> list[Step]:
+    """Steps that end at a row's leaf, at the test that divides it, or where the room runs out."""
+    layout = _Layout(tree, room)
+    steps: list[Step] = []
+    pending: list[Step | _Block] = [_Block(0, 0)]
+    while pending:
+        item = pending.pop()
+        if isinstance(item, Step):
+            steps.append(item)
+        else:
+            pending += reversed(layout.contents(item))
+    return steps
+
+
+class _Block(NamedTuple):
+    """The steps of a subtree, yet to be written."""
+
+    level: int
+    node: int
+
+
+class _Layout:
+    """Which tests are written out, and which branches go on in their parent's block.
+
+    Where a tree is deeper than blocks may nest, the largest subtree goes on after a guard, so that
+    a chain of any length stays flat and the nesting grows with the logarithm of the size.
+    """
+
+    def __init__(self, tree: Tree, room: Room) -> None:
+        self.tree, self.levels = tree, room.levels
+        heaviest = np.argsort(-tree.weight, kind="stable")
+        n_ways = np.bincount(tree.parent[1:], tree.weight[1:] > 0, tree.size)
+        written = np.empty(tree.size, bool)
+        written[heaviest] = np.cumsum(n_ways[heaviest]) <= room.branches
+        written &= tree.tests.attribute != NONE
+        # Of the tests written out in each subtree: their number, and the most on one path.
+        self.tests, self.height = written.astype(int).tolist(), written.astype(int).tolist()
+        for node in np.flatnonzero(written)[:0:-1].tolist():
+            parent = tree.parent[node]
+            self.tests[parent] += self.tests[node]
+            self.height[parent] = max(self.height[parent], self.height[node] + 1)
+
+    def contents(self, block: _Block) -> list[Step | _Block]:
+        level, node = block
+        if not self.tests[node]:
+            return [Step(level, (), node)]
+        ways, catch_all = ways_out(self.tree, node), self._catch_all(node)
+        rest = next((way for way in ways if way.node == catch_all), None)
+        last = rest
+        if self.height[node] > 1 and level + self.height[node] > self.levels:
+            last = max(ways, key=lambda way: self.tests[way.node])
+        contents: list[Step | _Block] = []
+        for way in ways:
+            if way not in (last, rest):
+                contents += self._enter(Step(level, (self._asked(node, way),), way.node))
+        if last is None:
+            return [*contents, Step(level, (), node, divides=True)]
+        if rest is None:
+            contents.append(
+                Step(level, (self._guard(node, last),), node, negated=True, divides=True)
+            )
+        elif rest is not last and rest.condition.values is None:
+            contents += self._enter(Step(level, (rest.condition,), rest.node))
+        elif rest is not last:
+            contents += self._enter(Step(level, (last.condition,), rest.node, negated=True))
+        return [*contents, _Block(level, last.node)]
+
+    def _enter(self, step: Step) -> list[Step | _Block]:
+        """The step, opened into a block if there is room for its node's tests."""
+        if step.node is not None and self.tests[step.node] and step.level + 1 < self.levels:
+            return [step._replace(node=None), _Block(step.level + 1, step.node)]
+        return [step]
+
+    def _catch_all(self, node: int) -> int | None:
+        """The child that gets every row that no other does, so that none is divided."""
+        branch = self.tree.tests.unknown_branch[node]
+        if branch == NONE or soft_bounds(self.tree, node):
+            return None
+        return self.tree.children(node)[branch]
+
+    def _asked(self, node: int, way: Way) -> Condition:
+        """What a value must meet to take a way whole."""
+        condition = replace(way.condition, or_unknown=False)
+        if bounds := soft_bounds(self.tree, node):
+            if condition.up_to is None:
+                return replace(condition, above=bounds[1])
+            return replace(condition, up_to=bounds[0])
+        return condition
+
+    def _guard(self, node: int, last: Way) -> Condition:
+        """What is left to ask for the last way: at a hard threshold, that the value is known."""
+        if last.condition.values is None and not soft_bounds(self.tree, node):
+            return Condition(last.condition.attribute)
+        return self._asked(node, last)
+
+
+class Voter(NamedTuple):
+    """One tree, or the rule set."""
+
+    vote: float
+    steps: list[Step]
+
+
+class Leaf(NamedTuple):
+    label: int
+    probabilities: tuple[float, ...]
+    remark: str
+
+
+class Test(NamedTuple):
+    attribute: int
+    threshold: float | None
+    soft_bounds: tuple[float, float] | None
+    children: dict[Label, int]
+    """By outcome: a categorical attribute's value, or else `<=` and `>`."""
+    shares: dict[int, float]
+    """By child: its part of a row whose outcome is not among `children`."""
+
+
+@dataclass
+class Plan:
+    """Nodes are numbered as in the tree; an ensemble's follow on from one tree to the next."""
+
+    voters: list[Voter] = field(default_factory=list)
+    leaves: dict[int, Leaf] = field(default_factory=dict)
+    tests: dict[int, Test] = field(default_factory=dict)
+    """Empty if the steps take every row to a leaf."""
+
+    def is_soft(self) -> bool:
+        return any(test.soft_bounds for test in self.tests.values())
+
+    def remark(self, step: Step) -> str:
+        """A few words on where a step stops, to stand beside it as a comment."""
+        if step.node is None:
+            return ""
+        if step.node in self.leaves:
+            return self.leaves[step.node].remark
+        return "divided" if step.divides else "goes on by the tables"
+
+
+def make_plan(model: Model, room: Room) -> Plan:
+    predictor, plan = model.predictor, Plan()
+    if isinstance(predictor, RuleSet):
+        return _plan_of_rules(model, predictor)
+    ensemble = predictor if isinstance(predictor, Ensemble) else Ensemble((predictor,), (1.0,))
+    room = room._replace(branches=room.branches / len(ensemble.trees))
+    root = 0
+    for tree, vote in zip(ensemble.trees, ensemble.votes, strict=True):
+        steps = [
+            step if step.node is None else step._replace(node=root + step.node)
+            for step in tree_steps(tree, room)
+        ]
+        plan.voters.append(Voter(float(vote), steps))
+        _add_tables(plan, model, tree, root)
+        root += tree.size
+    if not any(step.node in plan.tests for voter in plan.voters for step in voter.steps):
+        plan.tests.clear()
+    return plan
+
+
+def title(model: Model) -> str:
+    """One line that says what the exported code is."""
+    predictor = model.predictor
+    if isinstance(predictor, Ensemble):
+        what = f"{len(predictor.trees)} boosted trees"
+    else:
+        what = "a decision tree" if isinstance(predictor, Tree) else "a rule set"
+    target = printable(model.schema.target.name)
+    return f"A model of {target}: {what}, exported by gainratio {__version__}."
+
+
+def dates_text(schema: Schema, step: Step) -> str:
+    """A step's thresholds that are counts of days or microseconds, as a reader would write them."""
+    return ", ".join(
+        value_text(schema.attributes[condition.attribute], bound)
+        for condition in step.conditions
+        if schema.attributes[condition.attribute].kind in (Kind.DATE, Kind.TIMESTAMP)
+        for bound in (condition.above, condition.up_to)
+        if bound is not None
+    )
+
+
+def spellings(attribute: Attribute) -> dict[Label, Label]:
+    """Everything that is read as one of a category's values, with that value."""
+    values = attribute.values
+    keys = [*values, *map(label_text, values), *map(str, values), *attribute.aliases]
+    return {key: values[code] for key, code in zip(keys, codes_of(attribute, keys), strict=True)}
+
+
+def _plan_of_rules(model: Model, rule_set: RuleSet) -> Plan:
+    """Each rule is a leaf, numbered by its place from 1."""
+    plan, steps = Plan(), []
+    pairs = zip([*rule_set.rules, rule_set.default], rule_segments(model, rule_set), strict=True)
+    for node, (rule, segment) in enumerate(pairs, 1):
+        name = "default" if rule is rule_set.default else f"rule {rule.number}"
+        remark = f"{name}: {class_text(model.schema, segment.label)}"
+        plan.leaves[node] = Leaf(segment.label, tuple(map(float, rule.probabilities)), remark)
+        steps.append(Step(0, segment.conditions, node))
+        if not rule.conditions:
+            break
+    plan.voters.append(Voter(1.0, steps))
+    return plan
+
+
+def _add_tables(plan: Plan, model: Model, tree: Tree, root: int) -> None:
+    labels = decide(tree.distribution, model.costs).tolist()
+    reachable = [0]
+    for node in reachable:
+        if tree.is_leaf(node):
+            plan.leaves[root + node] = _leaf(model.schema, tree, node, labels[node])
+        else:
+            test = plan.tests[root + node] = _test(model.schema, tree, node, root)
+            reachable += sorted(child - root for child in {*test.children.values(), *test.shares})
+
+
+def _leaf(schema: Schema, tree: Tree, node: int, label: int) -> Leaf:
+    weight = tree.weight[node]
+    support = f"{amount(tree.counts[node, label])} of {amount(weight)}" if weight else "no cases"
+    remark = f"{class_text(schema, label)} ({support})"
+    return Leaf(label, tuple(tree.distribution[node].tolist()), remark)
+
+
+def _test(schema: Schema, tree: Tree, node: int, root: int) -> Test:
+    attribute, threshold = int(tree.tests.attribute[node]), float(tree.tests.threshold[node])
+    unknown, bounds = int(tree.tests.unknown_branch[node]), soft_bounds(tree, node)
+    shares = {root + c: float(tree.share[c]) for c in tree.children(node) if tree.share[c]}
+    skips = tree.skips_empty and len(shares) < tree.tests.n_branches[node]
+    if skips and (unknown != NONE or not math.isnan(threshold)):
+        raise GainratioError(f"cannot export node {node}: no learner makes such an ID3 test")
+    if unknown != NONE:
+        shares = {root + tree.children(node)[unknown]: 1.0}
+    if not math.isnan(threshold):
+        low, high = tree.children(node)
+        return Test(attribute, threshold, bounds, {"<=": root + low, ">": root + high}, shares)
+    values = schema.attributes[attribute].values
+    children = {
+        values[code]: root + way.node
+        for way in ways_out(tree, node)
+        for code in way.condition.values or ()
+    }
+    return Test(attribute, None, None, children, shares)

@@ -1,0 +1,300 @@
+"""What a picture shows: a card for each node or rule, and what is folded away."""
+
+import heapq
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+
+from gainratio.errors import GainratioError
+from gainratio.export.phrases import MODEL_NAMES, class_names, percent, size_text
+from gainratio.export.segments import rule_labels
+from gainratio.export.text import bound_text
+from gainratio.model.conditions import Condition, merged
+from gainratio.model.fitted import Ensemble, Model
+from gainratio.model.numeric import Floats
+from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.tree import NONE, Branch, Tree
+from gainratio.model.wording import amount, condition_text, counted
+from gainratio.predict.probabilities import decide
+
+WHOLE_ROWS, WHOLE_DEPTH = 24, 8
+"""A tree within these is drawn whole. Each card without children takes at most a row."""
+FOLDED_ROWS, FOLDED_DEPTH = 14, 3
+"""How far a larger tree is opened."""
+MAIN_BRANCHES = 8
+"""How many branches a wide test shows, with the lighter ones folded together."""
+SHOWN_RULES = 10
+TITLE_ROOM = 40
+
+
+class Role(StrEnum):
+    TEST = "test"
+    LEAF = "leaf"
+    FOLDED = "folded"  # a test whose branches are not drawn
+    EMPTY = "empty"  # all of a test's branches that hold no cases
+    REST = "rest"  # the lighter branches of a wide test, or the later rules
+
+
+class Card(NamedTuple):
+    role: Role
+    node: int
+    parent: int
+    """The place of the card that this one branches from."""
+    depth: int
+    lines: tuple[str, ...]
+    """What the branch or rule asks for."""
+    counts: Floats
+    label: int
+    """The class that a case gets here, or NONE if that is settled elsewhere."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def share(self) -> str:
+        """The part of the card's cases that have its class."""
+        if self.label == NONE or not self.counts.any():
+            return ""
+        return percent(self.counts[self.label] / self.counts.sum()).replace(".0%", "%")
+
+    @property
+    def size(self) -> str:
+        weight = float(self.counts.sum())
+        if weight == 0:
+            return "" if self.role is Role.REST else "no cases"
+        return counted(round(weight) if weight >= 100 else weight, "case")
+
+
+@dataclass(frozen=True)
+class Picture:
+    title: str
+    caption: str
+    cards: list[Card]
+    """Depth first."""
+
+
+def picture_of(model: Model, max_depth: int | None, node: int) -> Picture:
+    predictor = model.predictor
+    if isinstance(predictor, Ensemble):
+        raise GainratioError(
+            "a picture makes no sense for a boosted model, whose answer is a vote of several "
+            "trees; its report shows its accuracy and the columns that matter"
+        )
+    if max_depth is not None and not (isinstance(max_depth, Integral) and max_depth >= 0):
+        raise GainratioError(f"max_depth must be a whole number from 0 up, not {max_depth!r}")
+    if isinstance(predictor, RuleSet):
+        if node != 0:
+            raise GainratioError("a rule set has no subtrees, so no node can be chosen")
+        return _rules_picture(model, predictor, max_depth)
+    if not (isinstance(node, Integral) and 0 <= node < predictor.size):
+        raise GainratioError(f"node must be from 0 to {predictor.size - 1}, not {node!r}")
+    return _tree_picture(Outline(model, predictor), max_depth, int(node))
+
+
+def model_title(model: Model) -> str:
+    """A target that is only called "class" says less than its classes do."""
+    kind, target = MODEL_NAMES[model.options.algorithm], model.schema.target.name
+    if target != "class":
+        return f"{kind} for {target}"
+    *others, last = names = class_names(model.schema)
+    choice = f"{', '.join(others)} or {last}"
+    if len(names) in (2, 3) and len(choice) <= TITLE_ROOM:
+        return f"{kind}: {choice}"
+    return f"{kind} for {counted(len(names), 'class', 'classes')}"
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A tree as cards."""
+
+    model: Model
+    tree: Tree
+
+    @cached_property
+    def labels(self) -> list[int]:
+        return decide(self.tree.distribution, self.model.costs).tolist()
+
+    @cached_property
+    def leaves_below(self) -> list[int]:
+        """For each node, the leaves that hold cases in its subtree."""
+        tree = self.tree
+        leaves = ((tree.tests.attribute == NONE) & (tree.weight > 0)).astype(int).tolist()
+        for node, parent in reversed(list(enumerate(tree.parent.tolist()))[1:]):
+            leaves[parent] += leaves[node]
+        return leaves
+
+    def opening(self, root: int) -> tuple[set[int], set[int]]:
+        """The tests to open, heaviest first, for a readable picture; and their minor branches."""
+        opened, whole = self._open_within(root, WHOLE_ROWS, WHOLE_DEPTH, narrow=False)
+        if whole:
+            return opened, set()
+        opened, _ = self._open_within(root, FOLDED_ROWS, FOLDED_DEPTH, narrow=True)
+        return opened, {child for node in opened for child in self.minor_children(node)}
+
+    def _open_within(
+        self, root: int, most_rows: int, most_depth: int, *, narrow: bool
+    ) -> tuple[set[int], bool]:
+        tree, opened, rows, whole = self.tree, set(), 1, True
+        waiting = [(0.0, root, 0)]
+        while waiting:
+            _, node, depth = heapq.heappop(waiting)
+            if tree.is_leaf(node):
+                continue
+            minor = self.minor_children(node) if narrow else set()
+            others = [child for child in tree.children(node) if child not in minor]
+            held = [child for child in others if tree.weight[child] > 0]
+            added = len(held) + (len(held) < len(others)) + bool(minor) - 1
+            if depth == most_depth or rows + added > most_rows:
+                whole = False
+                continue
+            opened.add(node)
+            rows += added
+            for child in held:
+                heapq.heappush(waiting, (-tree.weight[child], child, depth + 1))
+        return opened, whole
+
+    def minor_children(self, node: int) -> set[int]:
+        """Those that a wide test folds together. Folding only two would gain nothing."""
+        weight = self.tree.weight
+        held = [child for child in self.tree.children(node) if weight[child] > 0]
+        if len(held) <= MAIN_BRANCHES + 2:
+            return set()
+        return set(sorted(held, key=lambda child: -weight[child])[MAIN_BRANCHES:])
+
+    def cards(
+        self, root: int, opened: Container[int], minor: Container[int] = ()
+    ) -> Iterator[Card]:
+        tree = self.tree
+        rest: dict[int, list[int]] = {}  # by the node whose card stands for them all
+
+        def arrange(way_in: Branch, ways: list[Branch]) -> list[Branch]:
+            if way_in.node not in opened:
+                return []
+            main = [way for way in ways if way.share > 0 and way.node not in minor]
+            if light := [way for way in ways if way.node in minor]:
+                rest[light[0].node] = [way.node for way in light]
+            return main + light[:1] + _joined([way for way in ways if way.share == 0])
+
+        places = {NONE: NONE}
+        for place, branch in enumerate(tree.walk(root, arrange)):
+            node = branch.node
+            places[node] = place
+            card = Card(
+                Role.LEAF if tree.is_leaf(node) else Role.TEST,
+                node,
+                places[branch.parent],
+                branch.depth,
+                self._lines(branch),
+                tree.counts[node],
+                self.labels[node],
+                self._softness(branch.parent),
+            )
+            if node in rest:
+                yield self._rest_card(card, rest[node])
+            elif tree.weight[node] == 0:
+                if tree.skips_empty:
+                    card = card._replace(label=NONE, notes=("treated as unknown",))
+                yield card._replace(role=Role.EMPTY)
+            elif card.role is Role.TEST and node not in opened:
+                note = f"{_leaves(self.leaves_below[node])} folded · node {node}"
+                yield card._replace(role=Role.FOLDED, notes=(*card.notes, note))
+            else:
+                yield card
+
+    def _rest_card(self, card: Card, nodes: list[int]) -> Card:
+        tree = self.tree
+        attribute = self.model.schema.attributes[tree.tests.attribute[tree.parent[card.node]]]
+        return card._replace(
+            role=Role.REST,
+            lines=(f"{len(nodes):,} more branches of {attribute.name}",),
+            counts=tree.counts[nodes].sum(axis=0),
+            label=NONE,
+            notes=(f"{_leaves(sum(self.leaves_below[node] for node in nodes))} folded",),
+        )
+
+    def _softness(self, test: int) -> tuple[str, ...]:
+        bounds = self.tree.soft_bounds
+        if bounds is None or test == NONE or not bounds[test, 0] < bounds[test, 1]:
+            return ()
+        attribute = self.model.schema.attributes[self.tree.tests.attribute[test]]
+        lower, upper = (bound_text(attribute, bound) for bound in bounds[test])
+        return (f"soft from {lower} to {upper}",)
+
+    def _lines(self, branch: Branch) -> tuple[str, ...]:
+        if branch.condition is not None:
+            return (condition_text(self.model.schema, branch.condition),)
+        tree, node, path = self.tree, branch.node, []
+        while node:
+            parent = int(tree.parent[node])
+            path.append(tree.conditions(parent)[node - tree.children(parent).start])
+            node = parent
+        return conjunction_lines(self.model, path[::-1]) or ("All cases",)
+
+
+def conjunction_lines(model: Model, conditions: Sequence[Condition]) -> tuple[str, ...]:
+    texts = [condition_text(model.schema, condition) for condition in merged(conditions)]
+    return (*texts[:1], *(f"and {text}" for text in texts[1:]))
+
+
+def _joined(empty: list[Branch]) -> list[Branch]:
+    """One branch in place of a test's empty ones, or none if no case could take them."""
+    conditions = [way.condition for way in empty if way.condition]
+    if not conditions or conditions[0].values is None:
+        return empty
+    values = tuple(sorted(code for condition in conditions for code in condition.values or ()))
+    or_unknown = any(condition.or_unknown for condition in conditions)
+    condition = replace(conditions[0], values=values, or_unknown=or_unknown)
+    return [empty[0]._replace(condition=condition)] if values or or_unknown else []
+
+
+def _leaves(count: int) -> str:
+    return counted(count, "leaf", "leaves")
+
+
+def _tree_picture(outline: Outline, max_depth: int | None, root: int) -> Picture:
+    model, tree = outline.model, outline.tree
+    if max_depth is None:
+        opened, minor = outline.opening(root)
+    else:
+        ways = tree.walk(root, lambda way_in, ways: ways if way_in.depth < max_depth else [])
+        opened, minor = {way.node for way in ways if way.depth < max_depth}, set()
+    cards = list(outline.cards(root, opened, minor))
+    leaves = outline.leaves_below[root]
+    caption = size_text(model)
+    if root:
+        caption = f"Subtree at node {root}: {amount(leaves)} of {_leaves(tree.n_leaves)}"
+    if folded := leaves - sum(card.role is Role.LEAF for card in cards):
+        caption += f" · {_leaves(folded)} folded away"
+    return _picture(model, caption, cards)
+
+
+def _picture(model: Model, caption: str, cards: list[Card]) -> Picture:
+    if model.costs is not None:
+        caption += " · each class shown is the cheapest answer"
+    return Picture(model_title(model), caption, cards)
+
+
+def _rules_picture(model: Model, rule_set: RuleSet, most: int | None) -> Picture:
+    """The rules hang from one root in the order in which they are tried."""
+    if most is None:
+        most = rule_set.size if rule_set.size <= SHOWN_RULES + 2 else SHOWN_RULES
+    labels = rule_labels(model, rule_set)
+
+    def card(rule: Rule, label: int) -> Card:
+        lines = conjunction_lines(model, rule.conditions) or ("Otherwise",)
+        note = f"Rule {rule.number} · confidence {percent(1 - rule.error)}"
+        notes = () if rule is rule_set.default else (note,)
+        return Card(Role.LEAF, rule.number, 0, 1, lines, np.array(rule.counts), label, notes)
+
+    everything = np.array(model.class_weights)
+    cards = [Card(Role.TEST, 0, NONE, 0, ("All cases",), everything, NONE)]
+    cards += map(card, rule_set.rules[:most], labels)
+    caption = f"{size_text(model)}, tried from the top: the first that fits decides"
+    if folded := max(0, rule_set.size - most):
+        lines = (counted(folded, "more rule"),)
+        cards.append(Card(Role.REST, 0, 0, 1, lines, np.empty(0), NONE))
+        caption += f" · {counted(folded, 'rule')} folded away"
+    return _picture(model, caption, [*cards, card(rule_set.default, labels[-1])])

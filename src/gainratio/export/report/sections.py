@@ -1,0 +1,206 @@
+"""The figures and rows that the report's templates lay out."""
+
+import dataclasses
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from gainratio.errors import GainratioError
+from gainratio.export.phrases import listed, percent
+from gainratio.export.picture.cards import conjunction_lines
+from gainratio.export.segments import rule_labels
+from gainratio.model.fitted import Ensemble, Model, Predictor
+from gainratio.model.options import Options
+from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.schema import Attribute, Kind
+from gainratio.model.tree import Tree
+from gainratio.model.wording import counted, label_text, value_text
+from gainratio.predict.evaluation import Evaluation
+from gainratio.predict.importance import importances
+
+CURVE_TICKS = 5
+VALUES_ROOM, LISTED_THRESHOLDS = 80, 4
+
+
+class Result(NamedTuple):
+    """An evaluation, and what it was made on."""
+
+    heading: str
+    source: str
+    """Completes "error ..."."""
+    remark: str
+    evaluation: Evaluation
+
+    def commonest_mistake(self, label: int) -> int | None:
+        mistakes = self.evaluation.confusion[label].copy()
+        mistakes[label] = 0
+        return int(mistakes.argmax()) if mistakes.any() else None
+
+
+def results(model: Model, evaluation: Evaluation | None, evaluated_on: str | None) -> list[Result]:
+    """The one that says most about new cases comes first."""
+    found = []
+    if evaluation is not None:
+        if len(evaluation.confusion) != len(model.schema.classes):
+            raise GainratioError("the evaluation has other classes than the model")
+        name = evaluated_on or "the evaluation data"
+        remark = "If the model learned from these cases too, expect more errors on new ones."
+        found.append(Result(f"On {name}", f"on {name}", remark, evaluation))
+    if folds := model.cross_validation:
+        heading = f"By {folds.folds}-fold cross-validation"
+        remark = (
+            "Each case was classified by a model learned without it, with the same settings. "
+            f"The standard error is {percent(folds.standard_error)}."
+        )
+        pooled = Evaluation.from_confusion(folds.confusion, model.costs)
+        found.append(Result(heading, "by cross-validation", remark, pooled))
+    if model.training_confusion is not None:
+        remark = "The model learned from these cases, so expect more errors on new ones."
+        own = Evaluation.from_confusion(model.training_confusion, model.costs)
+        found.append(Result("On the training cases", "on the training cases", remark, own))
+    return found
+
+
+class Point(NamedTuple):
+    leaves: int
+    error: float
+    x: float
+    y: float
+
+
+class Curve(NamedTuple):
+    """Places are percentages of the plot, from its top left."""
+
+    points: list[Point]
+    chosen: Point
+    x_ticks: list[tuple[int, float]]
+    y_ticks: list[tuple[float, float]]
+
+
+def size_curve(model: Model) -> Curve | None:
+    """Leaves are on a logarithmic scale, because the small sizes are where the choice lies."""
+    if not model.size_curve:
+        return None
+    sizes, errors = zip(*sorted(model.size_curve), strict=True)
+    largest = max(sizes[-1], 2)
+    steps = (digit * 10.0**power for power in range(-3, 1) for digit in (1, 2, 5))
+    step = next(step for step in steps if step * CURVE_TICKS >= max(errors) - min(errors))
+    first = int(min(errors) / step)
+    levels = [step * level for level in range(first, int(max(errors) / step) + 2)]
+
+    def x(leaves: int) -> float:
+        return round(float(100 * np.log(leaves) / np.log(largest)), 2)
+
+    def y(error: float) -> float:
+        return round(100 * (levels[-1] - error) / (levels[-1] - levels[0]), 2)
+
+    points = [Point(n, error, x(n), y(error)) for n, error in zip(sizes, errors, strict=True)]
+    digits = (1, 2, 5) if largest < 500 else (1,)
+    marks = [digit * 10**power for power in range(len(str(largest))) for digit in digits]
+    return Curve(
+        points,
+        min(points, key=lambda point: abs(point.leaves - model.n_leaves)),
+        [(mark, x(mark)) for mark in marks if mark <= largest],
+        [(level, y(level)) for level in levels],
+    )
+
+
+class Field(NamedTuple):
+    place: int
+    attribute: Attribute
+    choices: list[str]
+
+
+def fields(model: Model) -> list[Field]:
+    """The form asks only for what the model tests: from the root down, or else by importance."""
+    predictor, attributes = model.predictor, model.schema.attributes
+    rank = importances(model)
+    if isinstance(predictor, Tree):
+        tests = np.flatnonzero(predictor.tests.n_branches)
+        rank = np.zeros(len(attributes))
+        np.maximum.at(rank, predictor.tests.attribute[tests], predictor.weight[tests])
+    used = sorted(predictor.used_attributes, key=lambda at: -rank[at])
+    return [Field(at, attributes[at], list(map(label_text, attributes[at].values))) for at in used]
+
+
+class Column(NamedTuple):
+    name: str
+    kind: Kind
+    use: str
+    details: list[str]
+
+
+def columns(model: Model) -> list[Column]:
+    target, used = model.schema.target, set(model.predictor.used_attributes)
+    thresholds = _thresholds(model.predictor)
+    rows = [Column(target.name, target.kind, "target", _details(target, []))]
+    for at, attribute in enumerate(model.schema.attributes):
+        use = "used" if at in used else "left out" if attribute.kind is Kind.IGNORED else "not used"
+        if at in used:
+            details = _details(attribute, sorted(thresholds[at]))
+        else:
+            details = _details_without_values(attribute)
+        rows.append(Column(attribute.name, attribute.kind, use, details))
+    return rows
+
+
+def _details(attribute: Attribute, thresholds: list[float]) -> list[str]:
+    details = []
+    if attribute.kind is Kind.CATEGORY:
+        values = listed([label_text(value) for value in attribute.values], VALUES_ROOM)
+        details.append(f"{counted(len(attribute.values), 'value')}: {values}")
+    if len(thresholds) > LISTED_THRESHOLDS:
+        least, most = (value_text(attribute, thresholds[end]) for end in (0, -1))
+        details.append(f"tested at {len(thresholds):,} thresholds, from {least} to {most}")
+    elif thresholds:
+        details.append(f"tested at {', '.join(value_text(attribute, t) for t in thresholds)}")
+    return [*details, attribute.note] if attribute.note else details
+
+
+def _details_without_values(attribute: Attribute) -> list[str]:
+    """A column that the model never tests may well hold people's names."""
+    details = [counted(len(attribute.values), "value")] if attribute.kind is Kind.CATEGORY else []
+    if details and attribute.aliases:  # the note would quote them
+        return [*details, f"{counted(len(attribute.aliases), 'other spelling')} merged"]
+    return [*details, attribute.note] if attribute.note else details
+
+
+def _thresholds(predictor: Predictor) -> dict[int, set[float]]:
+    """By attribute."""
+    found: dict[int, set[float]] = defaultdict(set)
+    if isinstance(predictor, RuleSet):
+        for condition in (each for rule in predictor.rules for each in rule.conditions):
+            bounds = (condition.above, condition.up_to)
+            found[condition.attribute].update(bound for bound in bounds if bound is not None)
+    else:
+        for tree in predictor.trees if isinstance(predictor, Ensemble) else (predictor,):
+            cuts = np.isfinite(tree.tests.threshold)
+            tested, thresholds = tree.tests.attribute[cuts], tree.tests.threshold[cuts]
+            for at, threshold in zip(tested.tolist(), thresholds.tolist(), strict=True):
+                found[at].add(threshold)
+    return found
+
+
+def settings(model: Model) -> list[str]:
+    """Those that differ from the defaults."""
+    return [
+        f"{setting.name} = {value}"
+        for setting in dataclasses.fields(Options)
+        if (value := getattr(model.options, setting.name)) != setting.default
+        and setting.name != "algorithm"
+    ]
+
+
+class RuleRow(NamedTuple):
+    rule: Rule
+    lines: tuple[str, ...]
+    label: int
+
+
+def rule_rows(model: Model, rule_set: RuleSet) -> list[RuleRow]:
+    """The default comes last."""
+    pairs = zip((*rule_set.rules, rule_set.default), rule_labels(model, rule_set), strict=True)
+    return [
+        RuleRow(rule, conjunction_lines(model, rule.conditions), label) for rule, label in pairs
+    ]

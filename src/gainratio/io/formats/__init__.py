@@ -1,0 +1,130 @@
+"""Any supported file as a table, whole or in batches."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from gainratio.errors import GainratioError
+from gainratio.io.formats.delimited import Delimited
+from gainratio.io.formats.tidying import tidied, without_repeated_header
+from gainratio.io.reading import Reading
+from gainratio.io.source import BLOCK_BYTES, GZIP_MAGIC, Source
+from gainratio.io.table import Table, batch_rows, require_plain_names
+from gainratio.model.schema import Schema
+
+_C45_SUFFIXES = (".names", ".data", ".test", ".cases")
+_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OTHER_FORMAT = re.compile(
+    rb'(\xef\xbb\xbf)?\s*(\{\s*"|\[\s*[{[]|<(?i:\?xml|!doctype|html|table))'  # JSON and markup
+    rb"|%PDF-|SQLite format|ARROW1|BZh.1AY|\xfd7zXZ|\x28\xb5\x2f\xfd"
+)
+_ARFF_START = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+@relation\s", re.IGNORECASE)
+
+
+def whole_table(source: Source, reading: Reading, schema: Schema | None = None) -> Table:
+    """For learning or measuring: without the columns and rows that are not data."""
+    table = joined(list(_batches(source, reading, schema, parse=schema is None)))
+    table = table if table.declared else tidied(table)
+    if not table.frame.height:
+        raise GainratioError(f"{table.file} has no rows of data")
+    return replace(table, notices=source.notices + table.notices)
+
+
+def batches(source: Source, reading: Reading, schema: Schema | None) -> Iterator[Table]:
+    """At least one, all with the same columns and types. Text stays as the file has it."""
+    for table in _batches(source, reading, schema, parse=False):
+        table = table if table.declared else without_repeated_header(table)
+        yield replace(table, notices=source.notices + table.notices)
+
+
+def _batches(
+    source: Source, reading: Reading, schema: Schema | None, *, parse: bool
+) -> Iterator[Table]:
+    if files := c45_files(source, reading):
+        from gainratio.io.formats.c45.table import c45_batches
+
+        yield from c45_batches(*files, parse=parse)
+        return
+    head = source.head()
+    is_workbook = head.startswith(_WORKBOOK_MAGIC)
+    if reading.sheet is not None and schema is None and not is_workbook:
+        raise GainratioError(f"--sheet is for workbooks, and {source.name} is not one")
+    if is_workbook:
+        from gainratio.io.formats.excel import read_sheet
+
+        yield read_sheet(source, reading, schema)
+    elif source.suffix == ".parquet" or re.match(rb"PAR1[\x00-\x08\x15]", head):
+        yield from _parquet_batches(source, whole=parse)
+    elif source.suffix == ".arff" or _ARFF_START.match(head):
+        from gainratio.io.formats.arff import arff_batches
+
+        yield from arff_batches(source)
+    elif _OTHER_FORMAT.match(head):
+        raise GainratioError(
+            f"{source.name} is not a table in CSV, TSV, Excel, Parquet, ARFF or C4.5 format"
+        )
+    else:
+        text = Delimited(source, reading, schema)
+        yield from text.parsed_batches() if parse else text.text_batches()
+
+
+def c45_files(source: Source, reading: Reading) -> tuple[Source, Source] | None:
+    """The names file and the file of cases, if the source is one of them, or their stem."""
+    from gainratio.io.formats.c45 import stem_file
+
+    if reading.separator is not None or reading.header_row is not None:
+        return None
+    is_member = source.suffix in _C45_SUFFIXES
+    if not is_member and source.path.is_file():
+        return None
+    stem = str(Path(source.name.removesuffix(".gz")).with_suffix("")) if is_member else source.name
+    names = stem_file(stem, ".names", reading.encoding)
+    if not names.path.exists():
+        return None
+    has_cases = is_member and source.suffix != ".names"
+    return names, source if has_cases else stem_file(stem, ".data", reading.encoding)
+
+
+def _parquet_batches(source: Source, *, whole: bool) -> Iterator[Table]:
+    with scanned_parquet(source) as (scan, n_rows):
+        size = max(1, n_rows if whole else 4 * batch_rows(len(scan.collect_schema())))
+        for start in range(0, max(1, n_rows), size):
+            yield parquet_rows(source, scan, start, size)
+
+
+def parquet_rows(source: Source, scan: pl.LazyFrame, start: int, size: int) -> Table:
+    frame = scan.slice(start, size).collect()
+    return Table(source.name, frame, np.arange(start, start + frame.height) + 1)
+
+
+@contextmanager
+def scanned_parquet(source: Source) -> Iterator[tuple[pl.LazyFrame, int]]:
+    """The file, yet to be read, and its number of rows."""
+    try:
+        with source.path.open("rb") as file:
+            is_packed = file.read(2) == GZIP_MAGIC
+        content = (
+            BytesIO(b"".join(source.chunks(BLOCK_BYTES))) if is_packed else source.path.resolve()
+        )
+        scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
+        require_plain_names(source.name, scan.collect_schema())
+        yield scan, scan.select(pl.len()).collect().item()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        cause = str(error).partition("\n")[0]
+        raise GainratioError(f"{source.name} is not a sound Parquet file: {cause}") from None
+
+
+def joined(tables: Sequence[Table]) -> Table:
+    repeats = [table.repeats for table in tables if table.repeats is not None]
+    return replace(
+        tables[-1],
+        frame=pl.concat([table.frame for table in tables]),
+        numbers=np.concatenate([table.numbers for table in tables]),
+        repeats=np.concatenate(repeats) if repeats else None,
+    )

@@ -1,0 +1,238 @@
+"""Weka's ARFF: dense and sparse rows, quoted values, dates and row weights."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from gainratio.errors import GainratioError
+from gainratio.io.source import MAX_COLUMNS, Source, shown
+from gainratio.io.table import Table, batch_rows, require_plain_names
+from gainratio.model.numeric import Floats
+from gainratio.model.schema import Attribute, Kind
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_TOKEN = re.compile(rf"""{_QUOTED}|[{{}},]|%.*|['"]|[^\s{{}},%]+""")
+_PLAIN_VALUE = r"""'[^'\\]*'|"[^"\\]*"|[^\s\x1c-\x1f{},%'"]+"""
+_PLAIN_ROW = rf"^(?:{_PLAIN_VALUE})(?:[ \t]*,[ \t]*(?:{_PLAIN_VALUE}))*$"
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+_ISO_PATTERN = "yyyy-MM-dd'T'HH:mm:ss"
+_JAVA_FIELDS = {
+    **{"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "M": "%m", "dd": "%d"},
+    **{"d": "%d", "HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S"},
+    **{"SSS": "%3f", "a": "%p", "EEE": "%a", "EEEE": "%A", "Z": "%z", "XXX": "%#z", "X": "%#z"},
+}
+
+Row = list[str | None]
+Lines = Sequence[tuple[int, str]]
+
+
+class _Malformed(Exception):
+    """What is wrong with a line."""
+
+
+def arff_batches(source: Source) -> Iterator[Table]:
+    """Dates are parsed; other columns are text, to be checked against `declared`."""
+    lines = (
+        (number, text)
+        for number, line in enumerate(source.lines(), 1)
+        if (text := line.strip()) and not text.startswith("%")
+    )
+    declared, formats = _header(source.name, lines)
+    require_plain_names(source.name, declared)
+    size = batch_rows(len(declared))
+    while True:
+        batch = list(islice(lines, size))
+        frame, weights = _in_bulk(batch, list(declared)) or _by_line(source.name, batch, declared)
+        numbers = np.array([number for number, _ in batch], np.int64)
+        table = Table(source.name, frame, numbers, "line", declared, repeats=weights)
+        for name, pattern in formats.items():
+            frame.replace_column(frame.get_column_index(name), _times(table, name, pattern))
+        yield table
+        if len(batch) < size:
+            return
+
+
+def _in_bulk(batch: Lines, names: list[str]) -> tuple[pl.DataFrame, Floats] | None:
+    """Dense rows without weights, escapes or comments, at Polars' speed. None for any others."""
+    lines = pl.Series([line for _, line in batch], dtype=pl.String)
+    if not batch or not lines.str.contains(_PLAIN_ROW).all():
+        return None
+    rows = lines.str.extract_all(_PLAIN_VALUE)
+    if (rows.list.len() != len(names)).any():
+        return None
+    cells = rows.explode().replace("?", None)
+    cells = cells.str.slice(1).str.head(-1).zip_with(cells.str.contains("^['\"]"), cells)
+    columns = {name: cells.gather_every(len(names), at) for at, name in enumerate(names)}
+    return pl.DataFrame(columns), np.ones(len(batch))
+
+
+def _by_line(
+    file: str, batch: Lines, declared: dict[str, Attribute]
+) -> tuple[pl.DataFrame, Floats]:
+    # What a sparse row leaves out.
+    zeros: Row = [
+        "0" if attribute.kind is Kind.NUMBER else next(map(str, attribute.values), None)
+        for attribute in declared.values()
+    ]
+    rows, weights = [], np.ones(len(batch))
+    for place, (number, line) in enumerate(batch):
+        try:
+            row, weights[place] = _row(line, zeros)
+        except _Malformed as fault:
+            raise GainratioError(f"{file}, line {number}: {fault}") from None
+        rows.append(row)
+    return pl.DataFrame(rows, dict.fromkeys(declared, pl.String), orient="row"), weights
+
+
+def _header(
+    file: str, lines: Iterator[tuple[int, str]]
+) -> tuple[dict[str, Attribute], dict[str, str]]:
+    """The attributes, and the `strptime` format of each that is a date."""
+    declared: dict[str, Attribute] = {}
+    formats: dict[str, str] = {}
+    for number, line in lines:
+        try:
+            if line.lower().startswith("@relation"):
+                continue
+            keyword, *tokens = _tokens(line)
+            if keyword.lower() == "@data" and declared and not tokens:
+                return declared, formats
+            if keyword.lower() != "@attribute" or len(tokens) < 2:
+                raise _Malformed(f"expected '@attribute name type', not {shown(line)}")
+            name = _unquoted(tokens[0])
+            if name in declared:
+                raise _Malformed(f"attribute {shown(name)} is declared twice")
+            if len(declared) == MAX_COLUMNS:
+                raise _Malformed(f"there are over {MAX_COLUMNS:,} attributes")
+            if tokens[1].lower() == "date":
+                formats[name] = _strptime(" ".join(map(_unquoted, tokens[2:])) or _ISO_PATTERN)
+                declared[name] = Attribute(name, Kind.TIMESTAMP)
+            else:
+                declared[name] = _attribute(name, tokens[1:])
+        except _Malformed as fault:
+            raise GainratioError(f"{file}, line {number}: {fault}") from None
+    raise GainratioError(f"{file} has no @data line")
+
+
+def _attribute(name: str, tokens: Sequence[str]) -> Attribute:
+    kind = tokens[0].lower()
+    if kind in ("numeric", "real", "integer"):
+        return Attribute(name, Kind.NUMBER)
+    if kind == "string":
+        return Attribute(name, Kind.CATEGORY)
+    if kind != "{":
+        raise _Malformed(f"attributes of type {shown(kind)} are not supported")
+    values = tuple(map(_unquoted, _values(_within_braces(tokens))))
+    if len(set(values)) < len(values):
+        raise _Malformed(f"{shown(name)} lists a value twice")
+    return Attribute(name, Kind.CATEGORY, values)
+
+
+def _row(line: str, zeros: Row) -> tuple[Row, float]:
+    tokens, weight = _tokens(line), 1.0
+    if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
+        tokens, weight = tokens[:-3], _weight(tokens[-2])
+    if tokens[0] == "{":
+        row = _sparse(_values(_within_braces(tokens)), zeros)
+    else:
+        row = list(map(_cell, _values(tokens)))
+    if len(row) != len(zeros):
+        raise _Malformed(f"the row has {len(row)} values, not {len(zeros)}")
+    return row, weight
+
+
+def _sparse(pairs: Sequence[str], zeros: Row) -> Row:
+    if len(pairs) % 2:
+        raise _Malformed("a sparse row needs a value after each index")
+    row, last = list(zeros), -1
+    for index, value in zip(pairs[::2], pairs[1::2], strict=True):
+        if not (index.isdecimal() and len(index) < 10 and last < int(index) < len(row)):
+            raise _Malformed(f"index {shown(index)} is out of order or above {len(row) - 1}")
+        last = int(index)
+        row[last] = _cell(value)
+    return row
+
+
+def _weight(token: str) -> float:
+    try:
+        if 0 <= float(token) < math.inf:
+            return float(token)
+    except ValueError:
+        pass
+    raise _Malformed(f"the weight {shown(token)} is not a number of 0 or more")
+
+
+def _tokens(line: str) -> list[str]:
+    tokens = []
+    for found in _TOKEN.finditer(line):
+        if found[0] in ("'", '"'):
+            raise _Malformed("a quote is opened and never closed")
+        if not found[0].startswith("%"):
+            tokens.append(found[0])
+    return tokens
+
+
+def _within_braces(tokens: Sequence[str]) -> Sequence[str]:
+    if "}" not in tokens:
+        raise _Malformed("a brace is opened and never closed")
+    if any(token != "," for token in tokens[tokens.index("}") + 1 :]):
+        raise _Malformed("there is text after the closing brace")
+    return tokens[1 : tokens.index("}")]
+
+
+def _values(tokens: Sequence[str]) -> list[str]:
+    """Commas and spaces both separate values."""
+    if "{" in tokens or "}" in tokens:
+        raise _Malformed("a value that holds a brace needs quotes")
+    return [token for token in tokens if token != ","]
+
+
+def _cell(token: str) -> str | None:
+    return None if token == "?" else _unquoted(token)
+
+
+def _unquoted(token: str) -> str:
+    if token[0] not in "'\"":
+        return token
+    return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), token[1:-1])
+
+
+def _strptime(java_pattern: str) -> str:
+    def translated(part: re.Match[str]) -> str:
+        if not part[2]:
+            return (part[1] or part[0]).replace("%", "%%")
+        if part[0] not in _JAVA_FIELDS:
+            raise _Malformed(f"{shown(part[0])} in a date format is not supported")
+        return _JAVA_FIELDS[part[0]]
+
+    return re.sub(r"'([^']*)'|([A-Za-z])\2*|%", translated, java_pattern)
+
+
+def _times(table: Table, name: str, pattern: str) -> pl.Series:
+    text = table.frame[name]
+    # Polars wants a whole date, and minutes with an hour; Java fills in what a format lacks.
+    lacking = [
+        (default, fields[0])
+        for default, *fields in (
+            ("1970", "%Y", "%y"),
+            ("01", "%m", "%b", "%B"),
+            ("01", "%d"),
+            ("00", "%H", "%I"),
+            ("00", "%M"),
+        )
+        if not any(field in pattern for field in fields)
+    ]
+    whole = text + "".join(f" {default}" for default, _ in lacking)
+    whole_pattern = pattern + "".join(f" {field}" for _, field in lacking)
+    try:
+        times = whole.str.to_datetime(whole_pattern, time_unit="us", strict=False)
+    except pl.exceptions.PolarsError:
+        raise GainratioError(f"{table.file}: cannot use the date format of {shown(name)}") from None
+    times = times.dt.replace_time_zone(None)
+    if (unread := text.is_not_null() & ~times.dt.year().is_between(1, 9999).fill_null(False)).any():
+        raise table.fault(name, unread, "is not a date in the declared format")
+    return times if re.search("%[HI]", pattern) else times.dt.date()

@@ -1,0 +1,1 @@
+"""What a file's columns hold: found from a training file, or read as a model says."""

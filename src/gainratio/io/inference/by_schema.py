@@ -1,0 +1,267 @@
+"""Reading a file's columns as a model's schema says, rather than by a fresh guess."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from gainratio.data.cases import UNKNOWN_CODE, Column, Rows
+from gainratio.data.categories import codes_of
+from gainratio.data.continuous import as_floats
+from gainratio.data.from_polars import read
+from gainratio.errors import GainratioError
+from gainratio.io import gaps
+from gainratio.io.cells import distinct
+from gainratio.io.formats.header import made_up_name, nameless_width
+from gainratio.io.inference.quantities import (
+    Quantity,
+    ambiguous_number,
+    as_dates,
+    as_numbers,
+    in_century,
+    require_read,
+    settled,
+)
+from gainratio.io.reading import Reading
+from gainratio.io.source import shown
+from gainratio.io.table import Table, folded, visible
+from gainratio.model.numeric import Floats
+from gainratio.model.schema import Attribute, Kind, Schema
+from gainratio.model.wording import counted, label_text
+
+_TEXT = (pl.String, pl.Categorical, pl.Enum, pl.Null)
+
+
+def unknown_in(attribute: Attribute, reading: Reading) -> list[str]:
+    return [*attribute.reading.get("unknown", ()), *reading.unknown]
+
+
+class ScaleReader:
+    """Dates keep the order of training. So does the decimal mark, unless the file shows another."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self._styles: dict[str, str] = {}
+        """What a column's earlier batches were read in, which the later ones must keep to."""
+
+    def read(self, table: Table, columns: Iterable[tuple[pl.Series, Attribute]]) -> list[Floats]:
+        pairs = list(columns)
+        quantities = {
+            attribute.name: self._quantity(table, column.cast(pl.String), attribute)
+            for column, attribute in pairs
+            if column.dtype in _TEXT
+        }
+        for name, quantity in quantities.items():
+            if quantity.proven_style:
+                self._styles[name] = quantity.proven_style
+        floats = []
+        for column, attribute in pairs:
+            if attribute.name in quantities:
+                column = self._settled(table, quantities[attribute.name], attribute)
+            floats.append(self._floats(table, column, attribute))
+        return floats
+
+    def _quantity(self, table: Table, text: pl.Series, attribute: Attribute) -> Quantity:
+        unknown, style = unknown_in(attribute, self.reading), self._styles.get(attribute.name)
+        if attribute.kind is not Kind.NUMBER:
+            trained = str(attribute.reading.get("date_order", "")) or None
+            style = self.reading.date_order or trained or style
+            quantity = as_dates(text, unknown, style)
+            require_read(table, quantity, style)
+            return quantity
+        style = self.reading.decimal or ("point" if table.declared else style)
+        unit = str(attribute.reading.get("unit", "")) or None
+        quantity = as_numbers(text, unknown, style, unit)
+        # A currency sign only dresses a number. Any other new unit may change its scale.
+        if not unit and quantity.unit and unicodedata.category(quantity.unit[0]) != "Sc":
+            quantity = as_numbers(text, unknown, style, "")
+        asked = folded(attribute.name) in map(folded, self.reading.numeric)
+        if not (asked or "others" in attribute.reading):
+            require_read(table, quantity, style)
+        return quantity
+
+    def _settled(self, table: Table, quantity: Quantity, attribute: Attribute) -> pl.Series:
+        proven = set(self._styles.values())
+        trained = attribute.reading.get("decimal")
+        if trained and proven.isdisjoint(quantity.readings) and quantity.doubtful.any():
+            # Without the semicolons or commas that training saw, the file may be in another style.
+            is_plain = not (table.points_in_doubt or quantity.has_commas)
+            if trained == "comma" and is_plain and "thousands" not in attribute.reading:
+                raise ambiguous_number(table, quantity)
+            proven = {str(trained)}
+        quantity = settled(table, quantity, proven)
+        if quantity.proven_style:
+            self._styles[attribute.name] = quantity.proven_style
+        if attribute.kind is Kind.NUMBER:
+            return quantity.values
+        trained_year = int(str(attribute.reading.get("first_year", 0)))
+        return in_century(table, quantity, self.reading.first_year or trained_year or None)
+
+    def _floats(self, table: Table, column: pl.Series, attribute: Attribute) -> Floats:
+        if attribute.kind is Kind.NUMBER and column.dtype.is_numeric():
+            column = gaps.without(column.cast(pl.Float64), unknown_in(attribute, self.reading))
+        elif attribute.kind is Kind.NUMBER or column.dtype not in (pl.Date, pl.Datetime):
+            if column.count():
+                raise table.fault(column.name, column.is_not_null(), f"is not a {attribute.kind}")
+            return np.full(len(column), np.nan)
+        return as_floats(attribute.kind, read(column))
+
+
+_UNSEEN, _SHARED = -2, -3
+_WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")
+
+
+class SchemaReader:
+    """Encodes one file, a batch at a time, and keeps count of what training never saw."""
+
+    def __init__(self, schema: Schema, reading: Reading) -> None:
+        self.schema, self.reading = schema, reading
+        self._scales = ScaleReader(reading)
+        self._unseen, self._respelled = _Tally(), _Tally()
+
+    def notices(self) -> list[str]:
+        return [notice for _, notice in self.notices_by_attribute()]
+
+    def notices_by_attribute(self) -> list[tuple[str, str]]:
+        """Each notice, after the name that the schema has for its column."""
+        return [
+            *self._unseen.notices("never seen in training", "counted as unknown"),
+            *self._respelled.notices(
+                "in a new spelling",
+                "matched apart from case and spaces (exported SQL and Python would not match them)",
+            ),
+        ]
+
+    def by_name(self, table: Table) -> Table:
+        """Columns that go by position take the schema's names, if there are as many."""
+        names, target = [each.name for each in self.schema.attributes], self.schema.target.name
+        present = table.frame.columns
+        is_nameless = present == [made_up_name(at) for at in range(1, len(present) + 1)]
+        if is_nameless and (width := nameless_width(self.schema)):
+            if len(present) >= width:
+                return table
+            if len(present) < width - 1:
+                raise GainratioError(
+                    f"{table.file} has {counted(len(present), 'column')}, and the model goes by "
+                    f"the position of {width - 1}"
+                )
+            # Those after the class have moved up.
+            names = [name for at in range(1, width + 1) if (name := made_up_name(at)) != target]
+        elif (self.schema.named and not is_nameless) or any(map(table.find, names)):
+            return table
+        elif len(present) == len(names) + 1 and self._ends_with_classes(table):
+            names.append(target)
+        if len(present) != len(names):
+            return table
+        renamed = dict(zip(present, names, strict=True))
+        padded = {renamed[name]: rows for name, rows in table.padded.items() if name in renamed}
+        return replace(table, frame=table.frame.rename(renamed), padded=padded)
+
+    def _ends_with_classes(self, table: Table) -> bool:
+        """The schema does not say where the class was, and elsewhere it would shift the others."""
+        cells = table.frame.to_series(-1).cast(pl.String).drop_nulls().unique()
+        texts = cells.filter(~gaps.among_quantities(cells, self.reading.unknown)).to_list()
+        target = self.schema.target
+        return all(
+            max(pair) >= 0
+            for pair in zip(codes_of(target, texts), _alike(target, texts), strict=True)
+        )
+
+    def rows(self, table: Table, attributes: Iterable[int]) -> Rows:
+        columns: list[Column | None] = [None] * len(self.schema.attributes)
+        scales: dict[int, tuple[pl.Series, Attribute]] = {}
+        for index in attributes:
+            attribute = self.schema.attributes[index]
+            column = table.frame[table.column_named(attribute.name, "for the model to read")]
+            if attribute.is_continuous:
+                scales[index] = column, attribute
+            else:
+                codes = self._codes(column, attribute)
+                self._unseen.add(attribute, column, codes == _UNSEEN)
+                columns[index] = np.maximum(codes, UNKNOWN_CODE)
+        for index, floats in zip(scales, self._scales.read(table, scales.values()), strict=True):
+            columns[index] = floats
+        return Rows(self.schema, columns, table.frame.height)
+
+    def classes(self, table: Table, name: str) -> Column:
+        column = table.frame[name]
+        codes = self._codes(column, self.schema.target)
+        if (unseen := pl.Series(codes == _UNSEEN)).any():
+            unseen &= ~gaps.among_quantities(column.cast(pl.String), ())
+        if unseen.any():
+            raise table.fault(name, unseen, "is not a class that the model was trained on")
+        return np.maximum(codes, UNKNOWN_CODE)
+
+    def _codes(self, column: pl.Series, attribute: Attribute) -> Column:
+        """An exact match first; then a mark of unknown; then a value that is spelled alike."""
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
+            raise GainratioError(f"column {shown(column.name)} has the wrong type, {column.dtype}")
+        cells = distinct(column.cast(pl.String))
+        values = texts = cells.texts.to_list()
+        if column.dtype.is_float() or column.dtype.is_temporal():
+            # Training names such values in its own way, which is not that of Polars.
+            first_rows = np.unique(cells.places, return_index=True)[1][: len(texts)]
+            values = column.gather(first_rows).to_list()
+        codes = np.array([*codes_of(attribute, values), UNKNOWN_CODE], np.int32)
+        unknown = gaps.ALWAYS.union(unknown_in(attribute, self.reading))
+        missed = np.flatnonzero(codes[:-1] == UNKNOWN_CODE).tolist()
+        if strange := [at for at in missed if texts[at].strip() not in unknown]:
+            codes[strange] = _alike(attribute, [texts[at] for at in strange])
+            if any(isinstance(value, str) for value in attribute.values):
+                is_respelled = np.zeros(len(codes), bool)
+                is_respelled[strange] = codes[strange] >= 0
+                self._respelled.add(attribute, column, is_respelled[cells.places])
+        if self.reading.unknown:
+            codes[:-1][cells.texts.is_in(list(self.reading.unknown)).to_numpy()] = UNKNOWN_CODE
+        return codes[cells.places]
+
+
+def _alike(attribute: Attribute, texts: Sequence[str]) -> list[int]:
+    """For each text, the one value that it spells in another way."""
+    if not any(isinstance(value, str) for value in attribute.values):
+        flags = {"true": "1", "false": "0"}
+        digits = pl.Series(
+            [flags.get(folded(text), folded(text)) for text in texts], dtype=pl.String
+        )
+        by_number = {float(value): code for code, value in enumerate(attribute.values)}
+        numbers = as_numbers(digits, (), str(attribute.reading.get("decimal", "point")), "")
+        return [
+            UNKNOWN_CODE if text is None else by_number.get(number, _UNSEEN)
+            for text, number in zip(numbers.text, numbers.values, strict=True)
+        ]
+    # Spaces around a value are passed over even where its case matters.
+    found = [_UNSEEN] * len(texts)
+    for form in (visible,) if "spellings" in attribute.reading else (folded, visible):
+        by_form: dict[str, int] = {}
+        for code, value in enumerate(attribute.values):
+            key = form(label_text(value))
+            by_form[key] = _SHARED if key in by_form else code
+        # Once a column of whole numbers has a gap, pandas writes 2 as 2.0.
+        matches = (
+            by_form.get(key, by_form.get(_WHOLE_FLOAT.sub(r"\1", key), _UNSEEN))
+            for key in map(form, texts)
+        )
+        found = [max(pair) for pair in zip(found, matches, strict=True)]
+    return found
+
+
+class _Tally:
+    """For each attribute, a count of rows, and the column and cell of the first."""
+
+    def __init__(self) -> None:
+        self._counts = Counter[str]()
+        self._firsts: dict[str, tuple[str, object]] = {}
+
+    def add(self, attribute: Attribute, column: pl.Series, marked: Column) -> None:
+        if marked.any():
+            self._counts[attribute.name] += int(marked.sum())
+            self._firsts.setdefault(attribute.name, (column.name, column[int(marked.argmax())]))
+
+    def notices(self, finding: str, outcome: str) -> Iterator[tuple[str, str]]:
+        for name, (column, cell) in self._firsts.items():
+            values = counted(self._counts[name], "value")
+            yield name, f"{shown(column)}: {values} {finding}, such as {shown(cell)}, {outcome}"

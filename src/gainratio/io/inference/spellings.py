@@ -1,0 +1,148 @@
+"""A column of text as categories: which spellings are one value, and which mean unknown."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from typing import Literal
+
+import polars as pl
+
+from gainratio.data.categories import ID_LEAST_ROWS, looks_like_id
+from gainratio.data.infer import ID_NOTE
+from gainratio.io import gaps
+from gainratio.io.cells import distinct, sample_of
+from gainratio.io.inference.typed import Typed
+from gainratio.io.reading import Reading
+from gainratio.io.source import shown
+from gainratio.io.table import Table, flag, folded, listed, visible
+from gainratio.model.schema import Label
+from gainratio.model.wording import counted
+
+COMMON_SHARE = 0.2
+"""A repeated spelling is common if it is this frequent, beside the most frequent one."""
+RARE_SHARE = 0.01
+"""Of the rows. Rival spellings that are rarer matter too little to stop for, and stay apart."""
+Policy = Literal["merge", "keep"] | None
+
+
+def as_categories(
+    table: Table,
+    column: pl.Series,
+    reading: Reading,
+    marking_gaps: Collection[str],
+    policy: Policy,
+    *,
+    may_be_id: bool,
+) -> Typed:
+    """`marking_gaps` are the spellings of unknown in the file's numbers and dates."""
+    name, certain = column.name, gaps.certain(reading)
+    borrowed = set(marking_gaps).difference(reading.known, certain)
+    sample = sample_of(column)
+    if may_be_id and (ids := _as_ids(column, sample, certain | borrowed)) is not None:
+        return Typed(ids, (f"{ID_NOTE} ({flag('categorical', name)} keeps it)",), is_left_out=True)
+
+    cells = distinct(column, pl.Enum(sorted(sample)))
+    texts = cells.texts.to_list()
+    unknown = sorted(certain.union(borrowed).intersection(map(str.strip, texts)))
+    have_rivals = len(set(map(folded, texts))) < len(texts)
+    pairs = zip(texts, cells.counts.tolist() if have_rivals else [1] * len(texts), strict=True)
+    counts = {text: count for text, count in pairs if text.strip() not in unknown}
+    if tally := table.tallies.get(name):
+        counts = {text: tally[text] for text in counts}
+    are_flags = bool(counts) and all(folded(text) in ("true", "false") for text in counts)
+    labels: Mapping[str, Label]
+    aliases: Mapping[str, Label]
+    if are_flags and policy != "keep":
+        labels = {text: folded(text) == "true" for text in counts}
+        aliases = {text: label for text, label in labels.items() if text not in ("true", "false")}
+        dtype: pl.DataType = pl.Boolean()
+    else:
+        labels = _labels(table, column, counts, policy)
+        aliases = {text: label for text, label in labels.items() if text != label}
+        dtype = pl.Enum(sorted(set(map(str, labels.values()))))
+    if cells.coded.dtype == dtype:
+        values = cells.coded
+    else:
+        values = cells.spread(pl.Series(name, [labels.get(text) for text in texts], dtype))
+
+    notes = []
+    # Spaces around every cell are a way to lay out the file, not spellings.
+    if not are_flags and len(set(labels.values())) < len(labels):
+        spelled = Counter(labels.values())
+        merged = [(text, label) for text, label in aliases.items() if spelled[label] > 1]
+        first = ", ".join(f"{shown(text)} as {shown(label)}" for text, label in merged[:3])
+        more = f" and {len(merged) - 3:,} more" if len(merged) > 3 else ""
+        notes.append(f"merged spellings: {first}{more} ({flag('keep-spellings', name)} parts them)")
+    unknown = [text for text in unknown if text not in gaps.ALWAYS]
+    notes += [
+        f"{shown(text)} is unknown, as in the number columns ({flag('known', text)} keeps it)"
+        for text in unknown
+        if text in borrowed
+    ]
+    is_changed = bool(notes)
+    if not are_flags and policy is None:
+        notes += _about_rivals(name, labels)
+    if real := sorted({t.strip() for t in counts if t.strip().lower() in gaps.USUAL}):
+        notes.append(f"{listed(real)} is a value ({flag('unknown', real[0])} makes it unknown)")
+    remembered: dict[str, str | list[str]] = {"unknown": unknown} if unknown else {}
+    if policy == "keep":
+        remembered["spellings"] = "keep"
+    return Typed(values, tuple(notes), remembered, aliases, is_changed=is_changed)
+
+
+def _as_ids(column: pl.Series, sample: Counter[str], unknown: Collection[str]) -> pl.Series | None:
+    """The column with its gaps as nulls, if its values are mostly distinct."""
+    counts = [count for text, count in sample.items() if text.strip() not in unknown]
+    if len(column) < ID_LEAST_ROWS or 2 * len(counts) < sum(counts):
+        return None
+    ids = column.set(column.str.strip_chars().is_in(list(unknown)).fill_null(False), None)
+    return ids if looks_like_id(ids.drop_nulls().n_unique(), ids.count()) else None
+
+
+def _labels(
+    table: Table, column: pl.Series, counts: Mapping[str, int], policy: Policy
+) -> Mapping[str, str]:
+    """The value that each spelling stands for."""
+    if policy == "keep":
+        return {text: text for text in counts}
+    groups = defaultdict(list)
+    for text in counts:
+        groups[folded(text)].append(text)
+    labels, n_rows = {}, sum(table.tallies.get(column.name, {}).values()) or len(column)
+    for texts in groups.values():
+        totals = Counter[str]()
+        for text in sorted(texts):
+            totals[visible(text)] += counts[text]
+        (label, times), *rivals = totals.most_common()
+        labels.update(dict.fromkeys(texts, label))
+        if not rivals or policy == "merge":
+            continue
+        # A column of AA, Aa and aa has nothing but case to tell its values apart.
+        share = COMMON_SHARE if len(groups) > 1 else 0
+        least = max(2, share * max(counts[text] for text in texts))
+        common = {visible(text) for text in texts if counts[text] >= least}
+        if len(common) < 2 and 2 * times > totals.total():
+            continue
+        rival, rival_times = rivals[0]
+        if len(groups) > 1 and rival_times < RARE_SHARE * n_rows:
+            labels.update({text: visible(text) for text in texts})
+            continue
+        raise table.fault(
+            column.name,
+            column.is_in([text for text in texts if visible(text) == rival]).fill_null(False),
+            f"({counted(rival_times, 'row')}) and {shown(label)} ({times:,}) differ only in case "
+            f"or spaces; give {flag('merge-spellings', column.name)} if they are one value, "
+            f"or {flag('keep-spellings', column.name)}",
+        )
+    return labels
+
+
+def _about_rivals(name: str, labels: Mapping[str, Label]) -> list[str]:
+    first: dict[str, str] = {}
+    for label in sorted(set(map(str, labels.values()))):
+        if (other := first.setdefault(folded(label).removesuffix("."), label)) != label:
+            are_alike = folded(other) == folded(label)
+            remedy = (
+                f"{flag('merge-spellings', name)} joins them" if are_alike else "is one a typo?"
+            )
+            return [f"spellings such as {shown(other)} and {shown(label)} stay apart ({remedy})"]
+    return []

@@ -1,0 +1,206 @@
+"""Saving and loading models as JSON. docs/model-file.md describes the format."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gainratio.errors import GainratioError
+from gainratio.io.atomic import replacing
+from gainratio.io.model_file.predictors import read_rules, read_tree, rules_record, tree_record
+from gainratio.io.model_file.records import (
+    NUMBER,
+    Block,
+    Lines,
+    Record,
+    amounts,
+    by_class,
+    field,
+    items,
+    lay_out,
+    require,
+    whole_numbers,
+    written,
+    written_amounts,
+)
+from gainratio.io.model_file.schema import read_schema, schema_record
+from gainratio.model.fitted import CrossValidation, Ensemble, Model, Predictor
+from gainratio.model.options import Options
+from gainratio.model.rules import RuleSet
+from gainratio.model.schema import Schema
+from gainratio.model.tree import Tree
+from gainratio.version import __version__
+
+FORMAT = "gainratio model"
+FORMAT_VERSION = 1
+
+FilePath = str | os.PathLike[str]
+Matrix = tuple[tuple[float, ...], ...]
+
+
+def save_model(model: Model, path: FilePath) -> None:
+    save_models([model], path)
+
+
+def save_models(models: Sequence[Model], path: FilePath) -> None:
+    """Several models in one file, such as the trees of windowing trials."""
+    records = Lines(map(_model_record, models))
+    document = Block(format=FORMAT, version=FORMAT_VERSION, written_by=__version__)
+    document.update(records[0] if len(records) == 1 else {"models": records})
+    text = "".join(lay_out(document)) + "\n"
+    with replacing(path) as temporary:
+        # The escape of a stray surrogate is the same in Python and in JSON.
+        temporary.write_bytes(text.encode(errors="backslashreplace"))
+
+
+def load_model(path: FilePath) -> Model:
+    models = load_models(path)
+    require(len(models) == 1, f"{path} holds {len(models)} models, one for each trial, not one")
+    return models[0]
+
+
+def load_models(path: FilePath) -> list[Model]:
+    document = _read_document(path)
+    try:
+        records = items(document, "models", dict, default=[document])
+        require(records, "it holds no model")
+        return [_read_model(record) for record in records]
+    except (GainratioError, OverflowError) as error:
+        raise GainratioError(f"{path} is a damaged model file: {error}") from None
+
+
+def _read_document(path: FilePath) -> Record:
+    try:
+        with Path(path).open("rb") as file:
+            start = file.read(1024)  # a large data file given by mistake is refused unread
+            if not start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{"):
+                raise GainratioError(f"{path} is not a gainratio model: {_what_it_is(start)}")
+            content = start + file.read()
+    except OSError as error:
+        raise GainratioError(f"cannot read {path}: {error.strerror}") from None
+    try:
+        document = json.loads(content.decode("utf-8-sig"), parse_constant=_refuse_constant)
+    except (ValueError, RecursionError) as error:
+        cause = "it nests too deeply" if isinstance(error, RecursionError) else error
+        raise GainratioError(f"{path} is cut short or is not valid JSON: {cause}") from None
+    require(document.get("format") == FORMAT, f"{path} is JSON, but not a gainratio model")
+    version = document.get("version")
+    require(type(version) is int and version >= 1, f"{path} has no valid format version")
+    require(
+        version <= FORMAT_VERSION,
+        f"{path} is from a newer release: it has format {version}, and gainratio {__version__} "
+        f"reads up to {FORMAT_VERSION}; upgrade gainratio",
+    )
+    return document
+
+
+def _what_it_is(start: bytes) -> str:
+    if b"\0" in start:
+        return "it is binary, like the trees and rules of the 1995 C4.5; train the model again"
+    return "it is not a JSON object" if start.strip() else "it is empty"
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"it has a bare {name}")
+
+
+def _model_record(model: Model) -> Block:
+    record = Block(
+        options=asdict(model.options),
+        schema=schema_record(model.schema),
+        class_weights=list(map(written, model.class_weights)),
+    )
+    for key in ("costs", "training_confusion"):
+        if (matrix := getattr(model, key)) is not None:
+            record[key] = _matrix_record(matrix)
+    if (outcome := model.cross_validation) is not None:
+        confusion = _matrix_record(outcome.confusion)
+        record["cross_validation"] = Block(asdict(outcome), confusion=confusion)
+    if model.size_curve:
+        record["size_curve"] = Lines(
+            {"leaves": int(leaves), "error": written(error)} for leaves, error in model.size_curve
+        )
+    schema, predictor = model.schema, model.predictor
+    if isinstance(predictor, Tree):
+        record["tree"] = tree_record(schema, predictor)
+    elif isinstance(predictor, RuleSet):
+        record["rule_set"] = rules_record(schema, predictor)
+    else:
+        record["ensemble"] = Lines(
+            Block(vote=written(vote), **tree_record(schema, tree))
+            for tree, vote in zip(predictor.trees, predictor.votes, strict=True)
+        )
+    return record
+
+
+def _matrix_record(matrix: Any) -> Lines:
+    return Lines(written_amounts(np.asarray(matrix, np.float64)))
+
+
+def _read_model(record: Record) -> Model:
+    schema = read_schema(field(record, "schema", dict))
+    n_classes = len(schema.classes)
+    [class_weights] = by_class([field(record, "class_weights", list)], "class_weights", n_classes)
+    require(class_weights.any(), "'class_weights' are all zero")
+    costs, confusion = (
+        None if record.get(key) is None else _read_matrix(record, key, n_classes)
+        for key in ("costs", "training_confusion")
+    )
+    outcome = field(record, "cross_validation", dict, default=None)
+    curve = items(record, "size_curve", dict, default=[])
+    leaves = whole_numbers([point.get("leaves") for point in curve], "leaves").tolist()
+    errors = amounts([point.get("error") for point in curve], "error").tolist()
+    return Model(
+        schema,
+        _read_predictor(schema, record, float(class_weights.sum())),
+        _read_options(field(record, "options", dict, default={})),
+        tuple(class_weights.tolist()),
+        None if costs is None else np.array(costs),
+        confusion,
+        None if outcome is None else _read_cross_validation(outcome, n_classes),
+        tuple(zip(leaves, errors, strict=True)),
+    )
+
+
+def _read_options(record: Record) -> Options:
+    """An option that the file lacks came after it was written, and takes its default."""
+    for name in sorted(record.keys() - {setting.name for setting in fields(Options)}):
+        raise GainratioError(
+            f"gainratio {__version__} has no option {name!r}; is the file from a newer release?"
+        )
+    return Options(**record)
+
+
+def _read_predictor(schema: Schema, record: Record, training_weight: float) -> Predictor:
+    kinds = record.keys() & {"tree", "rule_set", "ensemble"}
+    require(len(kinds) == 1, "it must hold one of 'tree', 'rule_set' and 'ensemble'")
+    if "tree" in kinds:
+        return read_tree(schema, field(record, "tree", dict), training_weight)
+    if "rule_set" in kinds:
+        has_costs = record.get("costs") is not None
+        return read_rules(schema, field(record, "rule_set", dict), has_costs=has_costs)
+    members = items(record, "ensemble", dict)
+    votes = amounts([field(member, "vote", *NUMBER) for member in members], "vote")
+    require(math.isclose(votes.sum(), 1, rel_tol=1e-6), "the votes do not sum to 1")
+    trees = tuple(read_tree(schema, member, training_weight) for member in members)
+    return Ensemble(trees, tuple(votes.tolist()))
+
+
+def _read_matrix(record: Record, key: str, n_classes: int) -> Matrix:
+    matrix = by_class(field(record, key, list), key, n_classes)
+    require(len(matrix) == n_classes, f"{key!r} needs a row for each class")
+    return tuple(map(tuple, matrix.tolist()))
+
+
+def _read_cross_validation(record: Record, n_classes: int) -> CrossValidation:
+    error, standard_error, mean_size = (
+        amounts([field(record, key, *NUMBER)], key).item()
+        for key in ("error", "standard_error", "mean_size")
+    )
+    confusion = _read_matrix(record, "confusion", n_classes)
+    return CrossValidation(field(record, "folds", int), error, standard_error, mean_size, confusion)

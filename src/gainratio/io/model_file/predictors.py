@@ -1,0 +1,249 @@
+"""Trees and rules in a model file. Kernels check no bounds, so reading checks all they rely on."""
+
+import math
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from gainratio.errors import GainratioError
+from gainratio.io.model_file.records import (
+    NUMBER,
+    Block,
+    Lines,
+    Record,
+    by_class,
+    field,
+    items,
+    looked_up,
+    numbers,
+    require,
+    require_types,
+    whole_numbers,
+    written,
+    written_amounts,
+)
+from gainratio.io.model_file.schema import label_record, on_scale, places, read_labels
+from gainratio.model.conditions import Condition
+from gainratio.model.numeric import Flags, Floats, Ints, weight_tie
+from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.schema import Kind, Schema
+from gainratio.model.tree import NONE, Tests, Tree
+
+WEIGHT_SLACK = 1e-6
+"""How far, as a part of its weight, a test's branches may be from adding up to it."""
+
+
+def tree_record(schema: Schema, tree: Tree) -> Block:
+    attribute, first, branches, threshold, unknown, start, groups = (a.tolist() for a in tree.tests)
+    counts = written_amounts(tree.counts)
+    classes, nodes = schema.classes, Lines()
+    for node, (label, errors) in enumerate(
+        zip(tree.label.tolist(), tree.errors.tolist(), strict=True)
+    ):
+        record: Record = {"node": node}
+        if attribute[node] != NONE:
+            tested = schema.attributes[attribute[node]]
+            record["test"] = tested.name
+            if tested.is_continuous:
+                record["threshold"] = written(threshold[node])
+            if tree.soft_bounds is not None and not math.isnan(tree.soft_bounds[node, 0]):
+                record["soft_bounds"] = [written(bound) for bound in tree.soft_bounds[node]]
+            if start[node] != NONE:
+                record["groups"] = groups[start[node] : start[node] + len(tested.values)]
+            if unknown[node] != NONE:
+                record["unknown_branch"] = unknown[node]
+            record["first_child"], record["branches"] = first[node], branches[node]
+        record["class"], record["counts"] = classes[label], counts[node]
+        if errors:
+            record["errors"] = written(errors)
+        nodes.append(record)
+    return Block(soft=tree.soft_bounds is not None, skips_empty=tree.skips_empty, nodes=nodes)
+
+
+def read_tree(schema: Schema, record: Record, training_weight: float) -> Tree:
+    nodes = items(record, "nodes", dict)
+    require(nodes, "a tree has no nodes")
+    in_order = whole_numbers(_each(nodes, "node"), "node") == np.arange(len(nodes))
+    _require_all(in_order, "is out of order")
+    labels = looked_up(_each(nodes, "class"), "class", places(schema.classes))
+    tree = Tree(
+        _read_tests(schema, nodes),
+        by_class(_each(nodes, "counts"), "counts", len(schema.classes)),
+        np.array(labels, np.int32),
+        numbers(_each(nodes, "errors", 0), "errors"),
+        _read_soft_bounds(nodes) if field(record, "soft", bool, default=False) else None,
+        field(record, "skips_empty", bool, default=False),
+    )
+    _check_shape(tree.tests)
+    _check_thresholds(schema, tree)
+    _check_weights(tree, training_weight)
+    return tree
+
+
+def _each(nodes: list[Record], key: str, default: Any = None) -> list[Any]:
+    return [node.get(key, default) for node in nodes]
+
+
+def _require_all(holds: Flags, fault: str) -> None:
+    if not holds.all():
+        raise GainratioError(f"node {holds.argmin()} {fault}")
+
+
+def _read_tests(schema: Schema, nodes: list[Record]) -> Tests:
+    names = places(attribute.name for attribute in schema.attributes) | {None: NONE}
+    attribute = np.array(looked_up(_each(nodes, "test"), "test", names), np.int32)
+    n_branches = whole_numbers(_each(nodes, "branches", 0), "branches")
+    n_values = np.array([*(len(a.values) for a in schema.attributes), 0])[attribute]
+    categorical = np.array([*(a.is_categorical for a in schema.attributes), False])[attribute]
+    group_start, group_branch = _read_groups(nodes, n_values * categorical, n_branches)
+    usual = np.where(categorical, n_values, 2 * (attribute != NONE))
+    fitting = ((n_branches == usual) | (group_start != NONE)) & ((n_branches > 0) | (attribute < 0))
+    _require_all(fitting, "has the wrong number of branches")
+    unknown_branch = whole_numbers(_each(nodes, "unknown_branch", NONE), "unknown_branch")
+    _require_all(unknown_branch < n_branches, "sends unknown values down a branch that it lacks")
+    first_child = whole_numbers(_each(nodes, "first_child", NONE), "first_child")
+    threshold = numbers(_each(nodes, "threshold"), "threshold")
+    return Tests(
+        attribute, first_child, n_branches, threshold, unknown_branch, group_start, group_branch
+    )
+
+
+def _read_groups(nodes: list[Record], n_values: Ints, n_branches: Ints) -> tuple[Ints, Ints]:
+    tables = _each(nodes, "groups", [])
+    require_types(tables, "groups", list)
+    sizes = np.array(list(map(len, tables)))
+    _require_all((sizes == 0) | (sizes == n_values), "needs a group for each value that it tests")
+    branch = whole_numbers(list(chain.from_iterable(tables)), "groups")
+    require((branch < np.repeat(n_branches, sizes)).all(), "a group has no branch")
+    return np.where(sizes > 0, np.cumsum(sizes) - sizes, NONE).astype(np.int32), branch
+
+
+def _read_soft_bounds(nodes: list[Record]) -> Floats:
+    pairs = _each(nodes, "soft_bounds", [None, None])
+    require_types(pairs, "soft_bounds", list)
+    require(set(map(len, pairs)) == {2}, "'soft_bounds' needs a lower and an upper bound")
+    return numbers(list(chain.from_iterable(pairs)), "soft_bounds").reshape(-1, 2)
+
+
+def _check_shape(tests: Tests) -> None:
+    """Numbered breadth first, the children follow on from each other, so there is no cycle."""
+    leaf, ends = tests.attribute == NONE, 1 + np.cumsum(tests.n_branches, dtype=np.int64)
+    onwards = tests.first_child > np.arange(len(leaf))
+    _require_all(leaf | onwards, "leads back to an earlier node, which makes a cycle")
+    _require_all(leaf | (tests.first_child == ends - tests.n_branches), "has the wrong children")
+    require(ends[-1] == len(leaf), f"the tests need {ends[-1]} nodes, but there are {len(leaf)}")
+
+
+def _check_thresholds(schema: Schema, tree: Tree) -> None:
+    threshold = tree.tests.threshold
+    fitting = np.isnan(threshold)
+    for kind in Kind:
+        if kind not in (Kind.CATEGORY, Kind.BOOLEAN):
+            of_kind = np.array([*(a.kind is kind for a in schema.attributes), False])
+            fitting = np.where(of_kind[tree.tests.attribute], on_scale(kind, threshold), fitting)
+    _require_all(fitting, "has a test that does not suit its attribute")
+    if tree.soft_bounds is not None:
+        lower, upper = tree.soft_bounds.T
+        around = (lower <= threshold) & (threshold <= upper)
+        hard = np.isnan(lower) & np.isnan(upper)
+        _require_all(around | hard, "has soft bounds that are not around its threshold")
+
+
+def _check_weights(tree: Tree, training_weight: float) -> None:
+    leaf, weight = tree.tests.attribute == NONE, tree.weight
+    require(weight[0] > 0, "a tree has no cases")
+    _require_all(leaf | (weight > 0), "is a test without cases")
+    # Divided cases are rounded to a unit that follows from all the weight, however light a node.
+    slack = WEIGHT_SLACK * np.maximum(weight, WEIGHT_SLACK * training_weight)
+    adds_up = (tree.weight_below > 0) & (abs(tree.weight_below - weight) <= slack)
+    _require_all(leaf | adds_up, "has branches whose cases do not add up to its own")
+    # Predictions come from the counts, so another class would be printed and never predicted.
+    behind = tree.counts.max(axis=1) - tree.counts[np.arange(tree.size), tree.label]
+    is_led = behind <= WEIGHT_SLACK * weight + 2 * weight_tie(training_weight)
+    _require_all(~leaf | is_led, "has a class that is not the one with most of its 'counts'")
+    _require_all(np.isfinite(tree.errors) & (tree.errors >= -WEIGHT_SLACK), "has impossible errors")
+
+
+def rules_record(schema: Schema, rule_set: RuleSet) -> Block:
+    return Block(
+        rules=Lines(_rule_record(schema, rule) for rule in rule_set.rules),
+        default=_rule_record(schema, rule_set.default),
+    )
+
+
+def read_rules(schema: Schema, record: Record, *, has_costs: bool) -> RuleSet:
+    reader = _RuleReader(schema)
+    default = reader.rule(field(record, "default", dict))
+    require(not default.conditions, "the default rule has conditions")
+    rules = tuple(map(reader.rule, items(record, "rules", dict)))
+    # With costs, a rule may rightly name a class that is less probable.
+    for rule in () if has_costs else (*rules, default):
+        is_led = math.isclose(rule.probabilities[rule.label], max(rule.probabilities), rel_tol=1e-6)
+        require(is_led, f"the class of rule {rule.number} is not its most probable")
+    return RuleSet(rules, default)
+
+
+def _rule_record(schema: Schema, rule: Rule) -> Record:
+    return {
+        "rule": int(rule.number),
+        "if": [_condition_record(schema, condition) for condition in rule.conditions],
+        "class": schema.classes[rule.label],
+        "error": written(rule.error),
+        "counts": list(map(written, rule.counts)),
+        "probabilities": list(map(written, rule.probabilities)),
+    }
+
+
+def _condition_record(schema: Schema, condition: Condition) -> Record:
+    attribute = schema.attributes[condition.attribute]
+    record: Record = {"test": attribute.name}
+    if condition.values is not None:
+        record["values"] = [label_record(attribute.values[code]) for code in condition.values]
+    for key in ("above", "up_to"):
+        if (bound := getattr(condition, key)) is not None:
+            record[key] = written(bound)
+    return record | {key: True for key in ("grouped", "or_unknown") if getattr(condition, key)}
+
+
+class _RuleReader:
+    def __init__(self, schema: Schema) -> None:
+        self.attributes = schema.attributes
+        self.classes = places(schema.classes)
+        self.names = places(attribute.name for attribute in schema.attributes)
+        self.codes = [places(attribute.values) for attribute in schema.attributes]
+
+    def rule(self, record: Record) -> Rule:
+        number, error = field(record, "rule", int), field(record, "error", *NUMBER)
+        require(0 <= number < 2**31, "'rule' is out of range")
+        require(0 <= error < math.inf, f"rule {number} has an impossible error")
+        counts, probabilities = (
+            tuple(by_class([field(record, key, list)], key, len(self.classes))[0].tolist())
+            for key in ("counts", "probabilities")
+        )
+        sums_to_one = math.isclose(sum(probabilities), 1, rel_tol=1e-6)
+        require(sums_to_one, f"the probabilities of rule {number} do not sum to 1")
+        conditions = tuple(map(self.condition, items(record, "if", dict)))
+        [label] = looked_up([record.get("class")], "class", self.classes)
+        return Rule(number, conditions, label, float(error), counts, probabilities)
+
+    def condition(self, record: Record) -> Condition:
+        [place] = looked_up([record.get("test")], "test", self.names)
+        attribute, values = self.attributes[place], field(record, "values", list, default=None)
+        given = {key: record[key] for key in ("above", "up_to") if record.get(key) is not None}
+        bounds = numbers(list(given.values()), "above and up_to")
+        if values is None:
+            suits = attribute.is_continuous and all(on_scale(attribute.kind, bounds))
+        else:
+            suits = attribute.is_categorical and not given
+            values = tuple(looked_up(read_labels(values, "values"), "values", self.codes[place]))
+        require(suits, f"a condition does not suit the attribute {attribute.name!r}")
+        limits = dict(zip(given, bounds.tolist(), strict=True))
+        return Condition(
+            place,
+            limits.get("above"),
+            limits.get("up_to"),
+            values,
+            field(record, "grouped", bool, default=False),
+            field(record, "or_unknown", bool, default=False),
+        )

@@ -1,0 +1,109 @@
+"""The schema in a model file."""
+
+import math
+import re
+from collections.abc import Iterable
+from typing import Any, TypeVar, get_args
+
+import numpy as np
+
+from gainratio.io.model_file.records import (
+    NUMBER,
+    Block,
+    Lines,
+    Record,
+    field,
+    items,
+    require,
+    require_types,
+    written,
+)
+from gainratio.io.reading import DateOrder, DecimalMark
+from gainratio.model.numeric import Flags, Floats
+from gainratio.model.schema import Attribute, Kind, Label, Schema
+
+T = TypeVar("T")
+
+_FIRST_DAY, _END_DAY = -719_162, 2_932_897
+"""The years 1 to 9999, which are those that can be printed."""
+_UNITS_PER_DAY = {Kind.DATE: 1, Kind.TIMESTAMP: 86_400e6}
+_SETTINGS = {
+    "decimal": "|".join(get_args(DecimalMark)),
+    "date_order": "|".join(get_args(DateOrder)),
+    "first_year": "[0-9]{4}",
+}
+_INFINITE_LABELS = [{"number": "inf"}, {"number": "-inf"}]
+
+
+def schema_record(schema: Schema) -> Block:
+    return Block(
+        named=schema.named,
+        target=_attribute_record(schema.target),
+        attributes=Lines(map(_attribute_record, schema.attributes)),
+    )
+
+
+def read_schema(record: Record) -> Schema:
+    attributes = tuple(map(_read_attribute, items(record, "attributes", dict)))
+    require(len({a.name for a in attributes}) == len(attributes), "two attributes share a name")
+    target = _read_attribute(field(record, "target", dict))
+    require(target.is_categorical and target.values, "the target has no classes")
+    return Schema(attributes, target, field(record, "named", bool, default=True))
+
+
+def places(names: Iterable[T]) -> dict[T, int]:
+    return {name: place for place, name in enumerate(names)}
+
+
+def label_record(label: Label) -> Any:
+    """An infinite number must not be taken for the text "inf"."""
+    return {"number": written(label)} if isinstance(label, float) and math.isinf(label) else label
+
+
+def read_labels(values: list[Any], key: str) -> list[Label]:
+    labels = [float(v["number"]) if v in _INFINITE_LABELS else v for v in values]
+    require_types(labels, key, bool, *NUMBER, str)
+    return labels
+
+
+def on_scale(kind: Kind, thresholds: Floats) -> Flags:
+    """Which thresholds an attribute of this kind can have."""
+    if kind not in _UNITS_PER_DAY:
+        return ~np.isnan(thresholds) & (kind is Kind.NUMBER)
+    units = _UNITS_PER_DAY[kind]
+    dated = (thresholds >= _FIRST_DAY * units) & (thresholds < _END_DAY * units)
+    return dated | (thresholds == math.inf)  # which asks only whether the value is known
+
+
+def _attribute_record(attribute: Attribute) -> Record:
+    values = [label_record(value) for value in attribute.values]
+    optional = {
+        "values": values,
+        "aliases": {spelling: values[code] for spelling, code in attribute.aliases.items()},
+        "reading": dict(attribute.reading),
+        "note": attribute.note,
+    }
+    given = {key: value for key, value in optional.items() if value}
+    return {"name": attribute.name, "kind": attribute.kind.value, **given}
+
+
+def _read_attribute(record: Record) -> Attribute:
+    name, kind = field(record, "name", str), field(record, "kind", str)
+    require(kind in list(Kind), f"{name!r} is of the unknown kind {kind!r}")
+    values = tuple(read_labels(field(record, "values", list, default=[]), "values"))
+    codes = places(values)
+    require(len(codes) == len(values), f"{name!r} has a value twice")
+    require(kind != Kind.BOOLEAN or values == (False, True), f"{name!r} must be false or true")
+    spelled = field(record, "aliases", dict, default={})
+    meant = read_labels(list(spelled.values()), "aliases")
+    require(codes.keys() >= set(meant), f"{name!r} has an alias of a value that it lacks")
+    reading = field(record, "reading", dict, default={})
+    require_types([reading.get("unknown", [])], "unknown", list)
+    items(reading, "unknown", str, default=[])
+    for key in reading.keys() - {"unknown"}:
+        setting = field(reading, key, str)
+        is_usable = re.fullmatch(_SETTINGS.get(key, ".*"), setting, re.DOTALL)
+        require(is_usable, f"{name!r} cannot be read with the {key} {setting!r}")
+    aliases = {spelling: codes[value] for spelling, value in zip(spelled, meant, strict=True)}
+    note = field(record, "note", str, default="")
+    return Attribute(name, Kind(kind), values, aliases, reading, note)

@@ -1,0 +1,90 @@
+"""The public reader: any supported file as a typed Polars frame."""
+
+import os
+import warnings
+from typing import Any
+
+import polars as pl
+
+from gainratio.errors import GainratioError, GainratioWarning
+from gainratio.io import gaps
+from gainratio.io.formats import whole_table
+from gainratio.io.inference.kinds import typed_columns
+from gainratio.io.inference.typed import Typed, whole_if_possible
+from gainratio.io.reading import Reading, in_keywords
+from gainratio.io.source import opened
+
+_LISTS = (
+    "ignore",
+    "categorical",
+    "numeric",
+    "unknown",
+    "known",
+    "merge_spellings",
+    "keep_spellings",
+)
+_FOR_TRAINING = ("count", "weight", "class_weight")
+WEIGHT_COLUMN = "row_weight"
+
+
+def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
+    """Read CSV, TSV, Excel, Parquet, ARFF or C4.5 files as the `gainratio` command does.
+
+    The columns are numbers, dates, booleans and categories, with a null for each unknown value,
+    so that the estimators take them as they are. The keywords are the command's reading options,
+    such as `sheet="2024"`, `decimal="comma"` or `categorical=["region"]`. What was merged, skipped
+    or taken as unknown is reported as a `GainratioWarning`. A weighted ARFF file gets a last
+    column, `row_weight`.
+    """
+    try:
+        frame, notices = _read(os.fspath(path), _reading(options))
+    except GainratioError as error:
+        error.args = (in_keywords(str(error)),)
+        raise
+    for notice in notices:
+        warnings.warn(in_keywords(notice), GainratioWarning, stacklevel=2)
+    return frame
+
+
+def _reading(options: dict[str, Any]) -> Reading:
+    if unusable := [name for name in _FOR_TRAINING if name in options]:
+        raise GainratioError(f"{unusable[0]} is no option of read_table: give weights to the model")
+    for name in options.keys() & _LISTS:
+        given = options[name]
+        options[name] = tuple(map(str, [given] if isinstance(given, str | int | float) else given))
+    if options.get("sheet") is not None:
+        options["sheet"] = str(options["sheet"])
+    return Reading(**options)
+
+
+def _read(path: str, reading: Reading) -> tuple[pl.DataFrame, list[str]]:
+    with opened(path, reading.encoding) as source:
+        table = whole_table(source, reading)
+    target = reading.target and table.column_named(reading.target, "for --target")
+    ignored = {table.column_named(name, "for --ignore") for name in reading.ignore}
+    ignored |= {
+        name for name, declared in table.declared.items() if declared.kind == "ignored"
+    }.difference(map(table.find, (*reading.categorical, *reading.numeric)))
+    typed = typed_columns(table, reading, target)
+    kept = [column for name, column in typed.items() if name not in ignored]
+    notes = [
+        f"column {column.values.name!r}: {note}"
+        for column in kept
+        for note in column.notes
+        if column.is_changed
+    ]
+    frame = pl.DataFrame([_series(column) for column in kept])
+    if table.repeats is not None and (table.repeats != 1).any():
+        if WEIGHT_COLUMN in frame.columns:
+            raise GainratioError(f"{table.file} has row weights, and a column {WEIGHT_COLUMN!r}")
+        frame = frame.with_columns(pl.Series(WEIGHT_COLUMN, table.repeats))
+    return frame, [*table.notices, *notes]
+
+
+def _series(column: Typed) -> pl.Series:
+    values = whole_if_possible(gaps.without(column.values, ()))
+    if not column.is_categorical or values.dtype in (pl.Enum, pl.Boolean):
+        return values
+    # Only the type can tell an estimator that these numbers or dates are categories.
+    labels = values.drop_nulls().unique().sort().cast(pl.String)
+    return values.cast(pl.String).cast(pl.Enum(labels))

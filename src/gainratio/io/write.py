@@ -1,0 +1,233 @@
+"""Writing tables as CSV, TSV, Parquet or Excel, a batch at a time and atomically."""
+
+import gzip
+import math
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from gainratio.errors import GainratioError
+from gainratio.io.atomic import replacing
+from gainratio.io.bulk import Types
+from gainratio.io.gaps import among_quantities
+from gainratio.io.source import STANDARD_INPUT, shown
+from gainratio.io.table import Table
+from gainratio.model.schema import Kind
+
+# Long runs of digits, and those with leading zeros, are codes.
+_PATTERNS: dict[type[pl.DataType], str] = {
+    pl.Int64: r"^(0|-?[1-9][0-9]{0,14})$",
+    pl.Float64: r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,20})?(e[-+][0-9]{2})?$",
+    pl.Date: r"^(19|2[0-9])[0-9]{2}-[0-9]{2}-[0-9]{2}$",
+}
+_TOO_PRECISE = r"[1-9](\.?[0-9]){16,}[1-9]"
+"""More digits than the 17 that a float is ever written with."""
+
+
+def plain_types(tables: Iterable[Table], *, with_gaps: bool) -> Types:
+    """For the columns of plain numbers or ISO dates. One cell may decide, so all are read.
+
+    `with_gaps` also takes those that have marks such as NA, which a sheet can keep beside numbers.
+    """
+    fitting: dict[str, list[type[pl.DataType]]] = {}
+    for table in tables:
+        is_text_file = table.is_untyped or bool(table.declared)
+        if not (is_text_file or (with_gaps and table.headings)):
+            return {}
+        for column in table.frame:
+            declared = table.declared.get(column.name)
+            if column.dtype != pl.String or (declared and declared.kind is not Kind.NUMBER):
+                continue
+            cells = column.filter(~among_quantities(column, ())) if with_gaps else column
+            # Without such marks, a sheet's column is text because it was typed as text.
+            if cells.count() and (is_text_file or cells.count() < column.count()):
+                types = fitting.get(column.name, _PATTERNS)
+                fitting[column.name] = [each for each in types if _fits(table, cells, each)]
+    return {name: types[0] for name, types in fitting.items() if types}
+
+
+def with_types(frame: pl.DataFrame, types: Types) -> pl.DataFrame:
+    def typed(text: pl.Series) -> pl.Series:
+        values = _converted(text, types[text.name])
+        if values.dtype.is_float():
+            values = values.fill_nan(None)
+        if values.count() == text.count():
+            return values
+        cells = [cell if value is None else value for cell, value in zip(text, values, strict=True)]
+        return pl.Series(text.name, cells, pl.Object)
+
+    return pl.DataFrame([typed(column) if column.name in types else column for column in frame])
+
+
+def _converted(column: pl.Series, dtype: type[pl.DataType]) -> pl.Series:
+    if dtype == pl.Date:
+        return column.str.to_date("%F", strict=False)
+    return column.cast(dtype, strict=False)
+
+
+def _fits(table: Table, column: pl.Series, dtype: type[pl.DataType]) -> bool:
+    if not column.str.contains(_PATTERNS[dtype]).all():
+        return False
+    if dtype == pl.Float64:
+        unsure = rf"{_TOO_PRECISE}|\.\d{{3}}$" if table.points_in_doubt else _TOO_PRECISE
+        return not column.str.contains(unsure).any()
+    return dtype != pl.Date or _converted(column, dtype).count() == column.count()
+
+
+SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_576, 16_384, 32_767
+SHEET_DIGITS = 15
+_WIDEST_COLUMN = 80
+_SEPARATORS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
+
+
+class CsvStyle(NamedTuple):
+    separator: str = ","
+    decimal_comma: bool = False
+    include_bom: bool = False
+
+
+def write_table(frame: pl.DataFrame, path: str | Path | None) -> None:
+    """In the format that the suffix names; without a path, as CSV on standard output."""
+    write_batches([frame], path)
+
+
+def write_batches(
+    frames: Iterable[pl.DataFrame], path: str | Path | None, style: CsvStyle | None = None
+) -> None:
+    """One table, from one or more frames with the same columns. `style` is for a text file."""
+    if path is None or str(path) == STANDARD_INPUT:
+        _write_text(frames, _to_standard_output, CsvStyle())
+        return
+    name = Path(path).name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if suffix not in _SEPARATORS and not name.endswith((".parquet", ".xlsx")):
+        raise GainratioError(f"cannot write {path}: use .csv, .tsv, .csv.gz, .parquet or .xlsx")
+    with replacing(path) as temporary:
+        if suffix == ".parquet":
+            _write_parquet(frames, temporary)
+        elif suffix == ".xlsx":
+            _write_workbook(frames, temporary)
+        else:
+            style = style or CsvStyle(_SEPARATORS[suffix])
+            with temporary.open("wb") as file:
+                if name.endswith(".gz"):
+                    with gzip.GzipFile("", "wb", 6, file, mtime=0) as packed:
+                        _write_text(frames, packed.write, style)
+                else:
+                    _write_text(frames, file.write, style)
+
+
+def _to_standard_output(text: bytes) -> None:
+    """As UTF-8 in any locale, unless the stream takes only text, as a notebook's does."""
+    if hasattr(sys.stdout, "buffer"):
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text)
+    else:
+        sys.stdout.write(text.decode())
+    sys.stdout.flush()
+
+
+def _write_text(
+    frames: Iterable[pl.DataFrame], write: Callable[[bytes], object], style: CsvStyle
+) -> None:
+    for place, frame in enumerate(frames):
+        _require_flat(frame)
+        text = frame.write_csv(
+            include_header=place == 0, separator=style.separator, decimal_comma=style.decimal_comma
+        )
+        write(text.encode("utf-8-sig" if style.include_bom and place == 0 else "utf-8"))
+
+
+def _require_flat(frame: pl.DataFrame) -> None:
+    for name, dtype in frame.schema.items():
+        if dtype.is_nested() or dtype in (pl.Binary, pl.Duration):
+            raise GainratioError(
+                f"column {shown(name)} has the type {dtype.base_type()}; only .parquet can hold it"
+            )
+
+
+def _write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
+    # Polars cannot append to a file, but it can join files without loading them.
+    with TemporaryDirectory(prefix="gainratio-") as folder:
+        parts = []
+        for place, frame in enumerate(frames):
+            parts.append(Path(folder, f"{place}.parquet"))
+            frame.write_parquet(parts[-1], compression="lz4")
+        with path.open("wb") as file:
+            pl.scan_parquet(parts, glob=False).sink_parquet(file)
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Any]:
+    import xlsxwriter
+
+    with TemporaryDirectory(prefix="gainratio-") as folder, path.open("wb") as file:
+        options = {"constant_memory": True, "tmpdir": folder, "remove_timezone": True}
+        with xlsxwriter.Workbook(file, {**options, "use_zip64": True}) as book:
+            yield book
+
+
+def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
+    with _workbook(path) as book:
+        sheet, row = book.add_worksheet(), 0
+        formats: dict[type, Any] = {
+            date: book.add_format({"num_format": "yyyy-mm-dd"}),
+            datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+        }
+        for frame in frames:
+            _require_flat(frame)
+            if max(row, 1) + frame.height > SHEET_ROWS or frame.width > SHEET_COLUMNS:
+                raise GainratioError(
+                    f"a sheet holds {SHEET_ROWS - 1:,} rows of {SHEET_COLUMNS:,} columns, "
+                    "and this table is larger; write .csv or .parquet"
+                )
+            if not row:
+                sheet.freeze_panes(1, 0)
+                bold = book.add_format({"bold": True})
+                for at, column in enumerate(frame):
+                    longest = max(len(str(cell)) for cell in (column.name, *column.head(100)))
+                    sheet.set_column(at, at, min(_WIDEST_COLUMN, longest + 2))
+                    _write_text_cell(sheet, 0, at, column.name, bold)
+                row = 1
+            for cells in frame.iter_rows():
+                for at, cell in enumerate(cells):
+                    if cell is not None:
+                        _write_cell(sheet, row, at, cell, formats)
+                row += 1
+
+
+def _write_cell(sheet: Any, row: int, at: int, cell: Any, formats: dict[type, Any]) -> None:
+    """By the cell's type alone, so that text never becomes a formula or a link."""
+    if isinstance(cell, bool):
+        sheet.write_boolean(row, at, cell)
+    elif _fits_a_number_cell(cell):
+        sheet.write_number(row, at, cell)
+    elif isinstance(cell, date) and cell.year > 1900:
+        sheet.write_datetime(row, at, cell, formats[type(cell)])
+    else:
+        _write_text_cell(sheet, row, at, str(cell))
+
+
+def _write_text_cell(sheet: Any, row: int, at: int, text: str, *style: Any) -> None:
+    if len(text) > CELL_CHARACTERS:
+        raise GainratioError(f"row {row + 1} has more text than a cell holds; write .csv")
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup of styled text.
+        sheet.write_rich_string(row, at, text[0], text[1], text[2:], *style)
+    else:
+        sheet.write_string(row, at, text, *style)
+
+
+def _fits_a_number_cell(cell: object) -> bool:
+    if isinstance(cell, Decimal):
+        return len(cell.as_tuple().digits) <= SHEET_DIGITS
+    if isinstance(cell, float):
+        return math.isfinite(cell)
+    return isinstance(cell, int) and abs(cell) < 10**SHEET_DIGITS

@@ -1,1 +1,0 @@
-"""The inner loops: plain functions that run interpreted or compiled by Numba."""

@@ -1,0 +1,111 @@
+"""Cutting a tree of two-way tests back: at a price for each leaf, or to a number of leaves.
+
+Nodes are breadth first, so the children of a level's tests are the next level, pair by pair.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from gainratio.model.numeric import Flags, Floats, Ints, Longs, weight_tie
+from gainratio.model.tree import NONE, Tree
+from gainratio.predict.probabilities import decide
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """A tree, and the answer that each node would give as a leaf."""
+
+    tree: Tree
+    losses: Floats
+    answers: Ints
+
+    @classmethod
+    def of(cls, tree: Tree, losses: Floats) -> "Judged":
+        return cls(tree, losses, decide(tree.distribution, losses))
+
+    @property
+    def tie(self) -> float:
+        return weight_tie(float(self.tree.weight[0]))
+
+    def errors(self, counts: Floats) -> Floats:
+        """What each node would lose on cases with these class weights."""
+        return np.einsum("nk,nk->n", counts, self.losses.T[self.answers])
+
+    def risks(self, counts: Floats) -> Floats:
+        """Half errors and half the Brier score, which is steadier as it sees near misses too."""
+        chances = self.tree.distribution
+        squares = 1 + np.einsum("nk,nk->n", chances, chances)
+        brier = counts.sum(axis=1) * squares / 2 - np.einsum("nk,nk->n", counts, chances)
+        return self.errors(counts) / 2 + brier / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """A tree's best prunings at some rising prices: each lies within the one before."""
+
+    leaf_from: Longs
+    """For each node, the first price at which it is a leaf or is gone."""
+    gone_from: Longs
+    n_prices: int
+
+    @classmethod
+    def of(cls, judged: Judged, prices: Floats) -> "Path":
+        tree, risks = judged.tree, judged.risks(judged.tree.counts)
+        is_test, leaf_from = tree.tests.attribute != NONE, np.zeros(tree.size, np.int64)
+        below = np.empty((0, len(prices)))
+        for level in reversed(tree.levels):
+            best, tests = risks[level, None] + prices, is_test[level]
+            as_leaf, as_test = best[tests], below[0::2] + below[1::2]
+            leaf_from[level][tests] = (as_test < as_leaf - judged.tie).sum(axis=1)
+            best[tests] = np.minimum(as_leaf, as_test)
+            below = best
+        _merge_alike(judged, leaf_from)
+        for level in tree.levels[1:]:
+            np.minimum(leaf_from[level], leaf_from[tree.parent[level]], out=leaf_from[level])
+        return cls(leaf_from, np.append(len(prices), leaf_from[tree.parent[1:]]), len(prices))
+
+    def totals(self, by_node: Floats) -> Floats:
+        """At each price, the sum over the leaves."""
+        starts = np.bincount(self.leaf_from, by_node, self.n_prices + 1)
+        return (starts - np.bincount(self.gone_from, by_node, self.n_prices + 1)).cumsum()[:-1]
+
+    def sizes(self) -> Floats:
+        return self.totals(np.ones(len(self.leaf_from)))
+
+
+def _merge_alike(judged: Judged, leaf_from: Longs) -> None:
+    """A test is also a leaf from the price at which all the leaves below it answer as it does."""
+    tree, answers = judged.tree, judged.answers
+    for level, children in reversed(list(zip(tree.levels, tree.levels[1:], strict=False))):
+        tests = tree.parent[children][0::2]
+        alike = answers[children] == answers[tree.parent[children]]
+        settled = np.where(alike, leaf_from[children], leaf_from[level].max())
+        leaf_from[tests] = np.minimum(leaf_from[tests], np.maximum(settled[0::2], settled[1::2]))
+
+
+def best_within(judged: Judged, most_leaves: int) -> Flags:
+    """The leaves of the pruning with the fewest errors, and then the fewest leaves."""
+    tree, errors = judged.tree, judged.errors(judged.tree.counts)
+    first_child, tests = tree.tests.first_child, np.flatnonzero(tree.tests.attribute != NONE)
+    # Place `n` is about the node's subtree with exactly `n` tests.
+    least = list(errors[:, None])
+    on_the_left: dict[int, Longs] = {}
+    for node in tests[::-1].tolist():
+        left, right = least[first_child[node]], least[first_child[node] + 1]
+        size = min(most_leaves, len(left) + len(right))
+        best, split = np.full(size, np.inf), np.zeros(size, np.int64)
+        best[0] = errors[node]
+        for n_left in range(min(len(left), size - 1)):
+            sums = left[n_left] + right[: size - 1 - n_left]
+            places = slice(n_left + 1, n_left + 1 + len(sums))
+            better = sums < best[places] - judged.tie
+            best[places][better], split[places][better] = sums[better], n_left
+        least[node], on_the_left[node] = best, split
+    allowed = np.zeros(tree.size, np.int64)
+    allowed[0] = np.argmax(least[0] <= least[0].min() + judged.tie)
+    for node in tests.tolist():
+        if allowed[node]:
+            n_left, child = on_the_left[node][allowed[node]], first_child[node]
+            allowed[child : child + 2] = n_left, allowed[node] - 1 - n_left
+    return allowed == 0

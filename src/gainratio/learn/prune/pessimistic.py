@@ -1,0 +1,159 @@
+"""Pessimistic pruning: runs the kernel in short slices and keeps every thread fed."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from gainratio._runtime.threads import Crew, Workers
+from gainratio.learn.prune import pessimistic_kernels as pruning
+from gainratio.learn.prune.pessimistic_kernels import (
+    JOB,
+    PRUNE,
+    STATE,
+    TRY,
+    TRY_MORE,
+    WAIT,
+    Pruned,
+    Pruner,
+    Pruning,
+)
+from gainratio.learn.tree.draft import Draft
+from gainratio.learn.tree.layout import Record, Records
+from gainratio.learn.tree.ranks import Ranked, case_words
+from gainratio.learn.tree.workspace import enlarged, longs, most_ways, new_tally
+from gainratio.model.estimates import confidence_at
+from gainratio.model.numeric import Floats, Longs
+from gainratio.model.options import Options
+from gainratio.model.tree import Tests
+
+SLICE_CASES = 60_000
+LEAST_GIFT_CASES = 3_000
+STEPS_PER_CASE = 40
+THREAD_STEPS_PER_CASE = 2
+"""Less, as the path of largest branches is one thread's work."""
+
+
+def pruner_for(ranked: Ranked, options: Options) -> Pruner:
+    table, ticks, confidence = ranked.table, ranked.ticks, confidence_at(options.confidence)
+    return Pruner(table, confidence, ticks.tick, ticks.tie, options.subtree_raising)
+
+
+def prune_pessimistically(
+    draft: Draft, weights: Floats, options: Options, workers: Workers, figures: Longs | None = None
+) -> Draft:
+    """Prune on the ranked cases with these weights. `figures` is as in `Pruned`."""
+    ranked, ticks, size = draft.ranked, draft.ranked.ticks, draft.size
+    words, ticked = case_words(ranked.cases)[0], ticks.of_each(weights)
+    if not ticked.all():
+        words, ticked = words[ticked > 0], ticked[ticked > 0]
+    tree = Pruned(
+        tests=Tests._make(field.copy() for field in draft.tests),
+        origin=np.arange(size, dtype=np.int32),
+        counts=np.zeros(draft.counts.shape, np.int64),
+        estimate=longs(size),
+        undivided=np.empty(size, np.bool_),
+        figures=longs(0, pruning.N_FIGURES) if figures is None else figures,
+    )
+    np.add.at(tree.counts[0], words >> ranked.table.packing.class_shift, ticked)
+    pruner = pruner_for(ranked, options)
+    if size == 1:
+        tree.estimate[0] = pruning.leaf_estimate(tree.counts[0], pruner)
+    else:
+        table, steps = ranked.table, len(words) * STEPS_PER_CASE
+        root = np.zeros(1, JOB)
+        root["size"] = root["top"] = len(words)
+        threads = workers.threads_for(len(words) * THREAD_STEPS_PER_CASE)
+        with Crew(threads if figures is None else 1) as crew:
+            shared = _Shared(
+                tree, pruner, most_ways(table), crew, workers, pruning.prune.for_steps(steps)
+            )
+            _Worker(shared, root, words, ticked).run()
+    pruned = replace(draft, counts=tree.counts, estimate=tree.estimate)
+    return pruned.reshaped(tree.tests, tree.origin)
+
+
+@dataclass
+class _Shared:
+    tree: Pruned
+    pruner: Pruner
+    n_ways: int
+    crew: Crew
+    workers: Workers
+    prune: Callable[..., None]
+    finished: float = 0
+
+
+class _Worker:
+    def __init__(self, shared: _Shared, jobs: Records, words: Longs, weights: Longs) -> None:
+        state = np.zeros(1, STATE)
+        state["n_jobs"] = len(jobs)
+        size = len(words)
+        tally = new_tally(size, shared.n_ways, shared.tree.counts.shape[1])
+        self._shared = shared
+        jobs = enlarged(jobs, len(jobs) + shared.n_ways + 64, len(jobs))
+        self._work = Pruning(
+            state, jobs, words, weights, tally, longs(shared.n_ways), longs(2, size)
+        )
+        self._gifts: dict[int, Future[int]] = {}
+
+    def run(self) -> int:
+        """Do all the jobs, and return the estimates that were tried."""
+        shared, state = self._shared, self._work.state[0]
+        while n_jobs := int(state["n_jobs"]):
+            job = self._work.jobs[n_jobs - 1]
+            if job["kind"] == WAIT:
+                if gift := self._gifts.pop(n_jobs - 1, None):
+                    state["tried"] += shared.crew.join(gift)
+                state["n_jobs"] -= 1
+            elif not (shared.crew.idle() and self._give_away(n_jobs)):
+                self._make_room(n_jobs, job)
+                shared.prune(shared.tree, shared.pruner, self._work, SLICE_CASES)
+                shared.finished += state["finished"] / shared.tree.counts[0].sum()
+                state["finished"] = 0
+                shared.workers.report("Pruning", min(1.0, shared.finished))
+        return int(state["tried"])
+
+    def _make_room(self, n_jobs: int, job: Record) -> None:
+        work = self._work
+        jobs, cases = pruning.room_needed(work)
+        if jobs <= len(work.jobs) and cases <= len(work.words):
+            return
+        self._work = work._replace(
+            jobs=enlarged(work.jobs, jobs + 32, n_jobs),
+            words=enlarged(work.words, cases, job["top"]),
+            weights=enlarged(work.weights, cases, job["top"]),
+        )
+
+    def _give_away(self, n_jobs: int) -> bool:
+        """Hand the largest waiting job, with up to half of its siblings, to an idle thread."""
+        work, jobs = self._work, self._work.jobs[:n_jobs]
+        kind = jobs["kind"]
+        is_free = (kind == PRUNE) | (kind == TRY) | (kind == TRY_MORE)
+        sizes = (jobs["size"] + jobs["shared_size"]) * is_free
+        if not sizes[:-1].any():
+            return False
+        largest = int(sizes[:-1].argmax())
+        for mark in (~is_free).cumsum(), jobs["shared_start"], jobs["shared_size"]:
+            sizes *= mark == mark[largest]
+        given = (sizes > 0) & (2 * sizes.cumsum() <= sizes.sum())
+        given[largest] = True
+        if sizes[given].sum() < LEAST_GIFT_CASES:
+            return False
+        gift = self._shared.crew.fork(partial(_run_gift, self._shared, jobs[given], work))
+        self._gifts[int(given.argmax())], kind[given] = gift, WAIT
+        return True
+
+
+def _run_gift(shared: _Shared, jobs: Records, giver: Pruning) -> int:
+    """Do siblings' jobs on a copy of their cases, which the giver leaves alone while it waits."""
+    stretches = [jobs[0][["shared_start", "shared_size"]], *jobs[["start", "size"]].tolist()]
+    words, weights = (
+        np.concatenate([line[start : start + size] for start, size in stretches])
+        for line in (giver.words, giver.weights)
+    )
+    jobs["start"] = jobs["shared_size"] + jobs["size"].cumsum() - jobs["size"]
+    jobs["shared_start"], jobs["top"] = 0, len(words)
+    return _Worker(shared, jobs, words, weights).run()

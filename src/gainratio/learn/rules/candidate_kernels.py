@@ -1,0 +1,306 @@
+"""From the path to each leaf to a rule, by removing conditions one at a time.
+
+Removing a condition adds the cases that fail it and no other. So each case's number of failed
+conditions is kept, in binary, with a bitset for each digit. A removal counts down, and only the
+cases that come down to one failure have to be looked at.
+"""
+
+import math
+from typing import NamedTuple
+
+from gainratio._runtime.jit import EntryPoint, inline_kernel, kernel, unsigned
+from gainratio.learn.rules.bitset_kernels import Index, Layout, mark_failures, weigh, weigh_common
+from gainratio.model.estimates import Confidence, extra_errors
+from gainratio.model.numeric import TIE, Floats, Ints, Longs
+
+KEEP_ALL = -1
+_NEGLIGIBLE = 1e-17
+
+
+class Standard(NamedTuple):
+    tick: float
+    confidence: Confidence
+    fisher_level: float
+    """1 if there is no such test, as no p is above that."""
+
+
+@inline_kernel
+def pessimistic_rate(right: int, wrong: int, if_empty: float, standard: Standard) -> float:
+    if right + wrong == 0:
+        return if_empty
+    n, errors = (right + wrong) * standard.tick, wrong * standard.tick
+    return (errors + extra_errors(n, errors, standard.confidence)) / n
+
+
+@kernel
+def weakest_condition(
+    right: int, wrong: int, more_right: Longs, more_wrong: Longs, default: float, standard: Standard
+) -> int:
+    """The condition to remove, or KEEP_ALL, given the weight that each one's removal would add."""
+    own = pessimistic_rate(right, wrong, default, standard)
+    own_plain = wrong / max(1, right + wrong)
+    weakest, lowest, removes = 0, math.inf, False
+    for place in range(len(more_right)):
+        rate = own
+        if more_right[place] + more_wrong[place]:
+            new_right, new_wrong = right + more_right[place], wrong + more_wrong[place]
+            rate = pessimistic_rate(new_right, new_wrong, default, standard)
+            removes = removes or new_wrong / (new_right + new_wrong) <= own_plain + TIE
+        if rate <= lowest + TIE:
+            weakest, lowest = place, rate
+    if removes or lowest <= own + TIE:
+        return weakest
+    if standard.fisher_level < 1:
+        tick = standard.tick
+        for place in range(len(more_right)):
+            added_right, added_wrong = more_right[place] * tick, more_wrong[place] * tick
+            if _could_be_chance(right * tick, wrong * tick, added_right, added_wrong, standard):
+                return weakest
+    return KEEP_ALL
+
+
+@kernel
+def _could_be_chance(a: float, b: float, c: float, d: float, standard: Standard) -> bool:
+    """Fisher's exact test that `a` right to `b` wrong is better than `c` to `d`."""
+    log_term = _log_ways(a, b) + _log_ways(c, d) - _log_ways(a + c, b + d)
+    p = term = math.exp(log_term)
+    while p <= standard.fisher_level + TIE and min(b, c) >= 1 - TIE and term > _NEGLIGIBLE * p:
+        a, d = a + 1, d + 1
+        term *= b * c / (a * d)
+        b, c = b - 1, c - 1
+        p += term
+    return p > standard.fisher_level + TIE
+
+
+@inline_kernel
+def _log_ways(one: float, other: float) -> float:
+    return math.lgamma(one + other + 1) - math.lgamma(one + 1) - math.lgamma(other + 1)
+
+
+LOW_DIGITS = 4
+"""These are counted in one pass, as the passes are bound by memory."""
+SPARSE_PART = 6
+"""With fewer than one word in this many to read, picking them out beats reading all."""
+
+
+class Paths(NamedTuple):
+    """A tree, by node."""
+
+    parent: Ints
+    depth: Ints
+    condition: Ints
+    label: Ints
+    key: Longs
+    """Random, so that the sum of some nodes' keys stands for the set of them."""
+
+
+class Bench(NamedTuple):
+    """One thread's room to work in. All of it starts as zeros."""
+
+    path: Ints
+    failing: Longs
+    """By level of the path, the cases that fail its condition."""
+    path_digits: Longs
+    digits: Longs
+    carry: Longs
+    near: Longs
+    """The cases that have just come down to one failure."""
+    near_words: Ints
+    levels: Ints
+    """The levels whose conditions are left; the next two go by place in this list."""
+    more_right: Longs
+    more_wrong: Longs
+    seen: Longs
+    """Keys of the rules that earlier leaves have passed through, as far as there is room."""
+
+
+class Pruned(NamedTuple):
+    """By leaf. One that gives no rule, or is sure to repeat an earlier one, has no conditions."""
+
+    size: Longs
+    conditions: Ints
+    error: Floats
+
+
+@EntryPoint
+def prune_paths(
+    layout: Layout,
+    index: Index,
+    paths: Paths,
+    leaves: Ints,
+    default: Floats,
+    standard: Standard,
+    bench: Bench,
+    pruned: Pruned,
+) -> None:
+    """The leaves come depth first. `default` is the error to beat, by class."""
+    depth = size = 0
+    for place in range(len(leaves)):
+        leaf = leaves[place]
+        _move_to(index, paths, leaf, depth, bench)
+        depth, label = paths.depth[leaf], paths.label[leaf]
+        left, error = _prune(layout, paths, depth, label, default[label], standard, bench)
+        pruned.size[place], pruned.error[place] = left * (error < default[label] - TIE), error
+        for kept in range(pruned.size[place]):
+            pruned.conditions[size] = paths.condition[bench.path[bench.levels[kept]]]
+            size += 1
+
+
+@inline_kernel
+def _move_to(index: Index, paths: Paths, leaf: int, old_depth: int, bench: Bench) -> None:
+    """Take the old path's own conditions out of the count, and put the new one's in."""
+    node, shared = leaf, paths.depth[leaf]
+    while shared and (shared > old_depth or bench.path[shared - 1] != node):
+        shared -= 1
+        bench.path[shared], node = node, paths.parent[node]
+    for level in range(shared, old_depth):
+        _count(bench.path_digits, bench.failing[level], -1, bench)
+    for level in range(shared, paths.depth[leaf]):
+        failing = bench.failing[level]
+        for word in range(len(failing)):
+            failing[word] = 0
+        mark_failures(index, paths.condition[bench.path[level]], failing)
+        _count(bench.path_digits, failing, 0, bench)
+
+
+@kernel
+def _count(digits: Longs, cases: Longs, down: int, bench: Bench) -> None:
+    """Count some cases up by one (`down` is 0) or down (-1). Those that come to 1 are `near`."""
+    carry, near, up = bench.carry, bench.near, ~down
+    ones, twos, fours, eights = digits[0], digits[1], digits[2], digits[3]
+    for word in range(len(cases)):
+        one = ones[word] ^ cases[word]
+        to_twos = cases[word] & (one ^ up)
+        two = twos[word] ^ to_twos
+        to_fours = to_twos & (two ^ up)
+        four = fours[word] ^ to_fours
+        to_eights = to_fours & (four ^ up)
+        eight = eights[word] ^ to_eights
+        near[word] = cases[word] & one & ~(two | four | eight)
+        carry[word] = to_eights & (eight ^ up)
+        ones[word], twos[word], fours[word], eights[word] = one, two, four, eight
+    for power in range(LOW_DIGITS, len(digits)):
+        line = digits[power]
+        for word in range(len(line)):
+            digit = line[word] ^ carry[word]
+            line[word] = digit
+            near[word] &= ~digit
+            carry[word] &= digit ^ up
+
+
+@inline_kernel
+def _prune(
+    layout: Layout,
+    paths: Paths,
+    depth: int,
+    label: int,
+    default: float,
+    standard: Standard,
+    bench: Bench,
+) -> tuple[int, float]:
+    """How many conditions are left, and the rule's error."""
+    left, n_digits, key = depth, LOW_DIGITS, paths.key[0] * label
+    while left >> n_digits:
+        n_digits += 1
+    for level in range(depth):
+        bench.levels[level], bench.more_right[level], bench.more_wrong[level] = level, 0, 0
+        key += paths.key[bench.path[level]]
+    right, wrong = _start(layout, label, n_digits, bench)
+    idle = left  # so many at the front are known to add no case, and only the last can be weakest
+    while left:
+        idle = min(idle, _credit_near_cases(layout, label, left, bench))
+        first, more_right, more_wrong = max(0, idle - 1), bench.more_right, bench.more_wrong
+        place = weakest_condition(
+            right, wrong, more_right[first:left], more_wrong[first:left], default, standard
+        )
+        if place == KEEP_ALL:
+            break
+        place += first
+        idle = min(idle, place)
+        level = bench.levels[place]
+        right, wrong = right + more_right[place], wrong + more_wrong[place]
+        key -= paths.key[bench.path[level]]
+        if bench.seen[key & (len(bench.seen) - 1)] == key:
+            return 0, default
+        bench.seen[key & (len(bench.seen) - 1)] = key
+        _count(bench.digits[:n_digits], bench.failing[level], -1, bench)
+        left -= 1
+        if n_digits > LOW_DIGITS and not left >> (n_digits - 1):
+            n_digits -= 1
+        for later in range(place, left):
+            bench.levels[later] = bench.levels[later + 1]
+            more_right[later], more_wrong[later] = more_right[later + 1], more_wrong[later + 1]
+    return left, pessimistic_rate(right, wrong, default, standard)
+
+
+@inline_kernel
+def _start(layout: Layout, label: int, n_digits: int, bench: Bench) -> tuple[int, int]:
+    """Copy the path's count, and weigh the right and wrong cases that meet all its conditions."""
+    several, near = bench.carry, bench.near
+    for word in range(len(several)):
+        several[word] = 0
+    for power in range(1, n_digits):
+        line, source = bench.digits[power], bench.path_digits[power]
+        for word in range(len(line)):
+            line[word] = source[word]
+            several[word] |= source[word]
+    line, source, covered = bench.digits[0], bench.path_digits[0], several
+    for word in range(len(line)):
+        line[word] = source[word]
+        near[word] = source[word] & ~several[word]
+        covered[word] = ~(source[word] | several[word])
+    start, stop = layout.first_word[label], layout.first_word[label + 1]
+    right = weigh_common(layout, covered, layout.present, start, stop)
+    return right, weigh_common(layout, covered, layout.present, 0, len(covered)) - right
+
+
+@inline_kernel
+def _credit_near_cases(layout: Layout, label: int, left: int, bench: Bench) -> int:
+    """Add each near case to the one condition that it fails, and give the first that got any."""
+    near, words = bench.near, bench.near_words
+    start, stop = layout.first_word[label], layout.first_word[label + 1]
+    n_words = 0
+    for word in range(len(near)):
+        n_words += near[word] != 0
+    if not n_words:
+        return left
+    is_sparse, own_start, own_stop = n_words * SPARSE_PART <= len(near), 0, 0
+    if is_sparse:
+        own_start = _list_words(near, 0, start, words, 0)
+        own_stop = _list_words(near, start, stop, words, own_start)
+        _list_words(near, stop, len(near), words, own_stop)
+        owed = _weigh_at(layout, near, near, words[:n_words])
+    else:
+        owed = weigh_common(layout, near, near, 0, len(near))
+    while owed:
+        left -= 1
+        failing = bench.failing[bench.levels[left]]
+        if is_sparse:
+            right = _weigh_at(layout, near, failing, words[own_start:own_stop])
+            wrong = _weigh_at(layout, near, failing, words[:own_start])
+            wrong += _weigh_at(layout, near, failing, words[own_stop:n_words])
+        else:
+            right = weigh_common(layout, near, failing, start, stop)
+            wrong = weigh_common(layout, near, failing, 0, start)
+            wrong += weigh_common(layout, near, failing, stop, len(near))
+        bench.more_right[left] += right
+        bench.more_wrong[left] += wrong
+        owed -= right + wrong
+    return left
+
+
+@inline_kernel
+def _list_words(cases: Longs, start: int, stop: int, words: Ints, size: int) -> int:
+    for word in range(start, stop):
+        words[unsigned(size)] = word
+        size += cases[unsigned(word)] != 0
+    return size
+
+
+@inline_kernel
+def _weigh_at(layout: Layout, one: Longs, other: Longs, words: Ints) -> int:
+    weight = 0
+    for place in range(len(words)):
+        word = words[place]
+        weight += weigh(layout, word, one[unsigned(word)] & other[unsigned(word)])
+    return weight

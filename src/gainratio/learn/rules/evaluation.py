@@ -1,0 +1,94 @@
+"""What each rule of an ordered list does to some cases."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gainratio.learn.rules.bitsets import CaseBits
+from gainratio.learn.rules.evaluation_kernels import (
+    NO_RULE,
+    Ballots,
+    Ledger,
+    drop_harmful_rule,
+    open_ledger,
+)
+from gainratio.learn.rules.table import RuleTable
+from gainratio.model.numeric import Floats
+
+
+class Verdict(NamedTuple):
+    """The cases that a rule decides. Better and worse are against what would decide them next."""
+
+    number: int
+    size: int
+    error: float
+    label: int
+    used: float
+    wrong: float
+    better: float
+    worse: float
+
+
+class Hearing:
+    """A rule list on some cases. Void rules take no part."""
+
+    def __init__(self, rules: RuleTable, default: int, bits: CaseBits) -> None:
+        self._rules = rules.take(~rules.void)
+        self.default, self._bits = default, bits
+        listed = RuleTable.joined([self._rules, RuleTable.one(default)])
+        self._covers = bits.covers(listed)
+        layout, size, n_classes = bits.layout, len(listed), len(bits.class_weights)
+        self._ledger = Ledger(
+            label=listed.label,
+            dropped=np.zeros(size, np.bool_),
+            decided=np.zeros((size, n_classes), np.int64),
+            better=np.zeros(size, np.int64),
+            worse=np.zeros(size, np.int64),
+        )
+        self._ballots = Ballots(
+            start=np.bincount(self._covers.word, minlength=bits.n_words + 1).cumsum(),
+            rule=np.empty_like(self._covers.word),
+            bits=np.empty_like(self._covers.bits),
+            word_class=np.repeat(np.arange(n_classes, dtype=np.int32), np.diff(layout.first_word)),
+            first_bits=np.empty(size, np.int64),
+        )
+        self._steps = bits.steps + 30 * len(self._covers.word)
+        open_ledger.for_steps(self._steps)(layout, self._covers, self._ballots, self._ledger)
+
+    def drop_harmful_rule(self) -> int | None:
+        """Drop the first rule that does more harm than good, if any, and give its number."""
+        bits, drop = self._bits, drop_harmful_rule.for_steps(self._steps)
+        place = drop(bits.layout, self._covers, self._ballots, bits.ticks.tie, self._ledger)
+        return None if place == NO_RULE else int(self._rules.number[place])
+
+    @property
+    def rules(self) -> RuleTable:
+        """Those that are left."""
+        return self._rules.take(~self._ledger.dropped[:-1])
+
+    def verdicts(self) -> list[Verdict]:
+        """For each rule that decides a case."""
+        ledger = self._ledger
+        used = ledger.decided.sum(axis=1)
+        wrong = used - ledger.decided[np.arange(len(used)), ledger.label]
+        rules, places = self._rules, np.flatnonzero(used[:-1])
+        weights = self._bits.weights(np.stack((used, wrong, ledger.better, ledger.worse)))
+        columns: list[np.ndarray] = [rules.number, rules.size, rules.error, rules.label, *weights]
+        return list(map(Verdict, *(column[places].tolist() for column in columns)))
+
+    def confusion(self) -> Floats:
+        """By true class, then predicted class."""
+        decided = self._ledger.decided
+        by_predicted = np.zeros((decided.shape[1],) * 2, np.int64)
+        np.add.at(by_predicted, self._ledger.label, decided)
+        return self._bits.weights(by_predicted.T)
+
+    def decided(self) -> Floats:
+        """The weight that each rule that is left decides, and then the default, by class."""
+        return self._bits.weights(self._ledger.decided[~self._ledger.dropped])
+
+    def covered(self) -> Floats:
+        """The same for all that they cover. The default covers what no rule does."""
+        counts = self._bits.counts(self._covers)
+        counts[-1] = self._ledger.decided[-1]
+        return self._bits.weights(counts[~self._ledger.dropped])

@@ -1,0 +1,99 @@
+"""Soft thresholds: the bounds between which a value takes both branches."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from gainratio._runtime.jit import EntryPoint, inline_kernel, read_only
+from gainratio._runtime.threads import Workers
+from gainratio.data.cases import Cases
+from gainratio.learn.tree.partition import find_ways
+from gainratio.model.numeric import Floats, Ints, weight_tie
+from gainratio.model.tree import Tree
+from gainratio.predict.probabilities import STEPS_PER_ROW, add_subtree_answers, decide, router_for
+
+
+@EntryPoint
+def find_bounds(
+    values: Floats, weights: Floats, wrong: Floats, threshold: float, tie: float
+) -> tuple[float, float]:
+    """From cases in rising order, with the weight that each subtree gets wrong."""
+    errors = at_threshold = total = 0.0
+    for case in range(len(values)):
+        total += weights[case]
+        errors += wrong[1, case]
+        at_threshold += wrong[0 if values[case] <= threshold else 1, case]
+    limit = at_threshold + math.sqrt(
+        (at_threshold + 0.5) * (total - at_threshold + 0.5) / (total + 1)
+    )
+    lower, upper = min(threshold, values[0]), max(threshold, values[-1])
+    previous, errors_before, has_lower = math.nan, math.nan, False
+    for case in range(len(values)):
+        value = values[case]
+        errors += wrong[0, case] - wrong[1, case]
+        if case + 1 < len(values) and values[case + 1] == value:
+            continue
+        if value <= threshold and not has_lower and errors_before > limit + tie >= errors:
+            lower, has_lower = _crossing(previous, errors_before, value, errors, limit), True
+        elif value > threshold and errors_before <= limit + tie < errors:
+            upper = max(threshold, _crossing(previous, errors_before, value, errors, limit))
+        previous, errors_before = value, errors
+    return lower, upper
+
+
+@inline_kernel
+def _crossing(a: float, at_a: float, b: float, at_b: float, limit: float) -> float:
+    return min(b, a + (b - a) * (limit - at_a) / (at_b - at_a))
+
+
+_LARGEST = np.finfo(np.float64).max / 2
+
+
+def soften(tree: Tree, cases: Cases, workers: Workers) -> Tree:
+    tests, lines = tree.tests, router_for(tree).tests.attribute
+    values = cases.values(tree.used_attributes, 0, cases.n_rows)
+    steps, tie = cases.n_rows * STEPS_PER_ROW * 4, weight_tie(float(tree.weight[0]))
+    bounds = np.repeat(tests.threshold[:, None], 2, axis=1)
+
+    def misjudged(start: int, rows: Ints) -> Floats:
+        """Each row's weight if the subtree at `start` gets it wrong, else 0."""
+        sums = np.zeros((len(rows), tree.counts.shape[1]))
+        add_subtree_answers(tree, values, rows, start, sums, steps)
+        return (decide(sums) != cases.classes[rows]) * cases.weights[rows]
+
+    # The subtree that a row itself enters judges it as the whole tree does.
+    by_own = misjudged(0, np.arange(cases.n_rows, dtype=np.int32))
+
+    def bound(node: int, rows: Ints, tested: Floats, branches: Ints) -> None:
+        wrong = np.tile(by_own[rows], (2, 1))
+        for branch, child in enumerate(tree.children(node)):
+            others = np.flatnonzero(branches == 1 - branch)
+            wrong[branch, others] = misjudged(child, rows[others])
+        order = tested.argsort()
+        order = order[np.abs(tested[order]) < _LARGEST]  # infinity has no place on a ramp
+        if len(order):
+            weights, wrong = cases.weights[rows[order]], wrong.take(order, axis=1)
+            find = find_bounds.for_steps(steps)
+            bounds[node] = find(tested[order], weights, wrong, tests.threshold[node], tie)
+
+    def soften_node(job: tuple[int, Ints]) -> list[tuple[int, Ints]]:
+        node, rows = job
+        tested, ways = values[lines[node]][rows], np.empty(len(rows), np.int32)
+        find_ways.for_steps(steps)(tests, node, read_only(tested), ways)
+        branches = ways - 1
+        if np.isfinite(tests.threshold[node]):
+            bound(node, rows, tested, branches)
+        order = branches.argsort(kind="stable")
+        ends = branches[order].searchsorted(np.arange(tests.n_branches[node] + 1))
+        return [
+            (child, rows[order[ends[branch] : ends[branch + 1]]])
+            for branch, child in enumerate(tree.children(node))
+            if not tree.is_leaf(child) and ends[branch] < ends[branch + 1]
+        ]
+
+    level = [] if tree.is_leaf(0) else [(0, np.arange(cases.n_rows, dtype=np.int32))]
+    while level:
+        work = sum(len(rows) for _, rows in level) / len(level) * STEPS_PER_ROW * 4
+        level = [job for below in workers.map(soften_node, level, work) for job in below]
+    return replace(tree, soft_bounds=bounds)

@@ -1,0 +1,1 @@
+"""Each attribute's candidate split at a node, and the choice among them."""

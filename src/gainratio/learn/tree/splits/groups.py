@@ -1,0 +1,308 @@
+"""Grouping a categorical attribute's values into blocks, which are kept in the rows of `Runs`."""
+
+from typing import NamedTuple
+
+from gainratio._runtime.jit import inline_kernel, kernel
+from gainratio.learn.tree.layout import Merging, Runs, Settings
+from gainratio.learn.tree.rank_kernels import sort_by_key
+from gainratio.learn.tree.splits.counting import Node
+from gainratio.model.information import Scale, first_best, ticks_info, ticks_log
+from gainratio.model.numeric import TIE, Ints
+
+MOST_BLOCKS = 128
+ABSENT = -1
+WORTHLESS = -0.001
+LEAST_KNOWN = 0.001
+LEAST_SPLIT_INFO = 0.001
+ABSENT_WEIGHT = 0.5
+PURITY = 0.1
+LEAST_IMPROVEMENT = 1e-5
+
+
+class Facts(NamedTuple):
+    """What stays the same while blocks are merged."""
+
+    n_classes: int
+    scale: Scale
+    per_weight: float
+    known_info: float
+    unknown: int
+    one: int
+    """The least weight that counts as 1."""
+    by_ratio: bool
+
+
+class Figures(NamedTuple):
+    """A list of blocks: its gain and split information in bits, and how many weigh 1 or more."""
+
+    gain: float
+    split_info: float
+    n_whole: int
+
+
+@kernel
+def group_values(
+    runs: Runs, n_runs: int, merging: Merging, node: Node, settings: Settings
+) -> tuple[int, float, float]:
+    """The number of blocks (0 if there is no offer), the gain and the split information."""
+    n_classes, known = len(node.present), 0
+    for run in range(n_runs):
+        known += runs.weight[run]
+    if known * settings.tick < LEAST_KNOWN:
+        return 0, 0.0, 0.0
+    facts = Facts(
+        n_classes,
+        node.scale,
+        1 / (node.weight * settings.tick),
+        ticks_info(runs.known, n_classes, node.scale),
+        node.weight - known,
+        int(min(1 / settings.tick, 2.0 * known)) - settings.tie,
+        settings.by_ratio,
+    )
+    current = _figures(runs, n_runs, merging, facts)
+    n_present = _drop_absent(runs, n_runs, merging, facts, settings)
+    n_blocks = _merge_pure(runs, n_present, merging, facts, settings)
+    if n_blocks > MOST_BLOCKS:
+        n_blocks = _pool(runs, n_blocks, merging, facts, _node_class(node, settings))
+    if n_blocks < n_present:
+        current = _figures(runs, n_blocks, merging, facts)
+    n_blocks, current = _merge_best_pairs(runs, n_blocks, merging, facts, current, settings)
+    gain = _gain(_figures(runs, n_blocks, merging, facts), facts)
+    if (
+        _worth(current, facts) <= TIE
+        or _count_big(runs, n_blocks, settings) < 2
+        or gain <= WORTHLESS + TIE
+    ):
+        return 0, 0.0, 0.0
+    return n_blocks, gain, current.split_info * facts.per_weight
+
+
+@kernel
+def write_groups(runs: Runs, n_runs: int, n_blocks: int, merging: Merging, branches: Ints) -> int:
+    """Give each declared value its branch, the absent ones last, and count the branches."""
+    for value in range(len(branches)):
+        branches[value] = n_blocks
+    for block in range(n_blocks):
+        branches[runs.value[merging.first_run[block]]] = block
+    n_present = 0
+    for run in range(n_runs):
+        head = merging.merged_into[run]
+        if head != ABSENT:
+            while merging.merged_into[head] != head:
+                head = merging.merged_into[head]
+            branches[runs.value[run]] = branches[runs.value[head]]
+            n_present += 1
+    return n_blocks + (1 if n_present < len(branches) else 0)
+
+
+@kernel
+def _figures(runs: Runs, n_blocks: int, merging: Merging, facts: Facts) -> Figures:
+    gain, total, n_whole = facts.known_info, facts.unknown, 0
+    split_info = -ticks_log(facts.unknown, facts.scale)
+    for block in range(n_blocks):
+        weight = runs.weight[block]
+        merging.info[block] = ticks_info(runs.counts[block], facts.n_classes, facts.scale)
+        gain -= merging.info[block]
+        split_info -= ticks_log(weight, facts.scale)
+        total += weight
+        n_whole += 1 if weight >= facts.one else 0
+    return Figures(gain, split_info + ticks_log(total, facts.scale), n_whole)
+
+
+@inline_kernel
+def _gain(figures: Figures, facts: Facts) -> float:
+    return figures.gain * facts.per_weight if figures.n_whole >= 2 else WORTHLESS
+
+
+@inline_kernel
+def _worth(figures: Figures, facts: Facts) -> float:
+    gain, split_info = _gain(figures, facts), figures.split_info * facts.per_weight
+    if facts.by_ratio:
+        usable = gain >= -TIE and split_info > LEAST_SPLIT_INFO + TIE
+        return gain / split_info if usable else WORTHLESS
+    return gain if split_info > TIE and gain > WORTHLESS + TIE else WORTHLESS
+
+
+@inline_kernel
+def _count_big(runs: Runs, n_blocks: int, settings: Settings) -> int:
+    big = 0
+    for block in range(n_blocks):
+        big += 1 if runs.weight[block] >= settings.min_cases - settings.tie else 0
+    return big
+
+
+@inline_kernel
+def _node_class(node: Node, settings: Settings) -> int:
+    label, column = first_best(node.class_counts, settings.tie), 0
+    while node.present[column] < label:
+        column += 1
+    return column
+
+
+@inline_kernel
+def _move(runs: Runs, source: int, target: int, merging: Merging, facts: Facts) -> None:
+    for label in range(facts.n_classes):
+        runs.counts[target, label] = runs.counts[source, label]
+    runs.weight[target] = runs.weight[source]
+    merging.first_run[target] = merging.first_run[source]
+    merging.info[target] = merging.info[source]
+
+
+@inline_kernel
+def _absorb(runs: Runs, taker: int, taken: int, merging: Merging, facts: Facts) -> None:
+    for label in range(facts.n_classes):
+        runs.counts[taker, label] += runs.counts[taken, label]
+    runs.weight[taker] += runs.weight[taken]
+    merging.merged_into[merging.first_run[taken]] = merging.first_run[taker]
+
+
+@inline_kernel
+def _drop_absent(
+    runs: Runs, n_runs: int, merging: Merging, facts: Facts, settings: Settings
+) -> int:
+    n_blocks = 0
+    for run in range(n_runs):
+        merging.first_run[run], merging.merged_into[run] = run, ABSENT
+        if (runs.weight[run] - settings.tie) * settings.tick > ABSENT_WEIGHT:
+            merging.merged_into[run] = run
+            _move(runs, run, n_blocks, merging, facts)
+            n_blocks += 1
+    return n_blocks
+
+
+@inline_kernel
+def _merge_pure(
+    runs: Runs, n_blocks: int, merging: Merging, facts: Facts, settings: Settings
+) -> int:
+    purity = PURITY / settings.tick - settings.tie
+    block = 0
+    while block < n_blocks:
+        label = 0
+        while label < facts.n_classes and runs.counts[block, label] < purity:
+            label += 1
+        if label < facts.n_classes and runs.weight[block] - runs.counts[block, label] < purity:
+            later = block + 1
+            while later < n_blocks:
+                if runs.weight[later] - runs.counts[later, label] < purity:
+                    n_blocks -= 1
+                    _absorb(runs, block, later, merging, facts)
+                    _move(runs, n_blocks, later, merging, facts)
+                else:
+                    later += 1
+        block += 1
+    return n_blocks
+
+
+@inline_kernel
+def _pool(runs: Runs, n_blocks: int, merging: Merging, facts: Facts, label: int) -> int:
+    """Pool neighbours, by their share of one class, into MOST_BLOCKS of about equal weight."""
+    order, remaining = merging.order[:n_blocks], 0
+    for block in range(n_blocks):
+        order[block] = block
+        merging.info[block] = runs.counts[block, label] / runs.weight[block]
+        remaining += runs.weight[block]
+    sort_by_key(order, merging.info, -1)
+    place = 0
+    for pools_left in range(MOST_BLOCKS, 0, -1):
+        head, wanted = order[place], remaining // pools_left
+        place += 1
+        while place <= n_blocks - pools_left and runs.weight[head] < wanted:
+            _absorb(runs, head, order[place], merging, facts)
+            runs.weight[order[place]] = 0
+            place += 1
+        remaining -= runs.weight[head]
+    n_pools = 0
+    for block in range(n_blocks):
+        if runs.weight[block]:
+            _move(runs, block, n_pools, merging, facts)
+            n_pools += 1
+    return n_pools
+
+
+@inline_kernel
+def _merge_best_pairs(
+    runs: Runs, n_blocks: int, merging: Merging, facts: Facts, current: Figures, settings: Settings
+) -> tuple[int, Figures]:
+    if n_blocks <= 2:
+        return n_blocks, current
+    floor = _gain(current, facts) / 2
+    figures = _figures(runs, n_blocks, merging, facts)
+    for block in range(1, n_blocks):
+        _cost_pairs(runs, block, block, merging, facts)
+    while n_blocks > 2:
+        big = _count_big(runs, n_blocks, settings)
+        spared = first_best(runs.weight[:n_blocks], settings.tie) if big < 3 else ABSENT
+        forced = big < 2 or not facts.by_ratio
+        taker, taken = _pick(runs, n_blocks, merging, facts, figures, floor, spared, forced)
+        if taker == ABSENT:
+            break
+        merged = _after_merge(runs, taker, taken, merging, facts, figures)
+        if not forced and _worth(merged, facts) < _worth(current, facts) + LEAST_IMPROVEMENT - TIE:
+            break
+        current = figures = merged
+        n_blocks -= 1
+        _absorb(runs, taker, taken, merging, facts)
+        merging.info[taker] = ticks_info(runs.counts[taker], facts.n_classes, facts.scale)
+        _move(runs, n_blocks, taken, merging, facts)
+        costs = merging.pair_costs
+        for other in range(n_blocks):
+            for kind in range(2):
+                costs[other, taken, kind] = costs[taken, other, kind] = costs[n_blocks, other, kind]
+        _cost_pairs(runs, taker, n_blocks, merging, facts)
+    return n_blocks, current
+
+
+@kernel
+def _cost_pairs(runs: Runs, block: int, n_others: int, merging: Merging, facts: Facts) -> None:
+    scale, costs = facts.scale, merging.pair_costs
+    own = ticks_log(runs.weight[block], scale)
+    for other in range(n_others):
+        if other == block:
+            continue
+        together = ticks_log(runs.weight[block] + runs.weight[other], scale)
+        lost = together - merging.info[block] - merging.info[other]
+        for label in range(facts.n_classes):
+            lost -= ticks_log(runs.counts[block, label] + runs.counts[other, label], scale)
+        split_lost = together - own - ticks_log(runs.weight[other], scale)
+        costs[block, other, 0] = costs[other, block, 0] = lost
+        costs[block, other, 1] = costs[other, block, 1] = split_lost
+
+
+@inline_kernel
+def _after_merge(
+    runs: Runs, one: int, other: int, merging: Merging, facts: Facts, figures: Figures
+) -> Figures:
+    # Present blocks weigh more than a half, so any two together weigh 1 or more.
+    n_whole = figures.n_whole + 1
+    n_whole -= 1 if runs.weight[one] >= facts.one else 0
+    n_whole -= 1 if runs.weight[other] >= facts.one else 0
+    gain = figures.gain - merging.pair_costs[one, other, 0]
+    return Figures(gain, figures.split_info - merging.pair_costs[one, other, 1], n_whole)
+
+
+@inline_kernel
+def _pick(
+    runs: Runs,
+    n_blocks: int,
+    merging: Merging,
+    facts: Facts,
+    figures: Figures,
+    floor: float,
+    spared: int,
+    forced: bool,
+) -> tuple[int, int]:
+    taker = taken = ABSENT
+    best_worth, best_gain = 0.0, WORTHLESS
+    for one in range(n_blocks - 1):
+        for other in range(one + 1, n_blocks):
+            if one == spared or other == spared:
+                continue
+            merged = _after_merge(runs, one, other, merging, facts, figures)
+            gain, worth = _gain(merged, facts), _worth(merged, facts)
+            if (
+                worth >= best_worth - TIE
+                or (best_gain < floor - TIE and gain >= floor - TIE)
+                or (forced and taker == ABSENT)
+            ):
+                taker, taken, best_worth, best_gain = one, other, worth, gain
+    return taker, taken

@@ -1,0 +1,139 @@
+"""Trees of two-way tests, as compact trees and boosting grow them.
+
+Where a column's gaps say something about the class, unknown is grown as a value of its own: one
+more category, or a number beyond either end. The grower needs to know nothing of this.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gainratio._runtime.threads import Workers
+from gainratio.data.cases import UNKNOWN_CODE, Cases, Column
+from gainratio.learn.tree.draft import Draft
+from gainratio.learn.tree.grower import grow_tree, settings_for
+from gainratio.learn.tree.ranks import Ranked, rank
+from gainratio.model.information import info
+from gainratio.model.numeric import Flags, Floats
+from gainratio.model.options import Options
+from gainratio.model.schema import Attribute, Kind, Schema
+from gainratio.model.tree import NONE, Tests, Tree
+
+TELLING_BITS = 2
+"""For each class but one. Gaps that fall at random gain 0.72 bits for each, on average."""
+LOW, HIGH = 0, 1
+"""The branch of a threshold that takes unknown values."""
+
+
+@dataclass(frozen=True, eq=False)
+class TwoWayGrower:
+    """Cases that are sorted once, for any number of trees."""
+
+    schema: Schema
+    ranked: Ranked
+    """Its cases have the filled columns, and a second column for each filled number."""
+    origin: list[int]
+    """For each of those columns, its attribute in `schema`."""
+    gaps_go: list[int]
+    """For each, LOW or HIGH if it is filled, else NONE. A category's extra value is HIGH."""
+
+    @classmethod
+    def of(cls, cases: Cases, workers: Workers) -> "TwoWayGrower":
+        fills = [
+            (attribute, *fill)
+            for attribute, pair in enumerate(
+                zip(cases.schema.attributes, cases.columns, strict=True)
+            )
+            for fill in _filled(*pair, cases)
+        ]
+        origin, attributes, columns, gaps_go = zip(*fills, strict=True)
+        filled = replace(
+            cases, schema=replace(cases.schema, attributes=attributes), columns=columns
+        )
+        return cls(cases.schema, rank(filled, workers), list(origin), list(gaps_go))
+
+    @cached_property
+    def gaps_apart_at(self) -> list[float]:
+        """For each filled number, the threshold of the cut between its gaps and all its values."""
+        cases, thresholds = self.ranked.cases, [np.nan] * len(self.origin)
+        for place, side in enumerate(self.gaps_go):
+            if side == LOW:
+                thresholds[place - 1 : place + 1] = cases.column(place).max(), -np.inf
+        return thresholds
+
+    def grow(self, weights: Floats, options: Options, workers: Workers) -> Draft:
+        settings = settings_for(self.ranked, options)._replace(grouping=True, two_way=True)
+        return grow_tree(self.ranked, self.ranked.arena_for(weights), settings, workers)
+
+    def to_tree(self, draft: Draft) -> Tree:
+        """The tree in terms of the real columns."""
+        tree = self._with_gaps_apart(draft).to_tree()
+        tests, filled = tree.tests, self.ranked.cases.schema.attributes
+        unknown_branch = np.array([*self.gaps_go, NONE], np.int32)[tests.attribute]
+        is_cut = ~np.isnan(tests.threshold)
+        group_start, tables, size = tests.group_start.copy(), [tests.group_branch[:0]], 0
+        for node in np.flatnonzero(~is_cut & ((group_start != NONE) | (unknown_branch != NONE))):
+            n_values, start = len(filled[tests.attribute[node]].values), group_start[node]
+            table = _BY_VALUE if start == NONE else tests.group_branch[start : start + n_values]
+            if unknown_branch[node] != NONE:
+                table, unknown_branch[node] = table[:-1], table[-1]
+            group_start[node], size = size, size + len(table)
+            tables.append(table)
+        tests = tests._replace(
+            attribute=np.array([*self.origin, NONE], np.int32)[tests.attribute],
+            unknown_branch=unknown_branch,
+            group_start=group_start,
+            group_branch=np.concatenate(tables),
+        )
+        return replace(tree, tests=tests)
+
+    def _with_gaps_apart(self, draft: Draft) -> Draft:
+        """A cut that only sets the gaps apart becomes `<= inf`, so that it holds for any value."""
+        places = np.array([*self.ranked.attributes, NONE])[draft.tests.attribute]
+        values = draft.threshold_values.copy()
+        nodes = np.flatnonzero(values == np.array([*self.gaps_apart_at, np.nan])[places])
+        if not len(nodes):
+            return draft
+        values[nodes] = np.inf
+        nodes = nodes[np.array(self.gaps_go)[places[nodes]] == LOW]
+        attribute = draft.tests.attribute.copy()
+        attribute[nodes] -= 1  # to the HIGH column, and so the branches change places
+        order, first = np.arange(draft.size), draft.tests.first_child[nodes]
+        order[first], order[first + 1] = first + 1, first
+        tests = draft.tests._replace(attribute=attribute)
+        tests = Tests._make([*(field[order] for field in tests[:-1]), tests.group_branch])
+        estimate = None if draft.estimate is None else draft.estimate[order]
+        mirrored = replace(
+            draft, counts=draft.counts[order], threshold_values=values[order], estimate=estimate
+        )
+        return mirrored.reshaped(tests)
+
+
+_BY_VALUE = np.arange(2, dtype=np.int32)
+
+
+def _filled(
+    attribute: Attribute, column: Column | None, cases: Cases
+) -> list[tuple[Attribute, Column | None, int]]:
+    if column is None or attribute.kind is Kind.IGNORED:
+        return [(attribute, column, NONE)]
+    gaps = np.isnan(column) if attribute.is_continuous else column == UNKNOWN_CODE
+    # Gaps could not be told from infinities.
+    if not _are_telling(gaps, cases) or np.isinf(column).any():
+        return [(attribute, column, NONE)]
+    if attribute.is_continuous:
+        ends = (np.inf, HIGH), (-np.inf, LOW)
+        return [(attribute, np.where(gaps, end, column), side) for end, side in ends]
+    codes = np.where(gaps, np.int32(len(attribute.values)), column)
+    return [(replace(attribute, values=(*attribute.values, "")), codes, HIGH)]
+
+
+def _are_telling(gaps: Flags, cases: Cases) -> bool:
+    if not gaps.any():
+        return False
+    n_classes = len(cases.schema.classes)
+    cells = np.bincount(cases.classes + n_classes * gaps, cases.weights, 2 * n_classes)
+    known, unknown = cells.astype(np.float64).reshape(2, n_classes)
+    gain = info(known + unknown) - info(known) - info(unknown)
+    return bool(gain > TELLING_BITS * max(1, int(np.count_nonzero(known + unknown)) - 1))

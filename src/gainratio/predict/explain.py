@@ -1,0 +1,92 @@
+"""What decided each row: the leaves that it reached, or the rule."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gainratio._runtime.threads import Workers
+from gainratio.data.cases import Rows
+from gainratio.errors import GainratioError
+from gainratio.model.fitted import Ensemble, Model
+from gainratio.model.numeric import Flags, Floats, Ints, Longs
+from gainratio.model.rules import RuleSet
+from gainratio.model.tree import Tree
+from gainratio.predict.probabilities import (
+    STEPS_PER_ROW,
+    decide,
+    probabilities,
+    room_for_visits,
+    router_for,
+)
+from gainratio.predict.routing import Visits, list_leaves
+
+MOST_PATHS = 50_000_000
+"""A row with many gaps reaches many leaves, and each takes memory."""
+BATCH_ROWS = 4096
+
+
+class Reasons(NamedTuple):
+    """Row `r` has the paths `starts[r]` up to `starts[r + 1]`, in branch order."""
+
+    probabilities: Floats
+    predictions: Ints
+    starts: Longs
+    paths: Visits
+    """Each ends at a leaf's node, or at a rule's place; the default's is after the last rule."""
+    divided_at: Flags
+    """By row, then attribute that the model uses."""
+
+
+def readable_predictor(model: Model, wish: str) -> Tree | RuleSet:
+    """The model's tree or rule set. `wish` says what a boosted model cannot do."""
+    if isinstance(model.predictor, Ensemble):
+        raise GainratioError(
+            f"a boosted model cannot {wish}, since its answer is a vote of "
+            f"{len(model.predictor.trees)} trees: train a single tree or a rule set for that"
+        )
+    return model.predictor
+
+
+def explain(model: Model, rows: Rows, workers: Workers) -> Reasons:
+    predictor = readable_predictor(model, "explain a decision")
+    divided_at = np.zeros((rows.n_rows, len(predictor.used_attributes)), bool)
+    if isinstance(predictor, Tree):
+        starts, paths = _reached_leaves(predictor, rows, workers, divided_at)
+    else:
+        from gainratio.predict.rules import deciding_rules
+
+        starts = np.arange(rows.n_rows + 1)
+        paths = Visits(deciding_rules(predictor, rows, workers), np.ones(rows.n_rows))
+    answers = probabilities(predictor, rows, workers)
+    return Reasons(answers, decide(answers, model.costs), starts, paths, divided_at)
+
+
+def _reached_leaves(
+    tree: Tree, rows: Rows, workers: Workers, divided_at: Flags
+) -> tuple[Longs, Visits]:
+    """Goes through the rows twice: to count the leaves, and to list them."""
+    router, steps = router_for(tree), rows.n_rows * STEPS_PER_ROW
+    visit = list_leaves.for_steps(steps)
+    counts, starts = np.zeros(rows.n_rows, np.int64), np.zeros(rows.n_rows + 1, np.int64)
+    batches = range(0, rows.n_rows, BATCH_ROWS)
+    totals = np.zeros(len(batches), np.int64)
+    paths = Visits(np.empty(0, np.int32), np.empty(0))
+
+    def route(start: int) -> None:
+        stop = min(start + BATCH_ROWS, rows.n_rows)
+        values, mine = rows.values(tree.used_attributes, start, stop), slice(start, stop)
+        stack, leaves = room_for_visits(tree), room_for_visits(tree)
+        room = slice(starts[start], starts[stop])
+        listed = Visits(paths.node[room], paths.weight[room])
+        visit(router, tree.parent, values, stack, leaves, listed, counts[mine], divided_at[mine])
+        totals[start // BATCH_ROWS] = counts[mine].sum()
+        if totals.sum() > MOST_PATHS:
+            raise GainratioError(
+                f"these rows reach more than {MOST_PATHS:,} leaves in all: explain fewer at a time"
+            )
+
+    workers.map(route, batches, steps)
+    np.cumsum(counts, out=starts[1:])
+    paths = Visits(np.empty(starts[-1], np.int32), np.empty(starts[-1]))
+    workers.map(route, batches, steps)
+    return starts, paths

@@ -1,0 +1,104 @@
+"""Which rule decides a row."""
+
+from bisect import bisect_left
+from typing import NamedTuple
+from weakref import finalize
+
+import numpy as np
+
+from gainratio._runtime.threads import Workers
+from gainratio.data.cases import Rows
+from gainratio.model.conditions import Condition, merged
+from gainratio.model.numeric import Floats, Ints, Longs
+from gainratio.model.rules import RuleSet
+from gainratio.model.schema import Attribute, Schema
+from gainratio.predict.rule_kernels import Matcher, match_rules
+
+RULES_PER_MATCHER = 2048
+"""A matcher's size grows with the square of its rules, so a long list gets several."""
+BATCH_VALUES = 1 << 17
+
+
+class _Prepared(NamedTuple):
+    matchers: list[Matcher]
+    answers: Floats
+
+
+_prepared: dict[int, _Prepared] = {}
+"""By identity, since hashing a rule set would take longer than classifying a row."""
+
+
+def deciding_rules(rule_set: RuleSet, rows: Rows, workers: Workers) -> Ints:
+    """Each row's place in the list of rules; the default comes after them all."""
+    matchers, used = _prepare(rule_set, rows.schema).matchers, rule_set.used_attributes
+    places = np.full(rows.n_rows, rule_set.size, np.int32)
+    steps = rows.n_rows * len(used) * (4 + rule_set.size // 64)
+    match = match_rules.for_steps(steps)
+    batch = max(256, BATCH_VALUES // max(16, len(used)))
+
+    def decide(start: int) -> None:
+        stop = min(start + batch, rows.n_rows)
+        values = rows.values(used, start, stop)
+        slots = np.empty(values.shape, np.int32)
+        for matcher in matchers:
+            match(matcher, values, rule_set.size, slots, places[start:stop])
+
+    workers.map(decide, range(0, rows.n_rows, batch), steps)
+    return places
+
+
+def rule_probabilities(rule_set: RuleSet, rows: Rows, workers: Workers) -> Floats:
+    """By row, then class."""
+    answers = _prepare(rule_set, rows.schema).answers
+    return answers.take(deciding_rules(rule_set, rows, workers), axis=0)
+
+
+def _prepare(rule_set: RuleSet, schema: Schema) -> _Prepared:
+    key = id(rule_set)
+    if key not in _prepared:
+        starts = range(0, rule_set.size, RULES_PER_MATCHER)
+        answers = np.array([rule.probabilities for rule in (*rule_set.rules, rule_set.default)])
+        _prepared[key] = _Prepared([_matcher(rule_set, schema, at) for at in starts], answers)
+        finalize(rule_set, _prepared.pop, key, None)
+    return _prepared[key]
+
+
+def _matcher(rule_set: RuleSet, schema: Schema, start: int) -> Matcher:
+    rules = rule_set.rules[start : start + RULES_PER_MATCHER]
+    asked: dict[int, dict[int, Condition]] = {a: {} for a in rule_set.used_attributes}
+    for place, rule in enumerate(rules):
+        for condition in merged(rule.conditions):
+            asked[condition.attribute][place] = condition
+    flags = np.arange(len(rules) + -len(rules) % 64) < len(rules)
+    every_rule = np.packbits(flags, bitorder="little").view("<i8")[:, None]
+    parts = [_accepting(schema.attributes[a], by_rule, every_rule) for a, by_rule in asked.items()]
+    return Matcher(
+        start,
+        np.array([threshold for thresholds, _ in parts for threshold in thresholds], np.float64),
+        np.cumsum([0, *(len(thresholds) for thresholds, _ in parts)]),
+        np.cumsum([0, *(table.shape[1] for _, table in parts)]),
+        np.concatenate([*(table for _, table in parts), every_rule], axis=1),
+    )
+
+
+def _accepting(
+    attribute: Attribute, by_rule: dict[int, Condition], every_rule: Longs
+) -> tuple[list[float], Longs]:
+    """An attribute's thresholds, and the rules that accept each of its slots."""
+    thresholds = sorted({b for c in by_rule.values() for b in (c.above, c.up_to) if b is not None})
+    if by_rule and attribute.is_continuous and not thresholds:
+        thresholds = [0.0]  # without one, values would be taken for codes
+    n_known = len(thresholds) + 1 if thresholds else len(attribute.values)
+    accepting = every_rule.repeat(n_known + 1 if by_rule else 1, axis=1)
+    for place, condition in by_rule.items():
+        slots, bit = accepting[place // 64], np.int64(1) << place % 64
+        slots &= ~bit
+        if condition.values is not None:
+            slots[list(condition.values)] |= bit
+        else:
+            above, up_to = condition.above, condition.up_to
+            start = 0 if above is None else bisect_left(thresholds, above) + 1
+            slots[start : n_known if up_to is None else bisect_left(thresholds, up_to) + 1] |= bit
+        if condition.or_unknown:
+            slots[-1] |= bit
+    return thresholds, accepting
