@@ -8,7 +8,7 @@ from noisy_tables import diagonal_table, gappy_table, noisy_table
 from sklearn.model_selection import cross_val_score
 
 from gainratio import C45Classifier, CompactTreeClassifier, load, read_table
-from gainratio.learn.prune.cost_complexity import Judged, Path, best_within
+from gainratio.learn.prune.cost_complexity import NodeLosses, Path, best_within
 
 
 def test_it_finds_the_true_tree_under_noise():
@@ -88,14 +88,14 @@ def judged_tree(seed):
     table = random.normal(size=(60, 2))
     classes = np.digitize(table.sum(axis=1) + random.normal(size=60) / 2, [-0.5, 0.5])
     tree = tree.fit(table, classes, random.uniform(1, 4, 60)).model_.predictor
-    return Judged.of(tree, random.uniform(0.5, 2, (3, 3)) * (1 - np.eye(3)))
+    return NodeLosses.of(tree, random.uniform(0.5, 2, (3, 3)) * (1 - np.eye(3)))
 
 
 @given(st.integers(0, 1000), st.integers(1, 9))
 def test_a_size_limit_gives_the_best_pruning_of_all(seed, limit):
-    judged = judged_tree(seed)
-    tree, errors = judged.tree, judged.errors(judged.tree.counts)
-    cut = best_within(judged, limit)
+    node_losses = judged_tree(seed)
+    tree, errors = node_losses.tree, node_losses.errors(node_losses.tree.counts)
+    cut = best_within(node_losses, limit)
     leaves = [node for node in np.flatnonzero(cut) if not node or not cut[tree.parent[node]]]
     best = min((round(errors[p].sum(), 6), len(p)) for p in prunings(tree) if len(p) <= limit)
     assert (round(errors[leaves].sum(), 6), len(leaves)) == best
@@ -103,12 +103,12 @@ def test_a_size_limit_gives_the_best_pruning_of_all(seed, limit):
 
 @given(st.integers(0, 1000))
 def test_each_price_gives_the_answers_of_the_cheapest_pruning_of_all(seed):
-    judged, prices = judged_tree(seed), np.array([0.1, 1, 2, 4, 8, 100])
-    tree = judged.tree
+    node_losses, prices = judged_tree(seed), np.array([0.1, 1, 2, 4, 8, 100])
+    tree = node_losses.tree
     errors, risks, path = (
-        judged.errors(tree.counts),
-        judged.risks(tree.counts),
-        Path.of(judged, prices),
+        node_losses.errors(tree.counts),
+        node_losses.risks(tree.counts),
+        Path.of(node_losses, prices),
     )
     for price, error, size in zip(prices, path.totals(errors), path.sizes(), strict=True):
         best = min(prunings(tree), key=lambda leaves: (risks[leaves] + price).sum())

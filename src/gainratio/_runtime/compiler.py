@@ -43,7 +43,20 @@ def compile_entry(function: Callable[..., Any]) -> Any:
     return dispatcher
 
 
+class _Locator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
+    @classmethod
+    def get_suitable_cache_subpath(cls, _file: str) -> str:
+        """Every copy of the same source shares one cache, wherever it is installed."""
+        return ""
+
+
+class _Files(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator, *caching.CompileResultCacheImpl._locator_classes)
+
+
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    _impl_class = _Files
+
     def __init__(self, function: Callable[..., Any], source_hash: str) -> None:
         super().__init__(function)
         self._source_hash = source_hash

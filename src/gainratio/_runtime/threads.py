@@ -71,7 +71,7 @@ ONE_THREAD = Workers(1)
 _NO_LIMIT = 1 << 16
 
 
-class Crew:
+class ThreadTeam:
     """Keeps about `threads` threads busy. One that waits for a part does not count as busy."""
 
     def __init__(self, threads: int) -> None:
@@ -102,7 +102,7 @@ class Crew:
             finally:
                 self._count(-1)
 
-        assert self._pool, "a crew of one is never idle"
+        assert self._pool, "a team of one is never idle"
         self._count(1)
         return self._pool.submit(run)
 

@@ -8,12 +8,12 @@ from gainratio.classic.command import (
     FILE_STEM,
     LEVEL,
     POSITIVE,
-    Command,
+    ClassicCommand,
     Flag,
     Given,
 )
 
-C45 = Command(
+C45 = ClassicCommand(
     "c4.5",
     "decision tree generator",
     [

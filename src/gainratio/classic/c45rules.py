@@ -11,7 +11,7 @@ from gainratio.classic.command import (
     LEVEL,
     PERCENTAGE,
     POSITIVE,
-    Command,
+    ClassicCommand,
     Flag,
     Given,
 )
@@ -22,7 +22,7 @@ from gainratio.export.text import class_text, rule_text
 from gainratio.io.formats.c45 import read_cases
 from gainratio.io.model_file import load_models, save_model
 from gainratio.learn.rules import Induction
-from gainratio.learn.rules.evaluation import Hearing
+from gainratio.learn.rules.evaluation import RuleEvaluation
 from gainratio.learn.rules.selection import Selection
 from gainratio.learn.rules.table import RuleTable
 from gainratio.model.fitted import Model
@@ -31,7 +31,7 @@ from gainratio.model.schema import Schema
 from gainratio.model.tree import Tree
 from gainratio.predict.evaluation import Evaluation
 
-C45RULES = Command(
+C45RULES = ClassicCommand(
     "c4.5rules",
     "rule generator",
     [
@@ -54,7 +54,7 @@ C45RULES = Command(
     ],
 )
 
-VERDICTS_HEADING = """\
+OUTCOMES_HEADING = """\
 Rule  Size  Error  Used  Wrong\t          Advantage
 ----  ----  -----  ----  -----\t          ---------"""
 
@@ -75,14 +75,14 @@ def _generate(given: Given) -> None:
     selections = [induction.from_tree(trial) for trial in range(len(trees))]
     if len(trees) > 1:
         selections.append(induction.composite(selections))
-    hearings = [Hearing(it.rules, it.default, induction.bits) for it in selections]
-    training = [_hear(schema, hearing, dropping=True) for hearing in hearings]
+    evaluations = [RuleEvaluation(it.rules, it.default, induction.bits) for it in selections]
+    training = [_outcome_tables(schema, evaluation, dropping=True) for evaluation in evaluations]
     model = Model(
         schema,
-        induction.rule_set(hearings[-1]),
+        induction.rule_set(evaluations[-1]),
         options,
         tuple(cases.class_weights().tolist()),
-        training_confusion=tuple(map(tuple, hearings[-1].confusion().tolist())),
+        training_confusion=tuple(map(tuple, evaluations[-1].confusion().tolist())),
     )
     # Saving comes before the long printing, so that `c4.5rules | head` still leaves its file.
     save_model(model, Path(f"{stem}.rules"))
@@ -95,12 +95,12 @@ def _generate(given: Given) -> None:
         print("\nComposite ruleset:" if is_composite else f"\nFinal rules from tree {trial}:")
         print("", *_rules(schema, induction, selection.rules), sep="\n")
         print(f"Default class: {class_text(schema, selection.default)}\n")
-    print(*_evaluation(cases, "training", hearings, training), sep="\n")
+    print(*_evaluation(cases, "training", evaluations, training), sep="\n")
     if test_cases is not None:
         bits = induction.bits_of(test_cases)
-        hearings = [Hearing(it.rules, it.default, bits) for it in hearings]
-        tables = [_hear(schema, hearing, dropping=False) for hearing in hearings]
-        print(*_evaluation(test_cases, "test", hearings, tables), sep="\n")
+        evaluations = [RuleEvaluation(it.rules, it.default, bits) for it in evaluations]
+        tables = [_outcome_tables(schema, evaluation, dropping=False) for evaluation in evaluations]
+        print(*_evaluation(test_cases, "test", evaluations, tables), sep="\n")
 
 
 def _read_trees(path: Path) -> tuple[Model, list[Tree]]:
@@ -138,34 +138,34 @@ def _candidates(schema: Schema, induction: Induction, selection: Selection) -> I
     yield "\n".join((*_rules(schema, induction, selection.candidates), *lines))
 
 
-def _hear(schema: Schema, hearing: Hearing, *, dropping: bool) -> str:
-    """The table of verdicts, and again after each rule that is dropped."""
-    tables = [_verdicts(schema, hearing)]
-    while dropping and (dropped := hearing.drop_harmful_rule()):
-        tables += [f"Drop rule {dropped}", _verdicts(schema, hearing)]
+def _outcome_tables(schema: Schema, evaluation: RuleEvaluation, *, dropping: bool) -> str:
+    """The table of outcomes, and again after each rule that is dropped."""
+    tables = [_outcomes(schema, evaluation)]
+    while dropping and (dropped := evaluation.drop_harmful_rule()):
+        tables += [f"Drop rule {dropped}", _outcomes(schema, evaluation)]
     return "\n\n".join(tables)
 
 
-def _verdicts(schema: Schema, hearing: Hearing) -> str:
+def _outcomes(schema: Schema, evaluation: RuleEvaluation) -> str:
     lines = (
         f"{number:4}{size:6}{error:7.1%}{used:6.0f}{wrong:7.0f}"
         f" ({wrong / used:.1%})\t{better - worse:6.0f} ({better:.0f}|{worse:.0f}) "
         f"\t{class_text(schema, label)}"
-        for number, size, error, label, used, wrong, better, worse in hearing.verdicts()
+        for number, size, error, label, used, wrong, better, worse in evaluation.outcomes()
     )
-    return "\n".join((VERDICTS_HEADING, *lines))
+    return "\n".join((OUTCOMES_HEADING, *lines))
 
 
 def _evaluation(
-    cases: Cases, which: str, hearings: Sequence[Hearing], tables: Sequence[str]
+    cases: Cases, which: str, evaluations: Sequence[RuleEvaluation], tables: Sequence[str]
 ) -> Iterator[str]:
     """The last rule set is the one that is saved."""
     yield evaluation_heading(cases, which)
-    for trial, (hearing, table) in enumerate(zip(hearings, tables, strict=True)):
-        is_saved, result = hearing is hearings[-1], Evaluation(hearing.confusion())
-        if len(hearings) > 1:
+    for trial, (evaluation, table) in enumerate(zip(evaluations, tables, strict=True)):
+        is_saved, result = evaluation is evaluations[-1], Evaluation(evaluation.confusion())
+        if len(evaluations) > 1:
             yield "Composite ruleset:\n" if is_saved else f"Ruleset from tree {trial}:\n"
         yield table
         tested = f"\nTested {result.weight:.0f}, errors {result.errors:.0f} ({result.error:.1%})"
         yield f"{tested}   <<" if is_saved else f"{tested}\n"
-    yield confusion_text(cases.schema, hearings[-1].confusion())
+    yield confusion_text(cases.schema, evaluations[-1].confusion())

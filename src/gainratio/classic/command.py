@@ -10,8 +10,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from gainratio.errors import UsageError
 from gainratio.version import __version__
-from gainratio.workflow.exit_codes import UsageError, exit_status
+from gainratio.workflow.exit_codes import exit_status
 
 DEFAULT_STEM = "DF"
 
@@ -63,7 +64,7 @@ CONFIDENCE = Flag(
 
 
 @dataclass(frozen=True)
-class Command:
+class ClassicCommand:
     name: str
     title: str
     flags: Sequence[Flag]

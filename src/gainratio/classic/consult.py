@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from gainratio.classic.command import FILE_STEM, Command, Flag, Given
+from gainratio.classic.command import FILE_STEM, ClassicCommand, Flag, Given
 
 _FLAGS = [FILE_STEM, Flag("t", "print the model first", "")]
-CONSULT = Command("consult", "decision tree interpreter", _FLAGS, echoes=False)
-CONSULTR = Command("consultr", "production rule interpreter", _FLAGS, echoes=False)
+CONSULT = ClassicCommand("consult", "decision tree interpreter", _FLAGS, echoes=False)
+CONSULTR = ClassicCommand("consultr", "production rule interpreter", _FLAGS, echoes=False)
 
 
 def consult_tree(argv: Sequence[str] | None = None) -> int:

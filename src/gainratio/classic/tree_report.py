@@ -84,13 +84,13 @@ def _hardened(tree: Tree) -> Tree:
 
 
 def _working(cases: Cases, options: Options, workers: Workers) -> str:
-    from gainratio.export.trace import working_text
+    from gainratio.export.trace import trace_text
     from gainratio.learn.trace import trace
 
     title = (
         "The working, for a tree grown without windowing" if options.windowing else "The working"
     )
-    return f"\n{title}:\n\n{working_text(trace(cases, options, workers, None))}"
+    return f"\n{title}:\n\n{trace_text(trace(cases, options, workers, None))}"
 
 
 def _titled(title: str, schema: Schema, tree: Tree) -> str:

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gainratio.cli.parser import keyword
-from gainratio.errors import GainratioError
-from gainratio.workflow.exit_codes import UsageError
+from gainratio.errors import GainratioError, UsageError
 
 if TYPE_CHECKING:
     from gainratio.model.options import Options

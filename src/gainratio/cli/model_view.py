@@ -5,6 +5,7 @@ import shutil
 from typing import Any
 
 from gainratio.cli.terminal import BOLD, CYAN, DIM, Line, Span, on_terminal, table
+from gainratio.errors import UsageError
 from gainratio.export.phrases import MODEL_NAMES, class_names, percent, size_text
 from gainratio.export.text import model_text
 from gainratio.model.fitted import Ensemble, Model
@@ -12,7 +13,6 @@ from gainratio.model.rules import RuleSet
 from gainratio.model.tree import Tree
 from gainratio.model.wording import counted
 from gainratio.predict.importance import ranked_importances
-from gainratio.workflow.exit_codes import UsageError
 
 LEAST_ROOM = 40
 """Lines that a model may take even on a low terminal."""

@@ -3,8 +3,7 @@
 import sys
 from pathlib import Path
 
-from gainratio.errors import GainratioError
-from gainratio.workflow.exit_codes import UsageError
+from gainratio.errors import GainratioError, UsageError
 
 _COMPANIONS = (".names", ".data", ".test", ".cases", ".costs")
 _FORMATS = (

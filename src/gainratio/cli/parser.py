@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable, Iterable
 from typing import NoReturn
 
-from gainratio.workflow.exit_codes import UsageError
+from gainratio.errors import UsageError
 
 
 class Parser(argparse.ArgumentParser):

@@ -4,8 +4,7 @@ from argparse import Namespace
 from importlib.util import find_spec
 from pathlib import Path
 
-from gainratio.errors import GainratioError
-from gainratio.workflow.exit_codes import UsageError
+from gainratio.errors import GainratioError, UsageError
 
 _TEXT_FILE_FLAGS = ("sheet", "header_row", "separator", "encoding")
 

@@ -6,6 +6,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TextIO
 
+from gainratio.errors import Message
+
 BOLD, DIM, RED, GREEN, YELLOW, CYAN = "1", "2", "31", "32", "33", "36"
 PAGE_WIDTH = 100
 """What the layout assumes in a file or pipe, so that it is the same on every machine."""
@@ -55,7 +57,15 @@ def say_text(text: str) -> None:
 def say_json(record: object) -> None:
     import json
 
-    print(json.dumps(record, indent=2, allow_nan=False))
+    print(json.dumps(_with_flags(record), indent=2, allow_nan=False))
+
+
+def _with_flags(record: object) -> object:
+    if isinstance(record, dict):
+        return {key: _with_flags(value) for key, value in record.items()}
+    if isinstance(record, list):
+        return list(map(_with_flags, record))
+    return record.spelled() if isinstance(record, Message) else record
 
 
 def notify(*notices: str) -> None:
@@ -96,6 +106,8 @@ def fits(lines: Iterable[Line]) -> bool:
 def _span(cell: Cell) -> Span:
     """A control character in a user's text is shown, not obeyed."""
     text, style = cell if isinstance(cell, Span) else (cell, "")
+    if isinstance(text, Message):
+        text = text.spelled()
     if not text.isprintable():
         from gainratio.export.text import printable  # loads NumPy, which --help does without
 

@@ -19,7 +19,7 @@ from gainratio.data.cases import Cases
 from gainratio.data.columns import as_coded, length, take
 from gainratio.data.continuous import as_floats
 from gainratio.data.encode import about, encode_cases, training_cases
-from gainratio.data.tables import Table, as_table, chosen_places, default_name, read_column
+from gainratio.data.tables import Table, as_table, chosen_indices, default_name, read_column
 from gainratio.data.weights import case_weights
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Kind, Schema
@@ -51,7 +51,7 @@ def training_partitions(
     """As `training_cases`, with every decision taken on all the rows."""
     parts, header = _aligned(X, y, weights), _header(X)
     names = header.names or [default_name(place) for place in range(header.n_columns)]
-    as_categories = chosen_places(categorical, names)
+    as_categories = chosen_indices(categorical, names)
     survey = merged(_merged_survey, each(_survey, parts, names, as_categories, target_name))
     schema = _schema(survey, header, sorted(as_categories), target_name)
     require_room(sum(survey.sizes), len(names))

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from gainratio._runtime.jit import read_only
-from gainratio._runtime.threads import ONE_THREAD, Crew
+from gainratio._runtime.threads import ONE_THREAD, ThreadTeam
 from gainratio.cluster.blocks import Facts, Store
 from gainratio.cluster.counting import Counted, Runs, count_nodes, table_cells
 from gainratio.cluster.kernels import ENTERED, HELD
@@ -114,7 +114,7 @@ def _examined(runs: Runs, attribute: int, counts: Longs, facts: Facts) -> Grower
     alone = replace(schema, attributes=(declared,))
     cases = Cases(alone, [column], len(run), classes.astype(np.int32), weights[run, classes])
     ranked = rank(cases, ONE_THREAD, whole)
-    job = Job.of(ranked, facts.settings, Crew(1), ONE_THREAD, len(run) * STEPS_PER_VALUE)
+    job = Job.of(ranked, facts.settings, ThreadTeam(1), ONE_THREAD, len(run) * STEPS_PER_VALUE)
     grower = Grower.at_root(job, ranked.arena)
     grower.make_room()
     grower.run_stage(growing.TAKE_UP)

@@ -18,7 +18,7 @@ from gainratio.cluster.tasks import each, merged
 from gainratio.data.cases import Cases
 from gainratio.data.weights import class_factors
 from gainratio.errors import GainratioError
-from gainratio.learn.costs import Stakes
+from gainratio.learn.costs import CostWeighting
 from gainratio.learn.prune.bottom_up import prune_by_chi_square
 from gainratio.learn.train import rounded_class_weights
 from gainratio.learn.tree.draft import Draft, trim_groups
@@ -61,10 +61,10 @@ def train(
         factors.append(class_factors(schema.target, totals, class_weight))
         totals = totals * factors[-1]
     by_class = Cases(schema, [], len(totals), np.arange(len(totals), dtype=np.int32), totals)
-    if stakes := None if costs is None else Stakes.of(costs, by_class):
-        factors.append(stakes.factors)
+    if weighting := None if costs is None else CostWeighting.of(costs, by_class):
+        factors.append(weighting.factors)
     tree = _learn_tree(table.stored(factors, options, handoff_rows(overview), workers))
-    predictor = stakes.unweighted(tree, options) if stakes else tree
+    predictor = weighting.unweighted(tree, options) if weighting else tree
     return Model(schema, predictor, options, rounded_class_weights(by_class), costs)
 
 

@@ -24,9 +24,9 @@ from gainratio.data.tables import (
     Table,
     as_table,
     by_columns,
-    chosen_places,
+    chosen_indices,
+    column_indices,
     default_name,
-    places_of,
     read_column,
     require_distinct,
 )
@@ -80,7 +80,7 @@ def training_cases(
         table = by_columns(table.matrix, workers)
     names = table.names or [default_name(place) for place in range(table.n_columns)]
     require_distinct(names, names)
-    as_categories, left_out = chosen_places(categorical, names), chosen_places(ignored, names)
+    as_categories, left_out = chosen_indices(categorical, names), chosen_indices(ignored, names)
 
     def encode(place: int) -> tuple[Attribute, Column | None]:
         name = names[place]
@@ -123,7 +123,7 @@ def encode_rows(
     table = as_table(table)
     wanted = _not_ignored(schema, attributes)
     columns: list[Column | None] = [None] * len(schema.attributes)
-    places = dict(zip(wanted, places_of(schema, table, wanted), strict=True))
+    places = dict(zip(wanted, column_indices(schema, table, wanted), strict=True))
 
     def encode(index: int) -> None:
         attribute = schema.attributes[index]
@@ -167,7 +167,7 @@ def about(subject: str, function: Callable[..., T], *arguments: Any) -> T:
     try:
         return function(*arguments)
     except GainratioError as error:
-        raise type(error)(f"{subject} {error}") from None
+        raise type(error)(f"{subject} ", error.message) from None
 
 
 def _not_ignored(schema: Schema, attributes: Sequence[int] | None) -> list[int]:
@@ -248,12 +248,12 @@ def rows_to_predict(
     """As `encode_rows`, but numbers stay in their own type and place until a batch is wanted."""
     declared, matrix = schema.attributes, table.matrix
     if matrix is not None and all(is_plain_number(declared[a]) for a in attributes):
-        places_of(schema, table, attributes)
+        column_indices(schema, table, attributes)
         return MatrixRows(schema, matrix.T, table.n_rows)
     if table.n_rows != 1 or table.first_cells is None:
         return encode_rows(schema, table, attributes, workers, widen=False)
     values = [math.nan] * len(declared)
-    cells = table.first_cells(places_of(schema, table, attributes))
+    cells = table.first_cells(column_indices(schema, table, attributes))
     for a, cell in zip(attributes, cells, strict=True):
         attribute = declared[a]
         if type(cell) is float and is_plain_number(attribute):

@@ -230,7 +230,7 @@ def matches_by_name(schema: Schema, table: Table) -> bool:
     return {attribute.name for attribute in schema.attributes}.issubset(table.names)
 
 
-def places_of(schema: Schema, table: Table, attributes: Sequence[int]) -> Sequence[int]:
+def column_indices(schema: Schema, table: Table, attributes: Sequence[int]) -> Sequence[int]:
     """Where the table has each of these attributes."""
     if table.names is not None and matches_by_name(schema, table):
         return _find([schema.attributes[a].name for a in attributes], table.names)
@@ -242,7 +242,7 @@ def places_of(schema: Schema, table: Table, attributes: Sequence[int]) -> Sequen
     return attributes
 
 
-def chosen_places(chosen: Any, names: list[str]) -> set[int]:
+def chosen_indices(chosen: Any, names: list[str]) -> set[int]:
     """The columns that a user picked: by names, by positions or with a flag for each."""
     items = (
         list(chosen) if isinstance(chosen, Iterable) and not isinstance(chosen, str) else [chosen]

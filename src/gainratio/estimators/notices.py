@@ -10,7 +10,7 @@ from gainratio.data.cases import UNKNOWN_CODE, Rows
 from gainratio.data.categories import unseen_rows
 from gainratio.data.cells import as_label
 from gainratio.data.infer import ID_NOTE
-from gainratio.data.tables import Table, matches_by_name, places_of
+from gainratio.data.tables import Table, column_indices, matches_by_name
 from gainratio.data.weights import starved_by_weights
 from gainratio.errors import GainratioWarning
 from gainratio.model.fitted import Model
@@ -67,7 +67,7 @@ def about_values(rows: Rows, table: Table, attributes: Sequence[int]) -> None:
     for at in attributes:
         attribute = rows.schema.attributes[at]
         if attribute.is_categorical and rows.column(at).max() == UNKNOWN_CODE:
-            coded = table.read_to_match(places_of(rows.schema, table, [at])[0])
+            coded = table.read_to_match(column_indices(rows.schema, table, [at])[0])
             if len(unseen := coded.codes[unseen_rows(attribute, coded)]):
                 warnings.warn(
                     f"column {attribute.name!r} counts as unknown in every row: it has values such "

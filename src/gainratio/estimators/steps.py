@@ -12,11 +12,11 @@ from gainratio.data.costs import cost_matrix
 from gainratio.errors import GainratioError
 from gainratio.estimators.on_dask import is_on_dask
 from gainratio.estimators.trees import C45Classifier, ID3Classifier
-from gainratio.export.trace import place_text, verdict_text, working_text
+from gainratio.export.trace import place_text, trace_text, verdict_text
 from gainratio.learn.trace import readable_depth, trace
 from gainratio.model.fitted import Model
 from gainratio.model.options import Options
-from gainratio.model.trace import Working
+from gainratio.model.trace import Trace
 
 if TYPE_CHECKING:
     import polars as pl
@@ -31,11 +31,11 @@ _FIGURES = (
 )
 
 
-class Steps(Working):
+class Steps(Trace):
     """The working. Print it, read its `nodes` and `pruning`, or call `to_frame` or `to_dict`."""
 
     def __repr__(self) -> str:
-        return working_text(self)
+        return trace_text(self)
 
     def to_dict(self) -> dict[str, Any]:
         """The nodes and the pruning decisions as plain values, fit for JSON."""
@@ -86,7 +86,7 @@ def steps(
         raise GainratioError(f"depth must be a whole number from 1 up or None, not {depth!r}")
     if is_on_dask(X):
         raise GainratioError("steps needs the table in memory: compute it, or a sample of it")
-    found: list[Working] = []
+    found: list[Trace] = []
 
     def learn(
         cases: Cases, options: Options, workers: Workers, held_out: Cases | None, _cv: None

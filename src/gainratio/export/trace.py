@@ -15,8 +15,8 @@ from gainratio.model.trace import (
     PruningStep,
     Stop,
     Subset,
+    Trace,
     Verdict,
-    Working,
 )
 from gainratio.model.wording import amount, counted, label_text
 
@@ -53,7 +53,7 @@ _STOPS = {
 _OUTCOMES = {Outcome.LEAF: "make a leaf", Outcome.RAISED: "raise branch", Outcome.KEPT: "keep"}
 
 
-def working_text(working: Working) -> str:
+def trace_text(working: Trace) -> str:
     hidden = set() if working.depth is None else _light_nodes(working.nodes)
     nodes = (node for place, node in enumerate(working.nodes) if place not in hidden)
     sections = [_legend(working), *(_node(node, working) for node in nodes)]
@@ -83,7 +83,7 @@ def place_text(conditions: Sequence[str]) -> str:
     return " and ".join(conditions) or "Root"
 
 
-def _brief(conditions: Sequence[str], working: Working) -> str:
+def _brief(conditions: Sequence[str], working: Trace) -> str:
     if working.depth is None:
         return place_text(conditions)
     limit = LONGEST_CONDITION
@@ -114,7 +114,7 @@ def _by_ratio(options: Options) -> bool:
     return options.criterion == "gain_ratio" and options.algorithm != "id3"
 
 
-def _legend(working: Working) -> Iterator[str]:
+def _legend(working: Trace) -> Iterator[str]:
     candidates = [c for node in working.nodes for c in node.candidates.values()]
     cost = " - cut cost" * any(c.cut_cost for c in candidates)
     yield "Growing"
@@ -139,7 +139,7 @@ def _legend(working: Working) -> Iterator[str]:
         yield f"  Pruning has its own {counted(working.validation_cases, 'validation case')}."
 
 
-def _node(node: NodeStep, working: Working) -> Iterator[str]:
+def _node(node: NodeStep, working: Trace) -> Iterator[str]:
     options, label = working.model.options, label_text(node.label)
     figures = f" ({_counts_text(node)}), entropy {node.entropy:.4f}" if node.counts else ""
     unit = "case" if _weight(node.cases) == "1" else "cases"
@@ -165,7 +165,7 @@ def _node(node: NodeStep, working: Working) -> Iterator[str]:
         )
 
 
-def _branches(node: NodeStep, working: Working) -> Iterator[str]:
+def _branches(node: NodeStep, working: Trace) -> Iterator[str]:
     classes: list[Label] = list(node.counts)
     wide = len(classes) > MOST_CLASS_COLUMNS
 
@@ -205,7 +205,7 @@ def _comparison(node: NodeStep, options: Options) -> Iterator[str]:
     return _table([*header, "ratio", ""], rows, (0, len(header) + 1))
 
 
-def _pruning(working: Working, steps: Sequence[PruningStep]) -> Iterator[str]:
+def _pruning(working: Trace, steps: Sequence[PruningStep]) -> Iterator[str]:
     options = working.model.options
     if options.pruning == "pessimistic":
         yield f"Pruning by estimated errors, at confidence {options.confidence:g}"

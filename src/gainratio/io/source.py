@@ -127,12 +127,12 @@ def _with_line_feeds(text: bytes) -> bytes:
         return text
     # Dropping one byte is several times as fast as replacing two.
     codes = np.frombuffer(text, np.uint8)
-    if text.endswith(b"\n") and (codes[places_of(text, "\r") + 1] == ord("\n")).all():
+    if text.endswith(b"\n") and (codes[positions_of(text, "\r") + 1] == ord("\n")).all():
         return text.replace(b"\r", b"")
     return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
-def places_of(block: bytes, character: str) -> Longs:
+def positions_of(block: bytes, character: str) -> Longs:
     return np.flatnonzero(np.frombuffer(block, np.uint8) == ord(character))
 
 

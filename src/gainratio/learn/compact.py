@@ -10,7 +10,7 @@ import numpy as np
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.learn.folds import Cv, Fold, inner_folds
-from gainratio.learn.prune.cost_complexity import Judged, Path, best_within
+from gainratio.learn.prune.cost_complexity import NodeLosses, Path, best_within
 from gainratio.learn.tree.draft import Draft, trim_groups
 from gainratio.learn.tree.grower import STEPS_PER_VALUE
 from gainratio.learn.tree.two_way import TwoWayGrower
@@ -75,12 +75,15 @@ class Search:
         cases = self.grower.ranked.cases
         grown, held_out = cases.weights * fold.grown, cases.weights * fold.held_out
         draft = self.grower.grow(grown, replace(self.options, min_cases=1), workers)
-        judged = Judged.of(draft.to_tree(), self.losses)
+        node_losses = NodeLosses.of(draft.to_tree(), self.losses)
         # What chance can gain in a smaller sample is less, by about the root of its size.
-        path = Path.of(judged, self.prices * math.sqrt(grown.sum() / cases.weights.sum()))
+        path = Path.of(node_losses, self.prices * math.sqrt(grown.sum() / cases.weights.sum()))
         judges = replace(cases, weights=held_out).take(np.flatnonzero(held_out))
-        counts = _class_weights_by_node(judged.tree, judges)
-        errors, risks = path.totals(judged.errors(counts)), path.totals(judged.risks(counts))
+        counts = _class_weights_by_node(node_losses.tree, judges)
+        errors, risks = (
+            path.totals(node_losses.errors(counts)),
+            path.totals(node_losses.risks(counts)),
+        )
         return Outcome(draft, path, errors, risks, float(held_out.sum()))
 
 
@@ -116,7 +119,9 @@ def learn_compact(
     chosen = best_prices(risks + price_of_doubling * np.log2(sizes))[-1]
     draft = whole.draft.with_leaves_at(whole.path.leaf_from <= chosen)
     if most_leaves and sizes[chosen] > most_leaves:
-        draft = draft.with_leaves_at(best_within(Judged.of(draft.to_tree(), losses), most_leaves))
+        draft = draft.with_leaves_at(
+            best_within(NodeLosses.of(draft.to_tree(), losses), most_leaves)
+        )
     curve = (
         (int(size), round(float(np.median(errors[sizes == size])), 9)) for size in np.unique(sizes)
     )

@@ -22,14 +22,14 @@ LEAST_STAKE = 1e-6
 
 
 @dataclass(frozen=True, eq=False)
-class Stakes:
+class CostWeighting:
     factors: Floats
     """What each class's weights are multiplied by."""
     losses: Floats
     """The cost of each answer, by true class, for a unit of the new weight. An error averages 1."""
 
     @classmethod
-    def of(cls, costs: Floats, cases: Cases) -> "Stakes":
+    def of(cls, costs: Floats, cases: Cases) -> "CostWeighting":
         totals = cases.class_weights()
         regrets = costs - costs.min(axis=1, keepdims=True)
         # A wrong answer is about as likely as its class is common.

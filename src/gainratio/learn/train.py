@@ -4,7 +4,7 @@ from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.data.costs import usual_costs
 from gainratio.errors import GainratioError
-from gainratio.learn.costs import Stakes
+from gainratio.learn.costs import CostWeighting
 from gainratio.learn.folds import Cv
 from gainratio.learn.trees import grow_trials, learn_trees
 from gainratio.model.fitted import Model, Predictor
@@ -24,8 +24,8 @@ def train(
     """`costs` is by true class, then predicted class. `cv` is for compact trees and boosting."""
     if not cases.n_rows:
         raise GainratioError("there are no cases to learn from")
-    stakes = None if costs is None else Stakes.of(costs, cases)
-    weighted = stakes.weighted(cases) if stakes else cases
+    weighting = None if costs is None else CostWeighting.of(costs, cases)
+    weighted = weighting.weighted(cases) if weighting else cases
     predictor: Predictor
     curve: tuple[tuple[int, float], ...] = ()
     if options.algorithm == "rules":
@@ -36,25 +36,25 @@ def train(
     elif options.algorithm == "boost":
         from gainratio.learn.boosting import learn_boosted
 
-        predictor = learn_boosted(weighted, options, workers, _losses(cases, stakes), cv)
+        predictor = learn_boosted(weighted, options, workers, _losses(cases, weighting), cv)
     elif options.algorithm == "compact":
         from gainratio.learn.compact import learn_compact
 
-        predictor, curve = learn_compact(weighted, options, workers, _losses(cases, stakes), cv)
+        predictor, curve = learn_compact(weighted, options, workers, _losses(cases, weighting), cv)
     else:
-        if stakes and validation:
-            validation = stakes.weighted(validation)
+        if weighting and validation:
+            validation = weighting.weighted(validation)
         learned = learn_trees(weighted, options, workers, validation)
         predictor = learned.trials[learned.best].pruned
-    if stakes:
-        predictor = stakes.unweighted(predictor, options)
+    if weighting:
+        predictor = weighting.unweighted(predictor, options)
     return Model(
         cases.schema, predictor, options, rounded_class_weights(cases), costs, size_curve=curve
     )
 
 
-def _losses(cases: Cases, stakes: Stakes | None) -> Floats:
-    return stakes.losses if stakes else usual_costs(cases.schema)
+def _losses(cases: Cases, weighting: CostWeighting | None) -> Floats:
+    return weighting.losses if weighting else usual_costs(cases.schema)
 
 
 def rounded_class_weights(cases: Cases) -> tuple[float, ...]:

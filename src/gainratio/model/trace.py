@@ -125,7 +125,7 @@ class PruningStep:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Working:
+class Trace:
     nodes: tuple[NodeStep, ...]
     """Depth first in branch order, from the root."""
     pruning: tuple[PruningStep, ...]

@@ -147,6 +147,15 @@ class Tree:
         pairs = zip(self.children(node), self.conditions(node), strict=True)
         return [Branch(child, node, c, float(self.share[child]), depth) for child, c in pairs]
 
+    def path(self, node: int) -> list[Condition]:
+        """The conditions that lead from the root to a node."""
+        conditions = []
+        while node:
+            parent = int(self.parent[node])
+            conditions.append(self.conditions(parent)[node - self.children(parent).start])
+            node = parent
+        return conditions[::-1]
+
     def walk(
         self, root: int = 0, arrange: Callable[[Branch, list[Branch]], list[Branch]] | None = None
     ) -> Iterator[Branch]:

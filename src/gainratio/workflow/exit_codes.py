@@ -7,16 +7,12 @@ import os
 import sys
 from collections.abc import Callable
 
-from gainratio.errors import GainratioError
+from gainratio.errors import GainratioError, UsageError
 
 FAILED, MISUSED = 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141
 """What a shell reports for a program that SIGINT or SIGPIPE has ended."""
 OBJECTS_BETWEEN_COLLECTIONS = 300_000
-
-
-class UsageError(GainratioError):
-    """The command line is at fault, not the files."""
 
 
 def exit_status(job: Callable[[], None], complain: Callable[[str], None]) -> int:
@@ -36,7 +32,8 @@ def exit_status(job: Callable[[], None], complain: Callable[[str], None]) -> int
         sys.stdout.flush()
         return 0
     except GainratioError as error:
-        message, status = str(error), MISUSED if isinstance(error, UsageError) else FAILED
+        message = error.message.spelled()
+        status = MISUSED if isinstance(error, UsageError) else FAILED
     except BrokenPipeError:
         message, status = "", PIPE_CLOSED
     except OSError as error:

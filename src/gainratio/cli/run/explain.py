@@ -11,13 +11,12 @@ from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.terminal import notify, tell
 from gainratio.data.cases import Rows
-from gainratio.errors import GainratioError
+from gainratio.errors import GainratioError, UsageError
 from gainratio.export.explanation import Explanations
 from gainratio.export.phrases import file_name
 from gainratio.io.model_file import load_model
 from gainratio.model.wording import counted
 from gainratio.predict.explain import readable_predictor
-from gainratio.workflow.exit_codes import UsageError
 from gainratio.workflow.loading import load_rows
 
 

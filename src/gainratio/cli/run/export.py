@@ -5,9 +5,9 @@ from argparse import Namespace
 from gainratio.cli.commands import DIALECTS, EXPORTS
 from gainratio.cli.outputs import check_output, write_text
 from gainratio.cli.terminal import tell
+from gainratio.errors import UsageError
 from gainratio.io.model_file import load_model
 from gainratio.model.fitted import Model
-from gainratio.workflow.exit_codes import UsageError
 
 _FORMATS_BY_FLAG = {
     "table": ("sql",),

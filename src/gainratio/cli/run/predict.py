@@ -9,8 +9,8 @@ from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.scheduler import check_scheduler, require_one_file
 from gainratio.cli.terminal import notify, on_terminal, tell
+from gainratio.errors import UsageError
 from gainratio.io.model_file import load_model
-from gainratio.workflow.exit_codes import UsageError
 from gainratio.workflow.scoring import score_file
 
 

@@ -6,11 +6,11 @@ from gainratio.cli.outputs import check_output, write_text
 from gainratio.cli.progress import working
 from gainratio.cli.reading_flags import reading_from, reading_given
 from gainratio.cli.terminal import notify, tell
+from gainratio.errors import UsageError
 from gainratio.export.phrases import file_name
 from gainratio.export.report import to_html
 from gainratio.io.model_file import load_model
 from gainratio.predict.evaluation import evaluate
-from gainratio.workflow.exit_codes import UsageError
 
 
 def run(args: Namespace) -> None:

@@ -5,10 +5,10 @@ from argparse import Namespace
 from gainratio.cli.evaluation_view import error_lines, on_folds, on_training
 from gainratio.cli.model_view import importance_lines, model_lines
 from gainratio.cli.terminal import Line, say_sections, say_text
+from gainratio.errors import UsageError
 from gainratio.io.model_file import load_model
 from gainratio.model.fitted import Model
 from gainratio.predict.evaluation import Evaluation
-from gainratio.workflow.exit_codes import UsageError
 
 
 def run(args: Namespace) -> None:

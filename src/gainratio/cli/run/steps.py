@@ -8,7 +8,7 @@ from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.table_view import table_lines
 from gainratio.cli.terminal import notify, say, say_text
 from gainratio.data.cases import Overview
-from gainratio.export.trace import working_text
+from gainratio.export.trace import trace_text
 from gainratio.learn.trace import readable_depth, trace
 from gainratio.workflow.training import Tables
 
@@ -24,6 +24,6 @@ def run(args: Namespace) -> None:
         found = trace(tables.weighted(cases), options, workers, depth, held_out, tables.costs)
     say([*table_lines(args.data, Overview.of(cases), every_column=args.full), ""])
     notify(*tables.notices)
-    say_text(working_text(found))
+    say_text(trace_text(found))
     if not args.depth and any(node.test is None and node.stop is None for node in found.nodes):
         notify(f"this is the working of the first {depth} levels; --depth N or --full shows more")

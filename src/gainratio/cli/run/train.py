@@ -23,11 +23,11 @@ from gainratio.cli.scheduler import check_scheduler, require_one_file
 from gainratio.cli.table_view import table_lines, table_record
 from gainratio.cli.terminal import DIM, Span, notify, on_terminal, say, say_json, say_sections, tell
 from gainratio.data.weights import starved_by_weights
+from gainratio.errors import UsageError
 from gainratio.export.phrases import file_name
 from gainratio.io.model_file import save_model
 from gainratio.model.options import Options
 from gainratio.model.wording import counted
-from gainratio.workflow.exit_codes import UsageError
 from gainratio.workflow.training import AsRead, Tables, Trained
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from gainratio.io.source import places_of
+from gainratio.io.source import positions_of
 from gainratio.model.numeric import Flags, Longs
 
 _CACHED_BYTES = 1 << 17
@@ -16,7 +16,7 @@ class Layout:
     def __init__(self, block: bytes, separator: str) -> None:
         self._block, self._separator = block, separator
         self._codes = np.frombuffer(block, np.uint8)
-        self._quotes = places_of(block, '"') if b'"' in block else np.arange(0)
+        self._quotes = positions_of(block, '"') if b'"' in block else np.arange(0)
 
     @property
     def has_stray_quotes(self) -> bool:
@@ -68,7 +68,7 @@ class Layout:
         return self._outside_quotes("\n")
 
     def _outside_quotes(self, character: str) -> Longs:
-        places = places_of(self._block, character)
+        places = positions_of(self._block, character)
         if not len(self._quotes):
             return places
         return places[np.searchsorted(self._quotes, places) % 2 == 0]

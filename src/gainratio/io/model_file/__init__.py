@@ -15,7 +15,7 @@ from gainratio.io.atomic import replacing
 from gainratio.io.model_file.predictors import read_rules, read_tree, rules_record, tree_record
 from gainratio.io.model_file.records import (
     NUMBER,
-    Block,
+    JsonBlock,
     Lines,
     Record,
     amounts,
@@ -50,7 +50,7 @@ def save_model(model: Model, path: FilePath) -> None:
 def save_models(models: Sequence[Model], path: FilePath) -> None:
     """Several models in one file, such as the trees of windowing trials."""
     records = Lines(map(_model_record, models))
-    document = Block(format=FORMAT, version=FORMAT_VERSION, written_by=__version__)
+    document = JsonBlock(format=FORMAT, version=FORMAT_VERSION, written_by=__version__)
     document.update(records[0] if len(records) == 1 else {"models": records})
     text = "".join(lay_out(document)) + "\n"
     with replacing(path) as temporary:
@@ -109,8 +109,8 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"it has a bare {name}")
 
 
-def _model_record(model: Model) -> Block:
-    record = Block(
+def _model_record(model: Model) -> JsonBlock:
+    record = JsonBlock(
         options=asdict(model.options),
         schema=schema_record(model.schema),
         class_weights=list(map(written, model.class_weights)),
@@ -120,7 +120,7 @@ def _model_record(model: Model) -> Block:
             record[key] = _matrix_record(matrix)
     if (outcome := model.cross_validation) is not None:
         confusion = _matrix_record(outcome.confusion)
-        record["cross_validation"] = Block(asdict(outcome), confusion=confusion)
+        record["cross_validation"] = JsonBlock(asdict(outcome), confusion=confusion)
     if model.size_curve:
         record["size_curve"] = Lines(
             {"leaves": int(leaves), "error": written(error)} for leaves, error in model.size_curve
@@ -132,7 +132,7 @@ def _model_record(model: Model) -> Block:
         record["rule_set"] = rules_record(schema, predictor)
     else:
         record["ensemble"] = Lines(
-            Block(vote=written(vote), **tree_record(schema, tree))
+            JsonBlock(vote=written(vote), **tree_record(schema, tree))
             for tree, vote in zip(predictor.trees, predictor.votes, strict=True)
         )
     return record

@@ -9,7 +9,7 @@ import numpy as np
 from gainratio.errors import GainratioError
 from gainratio.io.model_file.records import (
     NUMBER,
-    Block,
+    JsonBlock,
     Lines,
     Record,
     by_class,
@@ -34,7 +34,7 @@ WEIGHT_SLACK = 1e-6
 """How far, as a part of its weight, a test's branches may be from adding up to it."""
 
 
-def tree_record(schema: Schema, tree: Tree) -> Block:
+def tree_record(schema: Schema, tree: Tree) -> JsonBlock:
     attribute, first, branches, threshold, unknown, start, groups = (a.tolist() for a in tree.tests)
     counts = written_amounts(tree.counts)
     classes, nodes = schema.classes, Lines()
@@ -58,7 +58,7 @@ def tree_record(schema: Schema, tree: Tree) -> Block:
         if errors:
             record["errors"] = written(errors)
         nodes.append(record)
-    return Block(soft=tree.soft_bounds is not None, skips_empty=tree.skips_empty, nodes=nodes)
+    return JsonBlock(soft=tree.soft_bounds is not None, skips_empty=tree.skips_empty, nodes=nodes)
 
 
 def read_tree(schema: Schema, record: Record, training_weight: float) -> Tree:
@@ -165,8 +165,8 @@ def _check_weights(tree: Tree, training_weight: float) -> None:
     _require_all(np.isfinite(tree.errors) & (tree.errors >= -WEIGHT_SLACK), "has impossible errors")
 
 
-def rules_record(schema: Schema, rule_set: RuleSet) -> Block:
-    return Block(
+def rules_record(schema: Schema, rule_set: RuleSet) -> JsonBlock:
+    return JsonBlock(
         rules=Lines(_rule_record(schema, rule) for rule in rule_set.rules),
         default=_rule_record(schema, rule_set.default),
     )

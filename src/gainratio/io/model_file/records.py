@@ -27,7 +27,7 @@ _TYPE_NAMES = {
 _one_line = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False).encode
 
 
-class Block(dict[str, Any]):
+class JsonBlock(dict[str, Any]):
     """An object that is written a field to a line."""
 
 
@@ -37,16 +37,16 @@ class Lines(list[Any]):
 
 def lay_out(value: Any, indent: str = "") -> Iterator[str]:
     """JSON text in pieces. It nests only as deep as the format does, whatever the tree's depth."""
-    if not isinstance(value, Block | Lines) or not value:
+    if not isinstance(value, JsonBlock | Lines) or not value:
         yield _one_line(value)
         return
-    inner, brackets = indent + "  ", "{}" if isinstance(value, Block) else "[]"
+    inner, brackets = indent + "  ", "{}" if isinstance(value, JsonBlock) else "[]"
     before = f"{brackets[0]}\n{inner}"
     for item in value:
-        if isinstance(value, Block):
+        if isinstance(value, JsonBlock):
             yield f"{before}{_one_line(item)}: "
             yield from lay_out(value[item], inner)
-        elif isinstance(item, Block):
+        elif isinstance(item, JsonBlock):
             yield before
             yield from lay_out(item, inner)
         else:

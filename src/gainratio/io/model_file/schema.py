@@ -9,7 +9,7 @@ import numpy as np
 
 from gainratio.io.model_file.records import (
     NUMBER,
-    Block,
+    JsonBlock,
     Lines,
     Record,
     field,
@@ -35,8 +35,8 @@ _SETTINGS = {
 _INFINITE_LABELS = [{"number": "inf"}, {"number": "-inf"}]
 
 
-def schema_record(schema: Schema) -> Block:
-    return Block(
+def schema_record(schema: Schema) -> JsonBlock:
+    return JsonBlock(
         named=schema.named,
         target=_attribute_record(schema.target),
         attributes=Lines(map(_attribute_record, schema.attributes)),

@@ -13,7 +13,7 @@ from gainratio.predict.probabilities import decide
 
 
 @dataclass(frozen=True, eq=False)
-class Judged:
+class NodeLosses:
     """A tree, and the answer that each node would give as a leaf."""
 
     tree: Tree
@@ -21,7 +21,7 @@ class Judged:
     answers: Ints
 
     @classmethod
-    def of(cls, tree: Tree, losses: Floats) -> "Judged":
+    def of(cls, tree: Tree, losses: Floats) -> "NodeLosses":
         return cls(tree, losses, decide(tree.distribution, losses))
 
     @property
@@ -50,17 +50,17 @@ class Path:
     n_prices: int
 
     @classmethod
-    def of(cls, judged: Judged, prices: Floats) -> "Path":
-        tree, risks = judged.tree, judged.risks(judged.tree.counts)
+    def of(cls, node_losses: NodeLosses, prices: Floats) -> "Path":
+        tree, risks = node_losses.tree, node_losses.risks(node_losses.tree.counts)
         is_test, leaf_from = tree.tests.attribute != NONE, np.zeros(tree.size, np.int64)
         below = np.empty((0, len(prices)))
         for level in reversed(tree.levels):
             best, tests = risks[level, None] + prices, is_test[level]
             as_leaf, as_test = best[tests], below[0::2] + below[1::2]
-            leaf_from[level][tests] = (as_test < as_leaf - judged.tie).sum(axis=1)
+            leaf_from[level][tests] = (as_test < as_leaf - node_losses.tie).sum(axis=1)
             best[tests] = np.minimum(as_leaf, as_test)
             below = best
-        _merge_alike(judged, leaf_from)
+        _merge_alike(node_losses, leaf_from)
         for level in tree.levels[1:]:
             np.minimum(leaf_from[level], leaf_from[tree.parent[level]], out=leaf_from[level])
         return cls(leaf_from, np.append(len(prices), leaf_from[tree.parent[1:]]), len(prices))
@@ -74,9 +74,9 @@ class Path:
         return self.totals(np.ones(len(self.leaf_from)))
 
 
-def _merge_alike(judged: Judged, leaf_from: Longs) -> None:
+def _merge_alike(node_losses: NodeLosses, leaf_from: Longs) -> None:
     """A test is also a leaf from the price at which all the leaves below it answer as it does."""
-    tree, answers = judged.tree, judged.answers
+    tree, answers = node_losses.tree, node_losses.answers
     for level, children in reversed(list(zip(tree.levels, tree.levels[1:], strict=False))):
         tests = tree.parent[children][0::2]
         alike = answers[children] == answers[tree.parent[children]]
@@ -84,9 +84,9 @@ def _merge_alike(judged: Judged, leaf_from: Longs) -> None:
         leaf_from[tests] = np.minimum(leaf_from[tests], np.maximum(settled[0::2], settled[1::2]))
 
 
-def best_within(judged: Judged, most_leaves: int) -> Flags:
+def best_within(node_losses: NodeLosses, most_leaves: int) -> Flags:
     """The leaves of the pruning with the fewest errors, and then the fewest leaves."""
-    tree, errors = judged.tree, judged.errors(judged.tree.counts)
+    tree, errors = node_losses.tree, node_losses.errors(node_losses.tree.counts)
     first_child, tests = tree.tests.first_child, np.flatnonzero(tree.tests.attribute != NONE)
     # Place `n` is about the node's subtree with exactly `n` tests.
     least = list(errors[:, None])
@@ -99,11 +99,11 @@ def best_within(judged: Judged, most_leaves: int) -> Flags:
         for n_left in range(min(len(left), size - 1)):
             sums = left[n_left] + right[: size - 1 - n_left]
             places = slice(n_left + 1, n_left + 1 + len(sums))
-            better = sums < best[places] - judged.tie
+            better = sums < best[places] - node_losses.tie
             best[places][better], split[places][better] = sums[better], n_left
         least[node], on_the_left[node] = best, split
     allowed = np.zeros(tree.size, np.int64)
-    allowed[0] = np.argmax(least[0] <= least[0].min() + judged.tie)
+    allowed[0] = np.argmax(least[0] <= least[0].min() + node_losses.tie)
     for node in tests.tolist():
         if allowed[node]:
             n_left, child = on_the_left[node][allowed[node]], first_child[node]

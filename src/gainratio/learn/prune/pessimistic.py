@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from gainratio._runtime.threads import Crew, Workers
+from gainratio._runtime.threads import ThreadTeam, Workers
 from gainratio.learn.prune import pessimistic_kernels as pruning
 from gainratio.learn.prune.pessimistic_kernels import (
     JOB,
@@ -66,9 +66,9 @@ def prune_pessimistically(
         root = np.zeros(1, JOB)
         root["size"] = root["top"] = len(words)
         threads = workers.threads_for(len(words) * THREAD_STEPS_PER_CASE)
-        with Crew(threads if figures is None else 1) as crew:
+        with ThreadTeam(threads if figures is None else 1) as team:
             shared = _Shared(
-                tree, pruner, most_ways(table), crew, workers, pruning.prune.for_steps(steps)
+                tree, pruner, most_ways(table), team, workers, pruning.prune.for_steps(steps)
             )
             _Worker(shared, root, words, ticked).run()
     pruned = replace(draft, counts=tree.counts, estimate=tree.estimate)
@@ -80,7 +80,7 @@ class _Shared:
     tree: Pruned
     pruner: Pruner
     n_ways: int
-    crew: Crew
+    team: ThreadTeam
     workers: Workers
     prune: Callable[..., None]
     finished: float = 0
@@ -106,9 +106,9 @@ class _Worker:
             job = self._work.jobs[n_jobs - 1]
             if job["kind"] == WAIT:
                 if gift := self._gifts.pop(n_jobs - 1, None):
-                    state["tried"] += shared.crew.join(gift)
+                    state["tried"] += shared.team.join(gift)
                 state["n_jobs"] -= 1
-            elif not (shared.crew.idle() and self._give_away(n_jobs)):
+            elif not (shared.team.idle() and self._give_away(n_jobs)):
                 self._make_room(n_jobs, job)
                 shared.prune(shared.tree, shared.pruner, self._work, SLICE_CASES)
                 shared.finished += state["finished"] / shared.tree.counts[0].sum()
@@ -142,7 +142,7 @@ class _Worker:
         given[largest] = True
         if sizes[given].sum() < LEAST_GIFT_CASES:
             return False
-        gift = self._shared.crew.fork(partial(_run_gift, self._shared, jobs[given], work))
+        gift = self._shared.team.fork(partial(_run_gift, self._shared, jobs[given], work))
         self._gifts[int(given.argmax())], kind[given] = gift, WAIT
         return True
 

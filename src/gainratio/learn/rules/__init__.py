@@ -9,7 +9,7 @@ from gainratio.data.cases import Cases
 from gainratio.learn.rules.bitsets import CaseBits
 from gainratio.learn.rules.candidates import default_errors, find_candidates
 from gainratio.learn.rules.conditions import Conditions
-from gainratio.learn.rules.evaluation import Hearing
+from gainratio.learn.rules.evaluation import RuleEvaluation
 from gainratio.learn.rules.selection import Selection, condition_bits, select
 from gainratio.learn.rules.table import RuleTable
 from gainratio.model.estimates import confidence_at, extra_errors
@@ -45,10 +45,10 @@ def learn_rules(cases: Cases, trees: Sequence[Tree], options: Options, workers: 
     induction = Induction(cases, trees, options, workers)
     selections = [induction.from_tree(trial) for trial in range(len(trees))]
     final = induction.composite(selections) if len(trees) > 1 else selections[0]
-    hearing = Hearing(final.rules, final.default, induction.bits)
-    while hearing.drop_harmful_rule():
+    evaluation = RuleEvaluation(final.rules, final.default, induction.bits)
+    while evaluation.drop_harmful_rule():
         pass
-    return induction.rule_set(hearing)
+    return induction.rule_set(evaluation)
 
 
 class Induction:
@@ -61,7 +61,7 @@ class Induction:
         self._condition_bits = condition_bits(cases, self.conditions, options.redundancy, workers)
 
     def bits_of(self, cases: Cases) -> CaseBits:
-        """Any cases, ready for a hearing of these trees' rules."""
+        """Any cases, ready for an evaluation of these trees' rules."""
         return CaseBits(cases, self.conditions, self._trees[0], self._workers)
 
     def from_tree(self, trial: int) -> Selection:
@@ -73,13 +73,13 @@ class Induction:
         candidates = RuleTable.joined([selection.rules for selection in selections]).renumbered()
         return select(candidates, self.bits, self._condition_bits, self._options)
 
-    def rule_set(self, hearing: Hearing) -> RuleSet:
-        """The rules that are left after a hearing on the training cases."""
-        listed = RuleTable.joined([hearing.rules, RuleTable.one(hearing.default)])
-        counts = hearing.covered()
-        listed.error[-1] = self._default_error(hearing.default, counts[-1])
+    def rule_set(self, evaluation: RuleEvaluation) -> RuleSet:
+        """The rules that are left after an evaluation on the training cases."""
+        listed = RuleTable.joined([evaluation.rules, RuleTable.one(evaluation.default)])
+        counts = evaluation.covered()
+        listed.error[-1] = self._default_error(evaluation.default, counts[-1])
         class_weights = self.bits.weights(self.bits.class_weights)
-        answers = rule_answers(listed.label, hearing.decided(), class_weights)
+        answers = rule_answers(listed.label, evaluation.decided(), class_weights)
         *rules, default = self._rules(listed, counts, answers)
         return RuleSet(tuple(rules), default)
 

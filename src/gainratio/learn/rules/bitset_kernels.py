@@ -18,7 +18,7 @@ from gainratio.predict.routing import Router, branch_of
 from gainratio.predict.rule_kernels import find_slots
 
 
-class Layout(NamedTuple):
+class BitLayout(NamedTuple):
     """Where the cases are, and their weights in ticks."""
 
     present: Longs
@@ -30,7 +30,7 @@ class Layout(NamedTuple):
     """Empty unless the cases of one word differ in weight."""
 
 
-class Index(NamedTuple):
+class SlotIndex(NamedTuple):
     """The cases in order of slot, one attribute after another. A condition rules out spans of it.
 
     A bitset for every condition would take tests x cases. Instead each attribute has a few
@@ -56,7 +56,7 @@ class Covers(NamedTuple):
 
 
 @inline_kernel
-def weigh(layout: Layout, word: int, bits: int) -> int:
+def weigh(layout: BitLayout, word: int, bits: int) -> int:
     if not len(layout.bit_weight):
         return count_bits(bits) * layout.word_weight[unsigned(word)]
     weight = 0
@@ -67,7 +67,7 @@ def weigh(layout: Layout, word: int, bits: int) -> int:
 
 
 @kernel
-def weigh_common(layout: Layout, one: Longs, other: Longs, start: int, stop: int) -> int:
+def weigh_common(layout: BitLayout, one: Longs, other: Longs, start: int, stop: int) -> int:
     """The weight of the cases in both sets, within some words."""
     one, other, word_weight = one[start:stop], other[start:stop], layout.word_weight[start:stop]
     weight = 0
@@ -114,7 +114,7 @@ def _mark(bits: Ints, line: Longs) -> None:
 
 
 @kernel
-def mark_failures(index: Index, condition: int, line: Longs) -> None:
+def mark_failures(index: SlotIndex, condition: int, line: Longs) -> None:
     """Add the cases that fail a condition to a set."""
     for span in range(index.first_span[condition], index.first_span[condition + 1]):
         start, stop = index.spans[span, 0], index.spans[span, 1]
@@ -130,7 +130,12 @@ def mark_failures(index: Index, condition: int, line: Longs) -> None:
 
 @EntryPoint
 def list_covers(
-    layout: Layout, index: Index, first: Longs, conditions: Ints, failed: Longs, covers: Covers
+    layout: BitLayout,
+    index: SlotIndex,
+    first: Longs,
+    conditions: Ints,
+    failed: Longs,
+    covers: Covers,
 ) -> None:
     """Rule `r` has `conditions[first[r] : first[r + 1]]`."""
     present, size = layout.present, 0
@@ -146,7 +151,7 @@ def list_covers(
 
 
 @EntryPoint
-def weigh_by_class(layout: Layout, covers: Covers, counts: Longs) -> None:
+def weigh_by_class(layout: BitLayout, covers: Covers, counts: Longs) -> None:
     for rule in range(len(counts)):
         label = 0
         for entry in range(covers.start[rule], covers.start[rule + 1]):
@@ -167,14 +172,14 @@ def number_depth_first(parent: Ints, sizes: Ints, depth: Ints, number: Ints) -> 
 
 
 @EntryPoint
-def find_homes(router: Router, values: Floats, homes: Ints) -> None:
+def find_stops(router: Router, values: Floats, stops_at: Ints) -> None:
     """The node where each row stops: a leaf, or the first test that it has no branch at."""
     tests = router.tests
-    for row in range(len(homes)):
+    for row in range(len(stops_at)):
         node = 0
         while tests.attribute[node] != NONE:
             branch = branch_of(tests, node, values[tests.attribute[node], row])
             if branch == NONE:
                 break
             node = tests.first_child[node] + branch
-        homes[row] = node
+        stops_at[row] = node

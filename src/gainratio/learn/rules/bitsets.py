@@ -6,11 +6,11 @@ from gainratio._runtime.jit import read_only
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.learn.rules.bitset_kernels import (
+    BitLayout,
     Covers,
-    Index,
-    Layout,
+    SlotIndex,
     fill_checkpoints,
-    find_homes,
+    find_stops,
     list_covers,
     number_depth_first,
     sort_by_slot,
@@ -49,7 +49,7 @@ class CaseBits:
         weights = self.ticks.of_each(cases.weights)
         self.class_weights = np.zeros(len(cases.schema.classes), np.int64)
         np.add.at(self.class_weights, cases.classes, weights)
-        self.layout, bit_of = _lay_out(cases, weights, self._homes(tree, cases))
+        self.layout, bit_of = _lay_out(cases, weights, self._stops(tree, cases))
         self.n_words = len(self.layout.present)
         self.index = self._index(cases, conditions, bit_of)
 
@@ -94,7 +94,7 @@ class CaseBits:
         start = np.arange(len(sets) + 1) * len(words)
         return self.counts(Covers(start, np.tile(words, len(sets)), bits))
 
-    def _index(self, cases: Cases, conditions: Conditions, bit_of: Ints) -> Index:
+    def _index(self, cases: Cases, conditions: Conditions, bit_of: Ints) -> SlotIndex:
         tested, n_rows = conditions.tested, cases.n_rows
         first_checkpoint = np.cumsum([0, *(min(it.n_slots, STRETCHES) + 1 for it in tested)])
         bits = np.empty((len(tested), n_rows), np.int32)
@@ -125,22 +125,22 @@ class CaseBits:
         last = at_or_after - (checkpoint[at_or_after] > stops)
         first_span = numbers.searchsorted(np.arange(len(conditions.attribute) + 1))
         spans = np.stack((starts, stops, first, last), axis=1)
-        return Index(bits.reshape(-1), checkpoint, before, first_span, spans)
+        return SlotIndex(bits.reshape(-1), checkpoint, before, first_span, spans)
 
-    def _homes(self, tree: Tree, cases: Cases) -> Ints:
+    def _stops(self, tree: Tree, cases: Cases) -> Ints:
         """The depth-first number of the node where each case stops."""
         router, batch = router_for(tree), batch_rows(tree)
-        homes, find = np.empty(cases.n_rows, np.int32), find_homes.for_steps(self.steps)
+        stops_at, find = np.empty(cases.n_rows, np.int32), find_stops.for_steps(self.steps)
 
         def route(start: int) -> None:
             stop = min(start + batch, cases.n_rows)
-            find(router, cases.values(tree.used_attributes, start, stop), homes[start:stop])
+            find(router, cases.values(tree.used_attributes, start, stop), stops_at[start:stop])
 
         self.workers.map(route, range(0, cases.n_rows, batch), cases.n_rows * STEPS_PER_ROW)
-        return self.depths_and_numbers(tree)[1][homes]
+        return self.depths_and_numbers(tree)[1][stops_at]
 
 
-def _lay_out(cases: Cases, weights: Longs, homes: Ints) -> tuple[Layout, Ints]:
+def _lay_out(cases: Cases, weights: Longs, stops_at: Ints) -> tuple[BitLayout, Ints]:
     """The layout, and each case's bit. A band is a run of words of one class and weight."""
     n_classes, band = len(cases.schema.classes), cases.classes.astype(np.int64)
     band_weight = np.zeros(n_classes, np.int64)
@@ -157,10 +157,10 @@ def _lay_out(cases: Cases, weights: Longs, homes: Ints) -> tuple[Layout, Ints]:
     first_word = np.concatenate(([0], n_words.cumsum()))
     padding = np.repeat(64 * first_word[:-1] - (sizes.cumsum() - sizes), sizes)
     bit_of = np.empty(cases.n_rows, np.int32)
-    bit_of[np.argsort(band << 32 | homes)] = np.arange(cases.n_rows) + padding
+    bit_of[np.argsort(band << 32 | stops_at)] = np.arange(cases.n_rows) + padding
     bit_weight = np.zeros(64 * first_word[-1], np.int64)
     bit_weight[bit_of] = weights
-    layout = Layout(
+    layout = BitLayout(
         present=np.packbits(bit_weight > 0, bitorder="little").view("<i8"),
         first_word=first_word[:: len(band_weight) // n_classes].copy(),
         word_weight=np.repeat(band_weight, n_words),

@@ -9,7 +9,13 @@ import math
 from typing import NamedTuple
 
 from gainratio._runtime.jit import EntryPoint, inline_kernel, kernel, unsigned
-from gainratio.learn.rules.bitset_kernels import Index, Layout, mark_failures, weigh, weigh_common
+from gainratio.learn.rules.bitset_kernels import (
+    BitLayout,
+    SlotIndex,
+    mark_failures,
+    weigh,
+    weigh_common,
+)
 from gainratio.model.estimates import Confidence, extra_errors
 from gainratio.model.numeric import TIE, Floats, Ints, Longs
 
@@ -94,7 +100,7 @@ class Paths(NamedTuple):
     """Random, so that the sum of some nodes' keys stands for the set of them."""
 
 
-class Bench(NamedTuple):
+class RuleScratch(NamedTuple):
     """One thread's room to work in. All of it starts as zeros."""
 
     path: Ints
@@ -114,7 +120,7 @@ class Bench(NamedTuple):
     """Keys of the rules that earlier leaves have passed through, as far as there is room."""
 
 
-class Pruned(NamedTuple):
+class PrunedPaths(NamedTuple):
     """By leaf. One that gives no rule, or is sure to repeat an earlier one, has no conditions."""
 
     size: Longs
@@ -124,49 +130,51 @@ class Pruned(NamedTuple):
 
 @EntryPoint
 def prune_paths(
-    layout: Layout,
-    index: Index,
+    layout: BitLayout,
+    index: SlotIndex,
     paths: Paths,
     leaves: Ints,
     default: Floats,
     standard: Standard,
-    bench: Bench,
-    pruned: Pruned,
+    scratch: RuleScratch,
+    pruned: PrunedPaths,
 ) -> None:
     """The leaves come depth first. `default` is the error to beat, by class."""
     depth = size = 0
     for place in range(len(leaves)):
         leaf = leaves[place]
-        _move_to(index, paths, leaf, depth, bench)
+        _move_to(index, paths, leaf, depth, scratch)
         depth, label = paths.depth[leaf], paths.label[leaf]
-        left, error = _prune(layout, paths, depth, label, default[label], standard, bench)
+        left, error = _prune(layout, paths, depth, label, default[label], standard, scratch)
         pruned.size[place], pruned.error[place] = left * (error < default[label] - TIE), error
         for kept in range(pruned.size[place]):
-            pruned.conditions[size] = paths.condition[bench.path[bench.levels[kept]]]
+            pruned.conditions[size] = paths.condition[scratch.path[scratch.levels[kept]]]
             size += 1
 
 
 @inline_kernel
-def _move_to(index: Index, paths: Paths, leaf: int, old_depth: int, bench: Bench) -> None:
+def _move_to(
+    index: SlotIndex, paths: Paths, leaf: int, old_depth: int, scratch: RuleScratch
+) -> None:
     """Take the old path's own conditions out of the count, and put the new one's in."""
     node, shared = leaf, paths.depth[leaf]
-    while shared and (shared > old_depth or bench.path[shared - 1] != node):
+    while shared and (shared > old_depth or scratch.path[shared - 1] != node):
         shared -= 1
-        bench.path[shared], node = node, paths.parent[node]
+        scratch.path[shared], node = node, paths.parent[node]
     for level in range(shared, old_depth):
-        _count(bench.path_digits, bench.failing[level], -1, bench)
+        _count(scratch.path_digits, scratch.failing[level], -1, scratch)
     for level in range(shared, paths.depth[leaf]):
-        failing = bench.failing[level]
+        failing = scratch.failing[level]
         for word in range(len(failing)):
             failing[word] = 0
-        mark_failures(index, paths.condition[bench.path[level]], failing)
-        _count(bench.path_digits, failing, 0, bench)
+        mark_failures(index, paths.condition[scratch.path[level]], failing)
+        _count(scratch.path_digits, failing, 0, scratch)
 
 
 @kernel
-def _count(digits: Longs, cases: Longs, down: int, bench: Bench) -> None:
+def _count(digits: Longs, cases: Longs, down: int, scratch: RuleScratch) -> None:
     """Count some cases up by one (`down` is 0) or down (-1). Those that come to 1 are `near`."""
-    carry, near, up = bench.carry, bench.near, ~down
+    carry, near, up = scratch.carry, scratch.near, ~down
     ones, twos, fours, eights = digits[0], digits[1], digits[2], digits[3]
     for word in range(len(cases)):
         one = ones[word] ^ cases[word]
@@ -190,26 +198,26 @@ def _count(digits: Longs, cases: Longs, down: int, bench: Bench) -> None:
 
 @inline_kernel
 def _prune(
-    layout: Layout,
+    layout: BitLayout,
     paths: Paths,
     depth: int,
     label: int,
     default: float,
     standard: Standard,
-    bench: Bench,
+    scratch: RuleScratch,
 ) -> tuple[int, float]:
     """How many conditions are left, and the rule's error."""
     left, n_digits, key = depth, LOW_DIGITS, paths.key[0] * label
     while left >> n_digits:
         n_digits += 1
     for level in range(depth):
-        bench.levels[level], bench.more_right[level], bench.more_wrong[level] = level, 0, 0
-        key += paths.key[bench.path[level]]
-    right, wrong = _start(layout, label, n_digits, bench)
+        scratch.levels[level], scratch.more_right[level], scratch.more_wrong[level] = level, 0, 0
+        key += paths.key[scratch.path[level]]
+    right, wrong = _start(layout, label, n_digits, scratch)
     idle = left  # so many at the front are known to add no case, and only the last can be weakest
     while left:
-        idle = min(idle, _credit_near_cases(layout, label, left, bench))
-        first, more_right, more_wrong = max(0, idle - 1), bench.more_right, bench.more_wrong
+        idle = min(idle, _credit_near_cases(layout, label, left, scratch))
+        first, more_right, more_wrong = max(0, idle - 1), scratch.more_right, scratch.more_wrong
         place = weakest_condition(
             right, wrong, more_right[first:left], more_wrong[first:left], default, standard
         )
@@ -217,34 +225,34 @@ def _prune(
             break
         place += first
         idle = min(idle, place)
-        level = bench.levels[place]
+        level = scratch.levels[place]
         right, wrong = right + more_right[place], wrong + more_wrong[place]
-        key -= paths.key[bench.path[level]]
-        if bench.seen[key & (len(bench.seen) - 1)] == key:
+        key -= paths.key[scratch.path[level]]
+        if scratch.seen[key & (len(scratch.seen) - 1)] == key:
             return 0, default
-        bench.seen[key & (len(bench.seen) - 1)] = key
-        _count(bench.digits[:n_digits], bench.failing[level], -1, bench)
+        scratch.seen[key & (len(scratch.seen) - 1)] = key
+        _count(scratch.digits[:n_digits], scratch.failing[level], -1, scratch)
         left -= 1
         if n_digits > LOW_DIGITS and not left >> (n_digits - 1):
             n_digits -= 1
         for later in range(place, left):
-            bench.levels[later] = bench.levels[later + 1]
+            scratch.levels[later] = scratch.levels[later + 1]
             more_right[later], more_wrong[later] = more_right[later + 1], more_wrong[later + 1]
     return left, pessimistic_rate(right, wrong, default, standard)
 
 
 @inline_kernel
-def _start(layout: Layout, label: int, n_digits: int, bench: Bench) -> tuple[int, int]:
+def _start(layout: BitLayout, label: int, n_digits: int, scratch: RuleScratch) -> tuple[int, int]:
     """Copy the path's count, and weigh the right and wrong cases that meet all its conditions."""
-    several, near = bench.carry, bench.near
+    several, near = scratch.carry, scratch.near
     for word in range(len(several)):
         several[word] = 0
     for power in range(1, n_digits):
-        line, source = bench.digits[power], bench.path_digits[power]
+        line, source = scratch.digits[power], scratch.path_digits[power]
         for word in range(len(line)):
             line[word] = source[word]
             several[word] |= source[word]
-    line, source, covered = bench.digits[0], bench.path_digits[0], several
+    line, source, covered = scratch.digits[0], scratch.path_digits[0], several
     for word in range(len(line)):
         line[word] = source[word]
         near[word] = source[word] & ~several[word]
@@ -255,9 +263,9 @@ def _start(layout: Layout, label: int, n_digits: int, bench: Bench) -> tuple[int
 
 
 @inline_kernel
-def _credit_near_cases(layout: Layout, label: int, left: int, bench: Bench) -> int:
+def _credit_near_cases(layout: BitLayout, label: int, left: int, scratch: RuleScratch) -> int:
     """Add each near case to the one condition that it fails, and give the first that got any."""
-    near, words = bench.near, bench.near_words
+    near, words = scratch.near, scratch.near_words
     start, stop = layout.first_word[label], layout.first_word[label + 1]
     n_words = 0
     for word in range(len(near)):
@@ -274,7 +282,7 @@ def _credit_near_cases(layout: Layout, label: int, left: int, bench: Bench) -> i
         owed = weigh_common(layout, near, near, 0, len(near))
     while owed:
         left -= 1
-        failing = bench.failing[bench.levels[left]]
+        failing = scratch.failing[scratch.levels[left]]
         if is_sparse:
             right = _weigh_at(layout, near, failing, words[own_start:own_stop])
             wrong = _weigh_at(layout, near, failing, words[:own_start])
@@ -283,8 +291,8 @@ def _credit_near_cases(layout: Layout, label: int, left: int, bench: Bench) -> i
             right = weigh_common(layout, near, failing, start, stop)
             wrong = weigh_common(layout, near, failing, 0, start)
             wrong += weigh_common(layout, near, failing, stop, len(near))
-        bench.more_right[left] += right
-        bench.more_wrong[left] += wrong
+        scratch.more_right[left] += right
+        scratch.more_wrong[left] += wrong
         owed -= right + wrong
     return left
 
@@ -298,7 +306,7 @@ def _list_words(cases: Longs, start: int, stop: int, words: Ints, size: int) -> 
 
 
 @inline_kernel
-def _weigh_at(layout: Layout, one: Longs, other: Longs, words: Ints) -> int:
+def _weigh_at(layout: BitLayout, one: Longs, other: Longs, words: Ints) -> int:
     weight = 0
     for place in range(len(words)):
         word = words[place]

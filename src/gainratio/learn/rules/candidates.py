@@ -7,9 +7,9 @@ import numpy as np
 from gainratio.learn.rules.bitsets import CaseBits, blank_sets
 from gainratio.learn.rules.candidate_kernels import (
     LOW_DIGITS,
-    Bench,
     Paths,
-    Pruned,
+    PrunedPaths,
+    RuleScratch,
     Standard,
     prune_paths,
 )
@@ -55,7 +55,9 @@ def find_candidates(
 
     def prune_batch(some: Ints) -> RuleTable:
         room = np.empty(depth[some].sum(), np.int32)
-        size, _, error = pruned = Pruned(np.empty(len(some), np.int64), room, np.empty(len(some)))
+        size, _, error = pruned = PrunedPaths(
+            np.empty(len(some), np.int64), room, np.empty(len(some))
+        )
         prune(
             bits.layout,
             bits.index,
@@ -63,7 +65,7 @@ def find_candidates(
             some,
             default,
             standard,
-            _bench(depth[some], bits.n_words),
+            _new_scratch(depth[some], bits.n_words),
             pruned,
         )
         workers.report("Making rules", next(finished) / len(batches))
@@ -72,11 +74,11 @@ def find_candidates(
     return RuleTable.joined(workers.map(prune_batch, batches, steps)).renumbered()
 
 
-def _bench(depths: Ints, n_words: int) -> Bench:
+def _new_scratch(depths: Ints, n_words: int) -> RuleScratch:
     deepest = int(depths.max(initial=0))
     n_digits = max(LOW_DIGITS, deepest.bit_length())
     sets = blank_sets(2 + 2 * n_digits + deepest, n_words)
-    return Bench(
+    return RuleScratch(
         path=np.zeros(deepest, np.int32),
         failing=sets[2 + 2 * n_digits :],
         path_digits=sets[2 : 2 + n_digits],

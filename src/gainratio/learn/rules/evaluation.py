@@ -7,16 +7,16 @@ import numpy as np
 from gainratio.learn.rules.bitsets import CaseBits
 from gainratio.learn.rules.evaluation_kernels import (
     NO_RULE,
-    Ballots,
-    Ledger,
+    CoversByWord,
+    RuleCounts,
+    count_rules,
     drop_harmful_rule,
-    open_ledger,
 )
 from gainratio.learn.rules.table import RuleTable
 from gainratio.model.numeric import Floats
 
 
-class Verdict(NamedTuple):
+class RuleOutcome(NamedTuple):
     """The cases that a rule decides. Better and worse are against what would decide them next."""
 
     number: int
@@ -29,7 +29,7 @@ class Verdict(NamedTuple):
     worse: float
 
 
-class Hearing:
+class RuleEvaluation:
     """A rule list on some cases. Void rules take no part."""
 
     def __init__(self, rules: RuleTable, default: int, bits: CaseBits) -> None:
@@ -38,14 +38,14 @@ class Hearing:
         listed = RuleTable.joined([self._rules, RuleTable.one(default)])
         self._covers = bits.covers(listed)
         layout, size, n_classes = bits.layout, len(listed), len(bits.class_weights)
-        self._ledger = Ledger(
+        self._ledger = RuleCounts(
             label=listed.label,
             dropped=np.zeros(size, np.bool_),
             decided=np.zeros((size, n_classes), np.int64),
             better=np.zeros(size, np.int64),
             worse=np.zeros(size, np.int64),
         )
-        self._ballots = Ballots(
+        self._ballots = CoversByWord(
             start=np.bincount(self._covers.word, minlength=bits.n_words + 1).cumsum(),
             rule=np.empty_like(self._covers.word),
             bits=np.empty_like(self._covers.bits),
@@ -53,7 +53,7 @@ class Hearing:
             first_bits=np.empty(size, np.int64),
         )
         self._steps = bits.steps + 30 * len(self._covers.word)
-        open_ledger.for_steps(self._steps)(layout, self._covers, self._ballots, self._ledger)
+        count_rules.for_steps(self._steps)(layout, self._covers, self._ballots, self._ledger)
 
     def drop_harmful_rule(self) -> int | None:
         """Drop the first rule that does more harm than good, if any, and give its number."""
@@ -66,15 +66,15 @@ class Hearing:
         """Those that are left."""
         return self._rules.take(~self._ledger.dropped[:-1])
 
-    def verdicts(self) -> list[Verdict]:
+    def outcomes(self) -> list[RuleOutcome]:
         """For each rule that decides a case."""
-        ledger = self._ledger
-        used = ledger.decided.sum(axis=1)
-        wrong = used - ledger.decided[np.arange(len(used)), ledger.label]
+        rule_counts = self._ledger
+        used = rule_counts.decided.sum(axis=1)
+        wrong = used - rule_counts.decided[np.arange(len(used)), rule_counts.label]
         rules, places = self._rules, np.flatnonzero(used[:-1])
-        weights = self._bits.weights(np.stack((used, wrong, ledger.better, ledger.worse)))
+        weights = self._bits.weights(np.stack((used, wrong, rule_counts.better, rule_counts.worse)))
         columns: list[np.ndarray] = [rules.number, rules.size, rules.error, rules.label, *weights]
-        return list(map(Verdict, *(column[places].tolist() for column in columns)))
+        return list(map(RuleOutcome, *(column[places].tolist() for column in columns)))
 
     def confusion(self) -> Floats:
         """By true class, then predicted class."""

@@ -3,13 +3,13 @@
 from typing import NamedTuple
 
 from gainratio._runtime.jit import EntryPoint, kernel
-from gainratio.learn.rules.bitset_kernels import Covers, Layout, weigh
+from gainratio.learn.rules.bitset_kernels import BitLayout, Covers, weigh
 from gainratio.model.numeric import Flags, Ints, Longs
 
 NO_RULE = -1
 
 
-class Ledger(NamedTuple):
+class RuleCounts(NamedTuple):
     """Weights in ticks, by rule. The default is the last rule, and covers every case."""
 
     label: Ints
@@ -20,7 +20,7 @@ class Ledger(NamedTuple):
     worse: Longs
 
 
-class Ballots(NamedTuple):
+class CoversByWord(NamedTuple):
     """The covers turned around: for each word, the rules that cover any of it, in order."""
 
     start: Longs
@@ -32,50 +32,54 @@ class Ballots(NamedTuple):
 
 
 @EntryPoint
-def open_ledger(layout: Layout, covers: Covers, ballots: Ballots, ledger: Ledger) -> None:
-    """Fill the ballots, whose `start` comes as each word's stop, and then the zeroed ledger."""
+def count_rules(
+    layout: BitLayout, covers: Covers, by_word: CoversByWord, rule_counts: RuleCounts
+) -> None:
+    """Fill `by_word`, whose `start` comes as the stop of each word, then the zeroed counts."""
     for rule in range(len(covers.start) - 2, -1, -1):
         for entry in range(covers.start[rule], covers.start[rule + 1]):
-            ballots.start[covers.word[entry]] -= 1
-            place = ballots.start[covers.word[entry]]
-            ballots.rule[place], ballots.bits[place] = rule, covers.bits[entry]
+            by_word.start[covers.word[entry]] -= 1
+            place = by_word.start[covers.word[entry]]
+            by_word.rule[place], by_word.bits[place] = rule, covers.bits[entry]
     for word in range(len(layout.present)):
-        _enter(layout, ballots, word, 1, ledger)
+        _enter(layout, by_word, word, 1, rule_counts)
 
 
 @EntryPoint
 def drop_harmful_rule(
-    layout: Layout, covers: Covers, ballots: Ballots, tie: int, ledger: Ledger
+    layout: BitLayout, covers: Covers, by_word: CoversByWord, tie: int, rule_counts: RuleCounts
 ) -> int:
     """Drop the first rule that makes more cases worse than better, and say which, or NO_RULE."""
-    for rule in range(len(ledger.label) - 1):
-        if ledger.worse[rule] > ledger.better[rule] + tie:
+    for rule in range(len(rule_counts.label) - 1):
+        if rule_counts.worse[rule] > rule_counts.better[rule] + tie:
             for sign in range(-1, 2, 2):
                 for entry in range(covers.start[rule], covers.start[rule + 1]):
-                    _enter(layout, ballots, covers.word[entry], sign, ledger)
-                ledger.dropped[rule] = True
+                    _enter(layout, by_word, covers.word[entry], sign, rule_counts)
+                rule_counts.dropped[rule] = True
             return rule
     return NO_RULE
 
 
 @kernel
-def _enter(layout: Layout, ballots: Ballots, word: int, sign: int, ledger: Ledger) -> None:
-    """Add a word's cases to the ledger (`sign` is 1), or take them out (-1)."""
-    start, stop, truth = ballots.start[word], ballots.start[word + 1], ballots.word_class[word]
+def _enter(
+    layout: BitLayout, by_word: CoversByWord, word: int, sign: int, rule_counts: RuleCounts
+) -> None:
+    """Add a word's cases to the counts (`sign` is 1), or take them out (-1)."""
+    start, stop, truth = by_word.start[word], by_word.start[word + 1], by_word.word_class[word]
     undecided = layout.present[word]
     for place in range(start, stop):
-        bits = 0 if ledger.dropped[ballots.rule[place]] else ballots.bits[place]
-        ballots.first_bits[place - start] = bits & undecided
+        bits = 0 if rule_counts.dropped[by_word.rule[place]] else by_word.bits[place]
+        by_word.first_bits[place - start] = bits & undecided
         undecided &= ~bits
     right_later = undecided
     for place in range(stop - 1, start - 1, -1):
-        rule, decided = ballots.rule[place], ballots.first_bits[place - start]
-        if ledger.dropped[rule]:
+        rule, decided = by_word.rule[place], by_word.first_bits[place - start]
+        if rule_counts.dropped[rule]:
             continue
-        ledger.decided[rule, truth] += sign * weigh(layout, word, decided)
-        if ledger.label[rule] == truth:
-            ledger.better[rule] += sign * weigh(layout, word, decided & ~right_later)
-            right_later |= ballots.bits[place]
+        rule_counts.decided[rule, truth] += sign * weigh(layout, word, decided)
+        if rule_counts.label[rule] == truth:
+            rule_counts.better[rule] += sign * weigh(layout, word, decided & ~right_later)
+            right_later |= by_word.bits[place]
         else:
-            ledger.worse[rule] += sign * weigh(layout, word, decided & right_later)
-            right_later &= ~ballots.bits[place]
+            rule_counts.worse[rule] += sign * weigh(layout, word, decided & right_later)
+            right_later &= ~by_word.bits[place]

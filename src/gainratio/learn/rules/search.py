@@ -1,7 +1,7 @@
 """The search for each class's cheapest set of rules.
 
 Adding or removing one rule at a time gets stuck where a better rule has to come before a worse
-one can go. The way round costs one rule's bits, so annealing starts at about that heat. The
+one can go. The way round costs one rule's bits, so annealing starts at about that temperature. The
 search depends on nothing but the seed and the code lengths, so weights act as repeated rows.
 """
 
@@ -29,7 +29,7 @@ MOST_FOR_EVERY_SET = 10
 RUN_CANDIDATES, LEAST_RUNS, MOST_RUNS = 2000, 2, 33
 """Runs times candidates. Among many candidates luck evens out, and every run ends much alike."""
 SHARES = (0, 1, 0.5, 0.2, 0.8, 0.1, 0.3, 0.9, 0.4, 0.6, 0.7)
-FIRST_HEATS, LAST_HEAT = (0.5, 0.5, 1.0, 0.15), 0.1
+FIRST_TEMPERATURES, LAST_TEMPERATURE = (0.5, 0.5, 1.0, 0.15), 0.1
 """In units of a typical rule's part of the code length."""
 QUICK_SWEEPS, SLOW_SWEEPS = 8, 100
 CALL_STEPS = 1 << 26
@@ -43,7 +43,7 @@ def cheapest_sets(pools: list[Pool], options: Options, bits: CaseBits) -> list[B
         for pool in pools
     ]
     steps = bits.steps + sum(
-        sweep_steps[place] * (len(plan.heat) if plan else 2 ** len(pools[place].stop) // 4)
+        sweep_steps[place] * (len(plan.temperature) if plan else 2 ** len(pools[place].stop) // 4)
         for place, plan in jobs
     )
     workers, finished = bits.workers, count(1)
@@ -56,7 +56,7 @@ def cheapest_sets(pools: list[Pool], options: Options, bits: CaseBits) -> list[B
             try_every_set.for_steps(steps)(pool, choice, best)
         else:
             run, at_once = anneal.for_steps(steps), max(1, CALL_STEPS // sweep_steps[place])
-            for start in range(0, len(plan.heat), at_once):
+            for start in range(0, len(plan.temperature), at_once):
                 run(pool, choice, Sweeps._make(it[start : start + at_once] for it in plan), best)
         workers.report("Choosing rules", next(finished) / len(jobs))
         return best
@@ -74,12 +74,17 @@ def _plans(pool: Pool, options: Options) -> list[Sweeps | None]:
     n_runs = min(max(RUN_CANDIDATES // len(pool.stop), LEAST_RUNS), MOST_RUNS)
     n_sweeps = SLOW_SWEEPS if options.annealing else QUICK_SWEEPS
     unit = max(1.0, float(pool.rule_bits.mean()) * BIT / 2)
-    heat = np.zeros((n_runs, n_sweeps + 1))
-    heat[:, :-1] = unit * np.linspace(np.resize(FIRST_HEATS, n_runs), LAST_HEAT, n_sweeps, axis=1)
-    share = np.full_like(heat, CONTINUE)
+    temperature = np.zeros((n_runs, n_sweeps + 1))
+    temperature[:, :-1] = unit * np.linspace(
+        np.resize(FIRST_TEMPERATURES, n_runs), LAST_TEMPERATURE, n_sweeps, axis=1
+    )
+    share = np.full_like(temperature, CONTINUE)
     share[:, 0] = np.resize(SHARES, n_runs)
-    seed = np.random.default_rng(options.random_state).integers(1, MODULUS, heat.shape)
-    return [Sweeps._make(it[half::2].flatten() for it in (share, heat, seed)) for half in range(2)]
+    seed = np.random.default_rng(options.random_state).integers(1, MODULUS, temperature.shape)
+    return [
+        Sweeps._make(it[half::2].flatten() for it in (share, temperature, seed))
+        for half in range(2)
+    ]
 
 
 def _empty_choice(pool: Pool) -> Choice:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gainratio._runtime.intrinsics import log2
 from gainratio._runtime.jit import EntryPoint, inline_kernel, kernel, unsigned
-from gainratio.learn.rules.bitset_kernels import Covers, Layout, weigh
+from gainratio.learn.rules.bitset_kernels import BitLayout, Covers, weigh
 from gainratio.model.numeric import TIE, Flags, Floats, Longs
 
 NOTHING = 1e-6
@@ -19,7 +19,7 @@ BIT = 2.0**-36
 class Pool(NamedTuple):
     """One class's candidates. Weights are in ticks."""
 
-    layout: Layout
+    layout: BitLayout
     covers: Covers
     stop: Longs
     """Where each cover ends: at its start if the rule is void."""
@@ -118,7 +118,7 @@ class Sweeps(NamedTuple):
 
     share: Floats
     """Start afresh from a random set with this share of the candidates, or CONTINUE."""
-    heat: Floats
+    temperature: Floats
     """The mean of the loss in bits that a move may bring. At 0, sweep until no move gains."""
     seed: Longs
 
@@ -140,8 +140,12 @@ def try_every_set(pool: Pool, choice: Choice, best: Best) -> None:
 
 @EntryPoint
 def anneal(pool: Pool, choice: Choice, sweeps: Sweeps, best: Best) -> None:
-    for sweep in range(len(sweeps.heat)):
-        share, heat, random = sweeps.share[sweep], sweeps.heat[sweep], sweeps.seed[sweep]
+    for sweep in range(len(sweeps.temperature)):
+        share, temperature, random = (
+            sweeps.share[sweep],
+            sweeps.temperature[sweep],
+            sweeps.seed[sweep],
+        )
         if share != CONTINUE:
             for rule in range(len(best.chosen)):
                 random = random * _MULTIPLIER % MODULUS
@@ -154,9 +158,9 @@ def anneal(pool: Pool, choice: Choice, sweeps: Sweeps, best: Best) -> None:
                 sign = -1 if choice.chosen[rule] else 1
                 new_length = length_after(pool, choice, rule, sign, right, wrong)
                 random = random * _MULTIPLIER % MODULUS
-                if new_length < length + heat * _EXPONENTIAL[random & 1023] - TIE:
+                if new_length < length + temperature * _EXPONENTIAL[random & 1023] - TIE:
                     toggle(pool, choice, rule, right, wrong)
-                    length, again = new_length, heat == 0
+                    length, again = new_length, temperature == 0
         _keep_if_best(length, choice, best)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
-from gainratio.learn.costs import Stakes
+from gainratio.learn.costs import CostWeighting
 from gainratio.learn.trace.growing import Examiner, Part, Watched, subset_of, watch_growing
 from gainratio.learn.trace.pruning import watch_pruning
 from gainratio.learn.tree.draft import trim_groups
@@ -16,7 +16,7 @@ from gainratio.model.conditions import Condition, merged
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import Floats, weight_tie
 from gainratio.model.options import Options
-from gainratio.model.trace import NodeStep, Stop, Working
+from gainratio.model.trace import NodeStep, Stop, Trace
 from gainratio.model.tree import Tree
 
 TEXTBOOK_ROWS = 100
@@ -35,13 +35,13 @@ def trace(
     max_depth: int | None,
     validation: Cases | None = None,
     costs: Floats | None = None,
-) -> Working:
+) -> Trace:
     """The first `max_depth` levels of the tree that is grown at once, with hard thresholds."""
     options = replace(options, trials=None, window=None, increment=None, soft_thresholds=False)
     class_weights = tuple(cases.class_weights().tolist())
-    stakes = None if costs is None else Stakes.of(costs, cases)
-    if stakes:
-        cases, validation = stakes.weighted(cases), validation and stakes.weighted(validation)
+    weighting = None if costs is None else CostWeighting.of(costs, cases)
+    if weighting:
+        cases, validation = weighting.weighted(cases), validation and weighting.weighted(validation)
     cases, validation = set_aside_validation(cases, options, validation)
     ranked = rank(cases, workers)
     settings = settings_for(ranked, options)
@@ -52,8 +52,8 @@ def trace(
     grown = draft.to_tree(settings.id3)
     pruned, decisions = watch_pruning(draft, grown, options, workers, validation, shown)
     tree = grown if options.pruning is None else trim_groups(pruned).to_tree(settings.id3)
-    predictor = stakes.unweighted(tree, options) if stakes else tree
-    return Working(
+    predictor = weighting.unweighted(tree, options) if weighting else tree
+    return Trace(
         tuple(_node_steps(Examiner(ranked, options, workers), watched, grown, options)),
         tuple(decisions),
         Model(cases.schema, predictor, options, class_weights, costs),

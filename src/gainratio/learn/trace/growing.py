@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainratio._runtime.threads import Crew, Workers
+from gainratio._runtime.threads import ThreadTeam, Workers
 from gainratio.data.cases import Cases
 from gainratio.learn.tree.draft import tidy
 from gainratio.learn.tree.draft_kernels import threshold_limit
@@ -41,8 +41,8 @@ class Watched(NamedTuple):
 def watch_growing(ranked: Ranked, settings: Settings, workers: Workers) -> Watched:
     steps = ranked.cases.n_rows * len(ranked.attributes) * STEPS_PER_VALUE
     seen: dict[int, tuple[Records, float]] = {}
-    with Crew(workers.threads_for(steps / 2)) as crew:
-        job = Job.of(ranked, settings._replace(thorough=True), crew, workers, steps)
+    with ThreadTeam(workers.threads_for(steps / 2)) as team:
+        job = Job.of(ranked, settings._replace(thorough=True), team, workers, steps)
         grower = Grower.at_root(job, ranked.arena.copy())
         while grower.growth.state[0]["n_pending"]:
             grower.make_room()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainratio._runtime.threads import Crew, Workers
+from gainratio._runtime.threads import ThreadTeam, Workers
 from gainratio.learn.tree import grower_kernels as growing
 from gainratio.learn.tree.draft import Draft, tidy, with_thresholds
 from gainratio.learn.tree.draft_kernels import collapse
@@ -52,9 +52,9 @@ def grow_tree(ranked: Ranked, arena: Longs, settings: Settings, workers: Workers
     """Grow and collapse a tree from the cases in `arena`, whose lines are used up."""
     steps = arena.shape[1] * len(ranked.attributes) * STEPS_PER_VALUE
     by_classes = max(1, len(ranked.cases.schema.classes) // 4)
-    with Crew(workers.threads_for(steps / 2)) as crew:
-        job = Job.of(ranked, settings, crew, workers, steps * by_classes)
-        nodes = _joined(Grower.at_root(job, arena).run(), crew)
+    with ThreadTeam(workers.threads_for(steps / 2)) as team:
+        job = Job.of(ranked, settings, team, workers, steps * by_classes)
+        nodes = _joined(Grower.at_root(job, arena).run(), team)
     return finished_draft(ranked, nodes, settings, workers)
 
 
@@ -75,19 +75,19 @@ class Job:
     ranked: Ranked
     table: RankTable
     settings: Settings
-    crew: Crew
+    team: ThreadTeam
     workers: Workers
     grow: Callable[..., None]
     finished: float = 0
 
     @classmethod
     def of(
-        cls, ranked: Ranked, settings: Settings, crew: Crew, workers: Workers, steps: float
+        cls, ranked: Ranked, settings: Settings, team: ThreadTeam, workers: Workers, steps: float
     ) -> "Job":
         table = ranked.table
         if settings.grouping:
             table = table._replace(averaged=np.ones_like(table.averaged))
-        return cls(ranked, table, settings, crew, workers, growing.grow.for_steps(steps))
+        return cls(ranked, table, settings, team, workers, growing.grow.for_steps(steps))
 
 
 class Part(NamedTuple):
@@ -117,15 +117,15 @@ class Grower:
     def run(self) -> Part:
         job, state = self.job, self.growth.state[0]
         while state["n_pending"]:
-            if job.crew.idle() and self._give_away():
+            if job.team.idle() and self._give_away():
                 continue
             self.make_room()
             steps = self.growth.pending[state["n_pending"] - 1]["size"] * self._width
-            if steps >= (SHARED_NODE_STEPS if job.crew.idle() else HUGE_NODE_STEPS):
+            if steps >= (SHARED_NODE_STEPS if job.team.idle() else HUGE_NODE_STEPS):
                 for stage in growing.TAKE_UP, growing.OFFER, growing.SPLIT, growing.PARTITION:
                     self.run_stage(stage)
             else:
-                budget = SLICE_STEPS * (1 if job.crew.threads > 1 else 10) // self._width
+                budget = SLICE_STEPS * (1 if job.team.threads > 1 else 10) // self._width
                 self._call((growing.TAKE_UP, growing.PARTITION), 0, 1, budget)
             job.finished += state["finished"] * job.settings.tick
             state["finished"] = 0
@@ -143,13 +143,13 @@ class Grower:
         shared = stage == growing.OFFER or (
             stage == growing.PARTITION and self.job.table.listed.any()
         )
-        parts = 1 + self.job.crew.idle() if shared else 1
+        parts = 1 + self.job.team.idle() if shared else 1
         self.scratch += [self._new_scratch() for _ in range(len(self.scratch), parts)]
         call = partial(self._call, (stage, stage), parts=parts, budget=0)
-        others = [self.job.crew.fork(partial(call, part)) for part in range(1, parts)]
+        others = [self.job.team.fork(partial(call, part)) for part in range(1, parts)]
         call(0)
         for other in others:
-            self.job.crew.join(other)
+            self.job.team.join(other)
 
     def make_room(self) -> None:
         growth, state = self.growth, self.growth.state[0]
@@ -188,7 +188,7 @@ class Grower:
         roots, entries["node"] = entries["node"].copy(), np.arange(len(entries))
         gift.pending[: len(entries)], gift.state["n_pending"] = entries, len(entries)
         self._gifts.append(
-            (roots, self.job.crew.fork(lambda: Grower(self.job, gift, n_cases).run()))
+            (roots, self.job.team.fork(lambda: Grower(self.job, gift, n_cases).run()))
         )
         pending[: n_pending - len(given)] = np.delete(pending, given)
         growth.state["n_pending"] -= len(given)
@@ -208,7 +208,7 @@ class Grower:
         return spill
 
 
-def _joined(first: Part, crew: Crew) -> Nodes:
+def _joined(first: Part, team: ThreadTeam) -> Nodes:
     """Wait for all the parts, and put their nodes in one list, with children after parents."""
     parts, links, size, n_groups = [first], [], len(first.nodes.counts), 0
     if not first.gifts:
@@ -216,7 +216,7 @@ def _joined(first: Part, crew: Crew) -> Nodes:
     start = 0
     for nodes, gifts in parts:
         for roots, gift in gifts:
-            parts.append(crew.join(gift))
+            parts.append(team.join(gift))
             links.append((roots + start, np.arange(size, size + len(roots))))
             size += len(parts[-1].nodes.counts)
         nodes.tests.first_child[:] += start
