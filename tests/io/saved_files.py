@@ -59,7 +59,7 @@ def refusal(path, **options):
     with pytest.raises(GainratioError) as caught:
         training(path, **options)
     assert "\n" not in str(caught.value)
-    return str(caught.value)
+    return caught.value.message.spelled()
 
 
 def command(line, status=0):

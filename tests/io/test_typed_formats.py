@@ -47,7 +47,9 @@ def test_a_table_below_a_title_keeps_its_row_numbers():
 def test_choosing_a_sheet():
     old, new = ([["x", "y"], [number, "a"]] for number in (1, 2))
     path = workbook(Notes=[["Read me"]], Old=old, New=new)
-    assert "read sheet 'Old'; --sheet can choose 'Notes', 'New'" in training(path).notices[0]
+    assert (
+        "read sheet 'Old'; --sheet can choose 'Notes', 'New'" in training(path).notices[0].spelled()
+    )
     assert columns_of(path, sheet="new")["x"] == columns_of(path, sheet=3)["x"] == [2]
     assert refusal(path, sheet="Neww").endswith("did you mean 'New'?")
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gainratio.errors import GainratioError
+from gainratio.errors import GainratioError, Message, Setting
 from gainratio.model.numeric import Longs
 
 STANDARD_INPUT = "-"
@@ -43,6 +43,10 @@ class Source:
         """In lower case, and without `.gz`."""
         return Path(self.name.lower().removesuffix(".gz")).suffix
 
+    def error(self, *parts: str | Setting) -> GainratioError:
+        """An error whose message starts with the file's name."""
+        return GainratioError(self.name, *parts)
+
     def chunks(self, size: int) -> Iterator[bytes]:
         """The content, decompressed."""
         try:
@@ -64,7 +68,9 @@ class Source:
             try:
                 "".encode(self.stated_encoding)
             except (LookupError, ValueError):
-                raise GainratioError(f"unknown --encoding {self.stated_encoding!r}") from None
+                raise GainratioError(
+                    "unknown ", Setting("encoding", self.stated_encoding)
+                ) from None
             return codecs.lookup(self.stated_encoding).name
         # Two chunks, as the first may end in the middle of its only accented letter.
         telling = dropwhile(_is_plain, self.chunks(SAMPLE_BYTES))
@@ -73,7 +79,7 @@ class Source:
 
         found = chardet.detect(sample, include_encodings=ENCODINGS, prefer_superset=True)
         if not found["encoding"]:
-            raise GainratioError(f"{self.name} is not text; if it is, give its --encoding")
+            raise self.error(" is not text; if it is, give its ", Setting("encoding"))
         return codecs.lookup(found["encoding"]).name
 
     @property
@@ -82,7 +88,11 @@ class Source:
         inferred = "" if self.stated_encoding else vars(self).get("encoding", "")
         if not inferred or inferred.startswith("utf"):
             return ()
-        return (f"{self.name}: read as {inferred} text (--encoding changes that)",)
+        return (
+            Message(
+                f"{self.name}: read as {inferred} text (", Setting("encoding"), " changes that)"
+            ),
+        )
 
     def blocks(self, size: int = BLOCK_BYTES) -> Iterator[bytes]:
         """UTF-8, in which every line ends with a line feed alone."""
@@ -112,8 +122,8 @@ class Source:
             try:
                 yield from map(str.encode, codecs.iterdecode(chain([chunk], chunks), encoding))
             except UnicodeError:
-                raise GainratioError(
-                    f"{self.name} is not all {self.encoding} text; give its --encoding"
+                raise self.error(
+                    f" is not all {self.encoding} text; give its ", Setting("encoding")
                 ) from None
 
 

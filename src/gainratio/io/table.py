@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from gainratio.errors import GainratioError
+from gainratio.errors import GainratioError, Setting, did_you_mean
 from gainratio.io.source import shown
 from gainratio.model.numeric import Floats, Longs
 from gainratio.model.schema import Attribute
@@ -81,13 +81,14 @@ class Table:
             for name, rows in self.padded.items()
         )
 
-    def fault(self, column: str, faulty: pl.Series, cause: str) -> GainratioError:
+    def fault(self, column: str, faulty: pl.Series, *cause: str | Setting) -> GainratioError:
         """An error that shows the first faulty cell, followed by the cause."""
         row = faulty.arg_true()[0]
         cell = self.frame[column][row]
         return GainratioError(
             f"{self.file}, {self.unit} {self.numbers[row]}, column {shown(column)}: "
-            f"{'an empty cell' if cell is None else shown(cell)} {cause}"
+            f"{'an empty cell' if cell is None else shown(cell)} ",
+            *cause,
         )
 
     def find(self, name: str) -> str | None:
@@ -103,10 +104,10 @@ class Table:
             found[folded(name)] = None if folded(name) in found else name
         return found
 
-    def column_named(self, name: str, purpose: str) -> str:
+    def column_named(self, name: str, *purpose: str | Setting) -> str:
         if (found := self.find(name)) is None:
-            hint = suggestion(name, self.frame.columns)
-            raise GainratioError(f"{self.file} has no column {shown(name)} {purpose}; {hint}")
+            hint = hint_among(name, self.frame.columns)
+            raise GainratioError(f"{self.file} has no column {shown(name)} ", *purpose, hint)
         return found
 
 
@@ -133,13 +134,9 @@ def visible(text: str) -> str:
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text).strip())
 
 
-def suggestion(name: str, choices: Sequence[str]) -> str:
-    from difflib import get_close_matches
-
-    by_folded = {folded(choice): choice for choice in choices}
-    if close := get_close_matches(folded(name), by_folded, 1):
-        return f"did you mean {shown(by_folded[close[0]])}?"
-    return f"it has {listed(choices, 12)}"
+def hint_among(name: str, choices: Sequence[str]) -> str:
+    """The end of a message about a name that is not found: the closest, or else the choices."""
+    return did_you_mean(name, choices, shown) or f"; it has {listed(choices, 12)}"
 
 
 def listed(texts: Iterable[object], most: int = 4) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from gainratio.errors import GainratioError
+from gainratio.errors import GainratioError, Setting
 from gainratio.io.formats.delimited import Delimited
 from gainratio.io.formats.tidying import tidied, without_repeated_header
 from gainratio.io.reading import Reading
@@ -54,7 +54,7 @@ def _batches(
     head = source.head()
     is_workbook = head.startswith(_WORKBOOK_MAGIC)
     if reading.sheet is not None and schema is None and not is_workbook:
-        raise GainratioError(f"--sheet is for workbooks, and {source.name} is not one")
+        raise GainratioError(Setting("sheet"), f" is for workbooks, and {source.name} is not one")
     if is_workbook:
         from gainratio.io.formats.excel import read_sheet
 

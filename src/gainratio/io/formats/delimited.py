@@ -9,7 +9,7 @@ from itertools import chain, islice
 import numpy as np
 import polars as pl
 
-from gainratio.errors import GainratioError
+from gainratio.errors import GainratioError, Setting
 from gainratio.io.bulk import ahead, read_block
 from gainratio.io.formats.header import HEAD_ROWS, Header, find_header, lacks_row_names
 from gainratio.io.formats.layout import Layout
@@ -187,5 +187,9 @@ class Delimited:
         return GainratioError(
             f"{self.source.name}, row {number} has {counted(len(row), 'cell')} "
             f"where the table has {width}; "
-            f"{advice} (or give the --separator or --header-row)"
+            f"{advice} (or give the ",
+            Setting("separator"),
+            " or ",
+            Setting("header_row"),
+            ")",
         )

@@ -10,12 +10,12 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from gainratio.errors import GainratioError
+from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.formats.header import HEAD_ROWS, find_header
 from gainratio.io.inference.typed import whole_if_possible
 from gainratio.io.reading import Reading
 from gainratio.io.source import BLOCK_BYTES, Source, shown
-from gainratio.io.table import Table, folded, listed, suggestion
+from gainratio.io.table import Table, folded, hint_among, listed
 from gainratio.model.schema import Schema
 
 # How fastexcel words a cell that is a number. Anything else, such as 007, was typed as text.
@@ -66,7 +66,13 @@ def read_sheet(source: Source, reading: Reading, schema: Schema | None) -> Table
     notices = header.notices
     if reading.sheet is None and len(book.sheet_names) > 1:
         others = listed(name for name in book.sheet_names if name != sheet)
-        notices += (f"{source.name}: read sheet {shown(sheet)}; --sheet can choose {others}",)
+        notices += (
+            Message(
+                f"{source.name}: read sheet {shown(sheet)}; ",
+                Setting("sheet"),
+                f" can choose {others}",
+            ),
+        )
     frame = pl.DataFrame(columns)
     return Table(source.name, frame, rows, headings=header.headings, padded=padded, notices=notices)
 
@@ -115,7 +121,7 @@ def _chosen(book: fastexcel.ExcelReader, wanted: str | None, file: str) -> str:
     by_number = {str(number): name for number, name in enumerate(names, 1)}
     choices = by_number | {folded(name): name for name in names}
     if folded(wanted) not in choices:
-        raise GainratioError(f"{file} has no sheet {shown(wanted)}; {suggestion(wanted, names)}")
+        raise GainratioError(f"{file} has no sheet {shown(wanted)}{hint_among(wanted, names)}")
     return choices[folded(wanted)]
 
 

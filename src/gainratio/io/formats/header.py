@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gainratio.errors import GainratioError
+from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.gaps import is_gap_among_quantities as is_gap
 from gainratio.io.source import MAX_COLUMNS, shown
 from gainratio.io.table import folded, require_plain_names
@@ -39,7 +39,7 @@ def find_header(
     if not filled:
         raise GainratioError(f"{file} is empty")
     if stated and stated - 1 not in filled:
-        raise GainratioError(f"{file} has no column names in --header-row {stated}")
+        raise GainratioError(f"{file} has no column names in ", Setting("header_row", stated))
     if stated is not None:
         start, is_named = stated - 1 if stated else filled[0], stated > 0
     elif schema and (known := _row_with_names(rows, schema)) is not None:
@@ -54,13 +54,20 @@ def find_header(
     notices = []
     if stated is None and (above := sum(place < start for place in filled)):
         notices.append(
-            f"{file}: skipped {counted(above, 'row')} above the table, which starts in row "
-            f"{start + 1} (--header-row changes that)"
+            Message(
+                f"{file}: skipped {counted(above, 'row')} above the table, which starts in row "
+                f"{start + 1} (",
+                Setting("header_row"),
+                " changes that)",
+            )
         )
     if stated is None and not is_named:
         notices.append(
-            f"{file}: row {start + 1} looks like data, so the columns go by position "
-            f"(--header-row {start + 1} if it names them)"
+            Message(
+                f"{file}: row {start + 1} looks like data, so the columns go by position (",
+                Setting("header_row", start + 1),
+                " if it names them)",
+            )
         )
     cells = rows[start] if is_named else [""] * len(rows[start])
     names = [
@@ -71,7 +78,8 @@ def find_header(
         twice = Counter(names).most_common(1)[0][0]
         raise GainratioError(
             f"{file}, row {start + 1}: two columns are named {shown(twice)}; "
-            "rename one, or give the --header-row"
+            "rename one, or give the ",
+            Setting("header_row"),
         )
     require_plain_names(file, names)
     headings = {name: cell for name, cell in zip(names, cells, strict=True) if cell}

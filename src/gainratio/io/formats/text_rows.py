@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 
-from gainratio.errors import GainratioError
+from gainratio.errors import GainratioError, Setting
 from gainratio.io.source import MAX_LINE_BYTES, Source
 
 SEPARATORS = ",;\t|"
@@ -21,7 +21,9 @@ def separator_of(source: Source, stated: str | None) -> str:
     if stated is not None:
         separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(stated, stated)
         if len(separator.encode()) != 1 or separator in '"\r\n':
-            raise GainratioError(f"--separator must be one character or 'tab', not {stated!r}")
+            raise GainratioError(
+                Setting("separator"), f" must be one character or 'tab', not {stated!r}"
+            )
         return separator
     lines = list(islice(source.lines(), DIALECT_LINES))
     if lines and (line := SEPARATOR_LINE.fullmatch(lines[0])):
@@ -40,7 +42,7 @@ def separator_of(source: Source, stated: str | None) -> str:
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=candidates)
     if dialect is None or not dialect.delimiter:
         raise GainratioError(
-            f"cannot tell what separates the cells of {source.name}; give --separator"
+            f"cannot tell what separates the cells of {source.name}; give ", Setting("separator")
         )
     return dialect.delimiter
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from gainratio.data.cases import UNKNOWN_CODE, Column
-from gainratio.errors import GainratioError
+from gainratio.errors import GainratioError, Setting
 from gainratio.io.bulk import read_block, reading_workers
 from gainratio.io.formats.c45.data import MORE_THAN_COMMAS, UNKNOWN, Parser
 from gainratio.io.formats.c45.names import Names, parse_names
@@ -22,7 +22,9 @@ def c45_batches(declarations: Source, cases: Source, *, parse: bool) -> Iterator
         names = parse_names(declarations)
     except GainratioError as error:
         # Many published .names files are only prose.
-        raise GainratioError(f"{error} (--separator , reads {cases.name} as CSV)") from None
+        raise GainratioError(
+            error.message, " (", Setting("separator", ","), f" reads {cases.name} as CSV)"
+        ) from None
     declared = {column.name: column for column in names.columns}
     require_plain_names(declarations.name, declared)
     start = 1
