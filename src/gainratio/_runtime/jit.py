@@ -6,8 +6,9 @@ small nodes. So they allocate nothing: every array comes from the caller.
 
 import threading
 import time
-from collections.abc import Callable
-from typing import Any, Generic, ParamSpec, TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, Generic, Literal, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
+Form = Literal["interpreted", "compiled"]
 
 INTERPRETED_STEPS = 150_000
 """Inner-loop steps that take about as long to interpret as Numba takes to load."""
@@ -50,6 +52,7 @@ class EntryPoint(Generic[P, R]):
 
     seconds_interpreted = 0.0
     numba_is_loaded = False
+    forced_form: Form | None = None
 
     def __init__(self, function: Callable[P, R]) -> None:
         self._function = function
@@ -57,9 +60,12 @@ class EntryPoint(Generic[P, R]):
 
     def for_steps(self, steps: float) -> Callable[P, R]:
         """The form to call for a job of about this many inner-loop steps in all."""
+        if EntryPoint.forced_form == "interpreted":
+            return self._interpret
         if self._compiled is None:
             limit = LOADED_STEPS if EntryPoint.numba_is_loaded else INTERPRETED_STEPS
-            if steps <= limit and EntryPoint.seconds_interpreted < INTERPRETED_SECONDS:
+            is_small = steps <= limit and EntryPoint.seconds_interpreted < INTERPRETED_SECONDS
+            if is_small and not EntryPoint.forced_form:
                 return self._interpret
             from gainratio._runtime import compiler
 
@@ -77,6 +83,17 @@ class EntryPoint(Generic[P, R]):
         # The machine's speed must not decide whether a single small job waits for the compiler.
         EntryPoint.seconds_interpreted += min(time.thread_time() - start, INTERPRETED_SECONDS / 8)
         return result
+
+
+@contextmanager
+def forced(form: Form) -> Iterator[None]:
+    """Make every entry point take this form, on all threads, whatever the size of its job."""
+    before = EntryPoint.forced_form, EntryPoint.seconds_interpreted
+    EntryPoint.forced_form = form
+    try:
+        yield
+    finally:
+        EntryPoint.forced_form, EntryPoint.seconds_interpreted = before
 
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
