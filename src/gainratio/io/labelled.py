@@ -12,9 +12,7 @@ from gainratio.data.encode import training_cases
 from gainratio.data.infer import UnsuitableTarget
 from gainratio.data.weights import case_weights, with_class_weight
 from gainratio.errors import GainratioError
-from gainratio.io import gaps
 from gainratio.io.bulk import reading_workers
-from gainratio.io.cells import distinct
 from gainratio.io.inference.by_schema import ScaleReader, SchemaReader
 from gainratio.io.inference.kinds import typed_columns
 from gainratio.io.inference.typed import Typed, whole_if_possible
@@ -24,6 +22,8 @@ from gainratio.io.table import SAVED_INDEX, Table, flag, folded, listed
 from gainratio.model.numeric import Floats
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.wording import counted
+from gainratio.parsing import missing
+from gainratio.parsing.cells import distinct
 
 MOST_LIKELY_CLASSES = 20
 MANY_CLASSES, FEW_ROWS_PER_CLASS = 50, 20
@@ -191,9 +191,9 @@ def target_column(table: Table, reading: Reading, weighing: Sequence[str]) -> st
 def marks_labelled(table: Table, target: str, reading: Reading) -> pl.Series:
     labels = table.frame[target]
     if labels.dtype != pl.String or (target in table.declared and table.declared[target].values):
-        return gaps.without(labels, reading.unknown).is_not_null()
+        return missing.without(labels, reading.unknown).is_not_null()
     cells = distinct(labels)
-    is_known = ~cells.texts.str.strip_chars().is_in(list(gaps.certain(reading)))
+    is_known = ~cells.texts.str.strip_chars().is_in(list(reading.unknown_in_text))
     return labels.is_not_null() if is_known.all() else cells.spread(is_known).fill_null(False)
 
 

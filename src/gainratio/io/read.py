@@ -7,12 +7,12 @@ from typing import Any
 import polars as pl
 
 from gainratio.errors import GainratioError, GainratioWarning
-from gainratio.io import gaps
 from gainratio.io.formats import whole_table
 from gainratio.io.inference.kinds import typed_columns
 from gainratio.io.inference.typed import Typed, whole_if_possible
 from gainratio.io.reading import Reading, in_keywords
 from gainratio.io.source import opened
+from gainratio.parsing import missing
 
 _LISTS = (
     "ignore",
@@ -82,7 +82,7 @@ def _read(path: str, reading: Reading) -> tuple[pl.DataFrame, list[str]]:
 
 
 def _series(column: Typed) -> pl.Series:
-    values = whole_if_possible(gaps.without(column.values, ()))
+    values = whole_if_possible(missing.without(column.values, ()))
     if not column.is_categorical or values.dtype in (pl.Enum, pl.Boolean):
         return values
     # Only the type can tell an estimator that these numbers or dates are categories.

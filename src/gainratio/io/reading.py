@@ -7,9 +7,9 @@ from functools import partial
 from typing import Literal, get_args
 
 from gainratio.errors import GainratioError
-
-DecimalMark = Literal["point", "comma"]
-DateOrder = Literal["day-first", "month-first", "year-first"]
+from gainratio.parsing.dates import DateOrder
+from gainratio.parsing.missing import ALWAYS
+from gainratio.parsing.numbers import DecimalMark
 
 _NAME = r"""(?:'[^']*'|"[^"]*")+|(?!and --)[\w@%+=:,./-]+"""
 _CHOICE = r"(?:point|comma|\w+-first|\d+)\b|,"
@@ -68,6 +68,11 @@ class Reading:
             raise GainratioError("--header-row must be a row number from 1, or 0 for no header")
         if self.first_year is not None and not 1000 <= self.first_year <= 9900:
             raise GainratioError("--first-year must be a year of four digits, such as 1930")
+
+    @property
+    def unknown_in_text(self) -> frozenset[str]:
+        """The spellings that are unknown in a text column, whatever the other columns hold."""
+        return ALWAYS.difference(self.known).union(text.strip() for text in self.unknown)
 
 
 def in_keywords(message: str) -> str:

@@ -14,8 +14,6 @@ from gainratio.data.categories import codes_of
 from gainratio.data.continuous import as_floats
 from gainratio.data.from_polars import read
 from gainratio.errors import GainratioError
-from gainratio.io import gaps
-from gainratio.io.cells import distinct
 from gainratio.io.formats.header import made_up_name, nameless_width
 from gainratio.io.inference.quantities import (
     Quantity,
@@ -32,6 +30,8 @@ from gainratio.io.table import Table, folded, visible
 from gainratio.model.numeric import Floats
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.wording import counted, label_text
+from gainratio.parsing import missing
+from gainratio.parsing.cells import distinct
 
 _TEXT = (pl.String, pl.Categorical, pl.Enum, pl.Null)
 
@@ -103,7 +103,7 @@ class ScaleReader:
 
     def _floats(self, table: Table, column: pl.Series, attribute: Attribute) -> Floats:
         if attribute.kind is Kind.NUMBER and column.dtype.is_numeric():
-            column = gaps.without(column.cast(pl.Float64), unknown_in(attribute, self.reading))
+            column = missing.without(column.cast(pl.Float64), unknown_in(attribute, self.reading))
         elif attribute.kind is Kind.NUMBER or column.dtype not in (pl.Date, pl.Datetime):
             if column.count():
                 raise table.fault(column.name, column.is_not_null(), f"is not a {attribute.kind}")
@@ -164,7 +164,7 @@ class SchemaReader:
     def _ends_with_classes(self, table: Table) -> bool:
         """The schema does not say where the class was, and elsewhere it would shift the others."""
         cells = table.frame.to_series(-1).cast(pl.String).drop_nulls().unique()
-        texts = cells.filter(~gaps.among_quantities(cells, self.reading.unknown)).to_list()
+        texts = cells.filter(~missing.among_quantities(cells, self.reading.unknown)).to_list()
         target = self.schema.target
         return all(
             max(pair) >= 0
@@ -191,7 +191,7 @@ class SchemaReader:
         column = table.frame[name]
         codes = self._codes(column, self.schema.target)
         if (unseen := pl.Series(codes == _UNSEEN)).any():
-            unseen &= ~gaps.among_quantities(column.cast(pl.String), ())
+            unseen &= ~missing.among_quantities(column.cast(pl.String), ())
         if unseen.any():
             raise table.fault(name, unseen, "is not a class that the model was trained on")
         return np.maximum(codes, UNKNOWN_CODE)
@@ -207,7 +207,7 @@ class SchemaReader:
             first_rows = np.unique(cells.places, return_index=True)[1][: len(texts)]
             values = column.gather(first_rows).to_list()
         codes = np.array([*codes_of(attribute, values), UNKNOWN_CODE], np.int32)
-        unknown = gaps.ALWAYS.union(unknown_in(attribute, self.reading))
+        unknown = missing.ALWAYS.union(unknown_in(attribute, self.reading))
         missed = np.flatnonzero(codes[:-1] == UNKNOWN_CODE).tolist()
         if strange := [at for at in missed if texts[at].strip() not in unknown]:
             codes[strange] = _alike(attribute, [texts[at] for at in strange])

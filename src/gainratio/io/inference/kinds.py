@@ -7,11 +7,8 @@ from functools import partial
 
 import polars as pl
 
-from gainratio.data.gap_numbers import numbers_among
 from gainratio.errors import GainratioError
-from gainratio.io import gaps
 from gainratio.io.bulk import reading_workers
-from gainratio.io.cells import sample_of
 from gainratio.io.inference.quantities import (
     Quantity,
     as_numbers,
@@ -23,12 +20,15 @@ from gainratio.io.inference.quantities import (
 )
 from gainratio.io.inference.spellings import Policy, as_categories
 from gainratio.io.inference.typed import Typed, whole_if_possible
-from gainratio.io.numbers import may_be_number
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
 from gainratio.io.table import SAVED_INDEX, Table, flag, listed
 from gainratio.model.schema import Kind
 from gainratio.model.wording import counted
+from gainratio.parsing import missing
+from gainratio.parsing.cells import sample_of
+from gainratio.parsing.missing import numbers_among
+from gainratio.parsing.numbers import may_be_number
 
 _SHORT_ROWS = 20_000
 """Shorter columns are mostly work for Python, which threads do not share."""
@@ -111,7 +111,7 @@ class _Typist:
             return Typed(column, (note,), is_left_out=True)
         n_known = column.count()
         if self.reading.unknown or is_asked_for:
-            column = gaps.without(column, self.reading.unknown)
+            column = missing.without(column, self.reading.unknown)
         mark, spellings = self.table.parsed.get(name, (None, frozenset[str]()))
         if self.reading.unknown and column.count() < n_known:
             spellings |= {text for text in self.reading.unknown if numbers_among([text])}
@@ -131,7 +131,7 @@ class _Typist:
 
     def _quantity(self, text: pl.Series) -> Quantity | None:
         name, reading = text.name, self.reading
-        is_gap = partial(gaps.is_gap_among_quantities, also=reading.unknown)
+        is_gap = partial(missing.is_gap_among_quantities, also=reading.unknown)
         if name in self.numeric:
             return as_numbers(text, reading.unknown, reading.decimal)
         if name in self.table.declared or self.table.frame[name].dtype == pl.Categorical:
@@ -185,7 +185,7 @@ class _Typist:
             elif self.table.points_in_doubt:
                 remembered["decimal"] = style
         if self.reading.unknown:
-            values = gaps.without(values, self.reading.unknown)
+            values = missing.without(values, self.reading.unknown)
         if quantity.unit:
             remembered["unit"] = quantity.unit
             notes.append(
@@ -233,7 +233,7 @@ class _Typist:
 
 def _about_numbers_among(text: pl.Series) -> tuple[str, ...]:
     """A column that is largely numbers, with too much else for typos, may be meant as numbers."""
-    sample = {cell for cell in sample_of(text) if not gaps.is_gap_among_quantities(cell)}
+    sample = {cell for cell in sample_of(text) if not missing.is_gap_among_quantities(cell)}
     others = [cell for cell in sample if not _BARE_NUMBER.fullmatch(cell)]
     if not 0 < 2 * len(others) < len(sample):
         return ()

@@ -7,15 +7,21 @@ from typing import get_args
 
 import polars as pl
 
-from gainratio.data.gap_numbers import numbers_among
 from gainratio.errors import GainratioError
-from gainratio.io import gaps
-from gainratio.io.cells import sample_of
-from gainratio.io.dates import has_short_year, may_be_date, possible_orders, read_dates
-from gainratio.io.numbers import are_codes, may_be_number, read_numbers
-from gainratio.io.reading import DateOrder, DecimalMark, Reading
+from gainratio.io.reading import Reading
 from gainratio.io.table import Table, flag
 from gainratio.model.schema import Kind
+from gainratio.parsing import missing
+from gainratio.parsing.cells import sample_of
+from gainratio.parsing.dates import (
+    DateOrder,
+    has_short_year,
+    may_be_date,
+    possible_orders,
+    read_dates,
+)
+from gainratio.parsing.missing import numbers_among
+from gainratio.parsing.numbers import DecimalMark, are_codes, may_be_number, read_numbers
 
 TYPO_SHARE = 0.2
 """With more text than this among its numbers, a column is of another sort, such as tickets."""
@@ -81,8 +87,8 @@ def as_numbers(
         if not text.str.contains(".", literal=True).any():
             return Quantity(Kind.NUMBER, text, spellings, dict.fromkeys(marks, plain))
     results = {each: read_numbers(text, each, unit) for each in marks}
-    readings = _best({mark: numbers.values for mark, numbers in results.items()})
-    unit = next(numbers.unit for mark, numbers in results.items() if mark in readings)
+    readings = _best({mark: values for mark, (values, _) in results.items()})
+    unit = next(unit for mark, (_, unit) in results.items() if mark in readings)
     return Quantity(Kind.NUMBER, text, spellings, readings, unit)
 
 
@@ -110,18 +116,18 @@ def _without_gaps(
     if unknown:
         suspect |= numbers.is_in(numbers_among(unknown)).fill_null(False)
     suspects = column.filter(suspect).drop_nulls().unique()
-    is_gap = gaps.among_quantities(suspects, unknown)
+    is_gap = missing.among_quantities(suspects, unknown)
     found = suspects.filter(is_gap | suspects.cast(pl.Float64, strict=False).is_not_null())
     if found.is_empty():
         return column, []
-    spellings = sorted(set(found.str.strip_chars()) - gaps.ALWAYS)
+    spellings = sorted(set(found.str.strip_chars()) - missing.ALWAYS)
     return column.set(column.is_in(found.to_list()).fill_null(False), None), spellings
 
 
 def detect(column: pl.Series, reading: Reading) -> Quantity | None:
     """The column as numbers or dates, if all but a few of its cells are."""
     counts = sample_of(column)
-    known = [text for text in counts if not gaps.is_gap_among_quantities(text, reading.unknown)]
+    known = [text for text in counts if not missing.is_gap_among_quantities(text, reading.unknown)]
     n_known = sum(map(counts.__getitem__, known))
     # Every style is tried, so that a wrong --decimal or --date-order is an error, not a category.
     for may_be, read, style in (

@@ -8,14 +8,14 @@ import polars as pl
 
 from gainratio.data.categories import ID_LEAST_ROWS, looks_like_id
 from gainratio.data.infer import ID_NOTE
-from gainratio.io import gaps
-from gainratio.io.cells import distinct, sample_of
 from gainratio.io.inference.typed import Typed
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
 from gainratio.io.table import Table, flag, folded, listed, visible
 from gainratio.model.schema import Label
 from gainratio.model.wording import counted
+from gainratio.parsing import missing
+from gainratio.parsing.cells import distinct, sample_of
 
 COMMON_SHARE = 0.2
 """A repeated spelling is common if it is this frequent, beside the most frequent one."""
@@ -34,7 +34,7 @@ def as_categories(
     may_be_id: bool,
 ) -> Typed:
     """`marking_gaps` are the spellings of unknown in the file's numbers and dates."""
-    name, certain = column.name, gaps.certain(reading)
+    name, certain = column.name, reading.unknown_in_text
     borrowed = set(marking_gaps).difference(reading.known, certain)
     sample = sample_of(column)
     if may_be_id and (ids := _as_ids(column, sample, certain | borrowed)) is not None:
@@ -72,7 +72,7 @@ def as_categories(
         first = ", ".join(f"{shown(text)} as {shown(label)}" for text, label in merged[:3])
         more = f" and {len(merged) - 3:,} more" if len(merged) > 3 else ""
         notes.append(f"merged spellings: {first}{more} ({flag('keep-spellings', name)} parts them)")
-    unknown = [text for text in unknown if text not in gaps.ALWAYS]
+    unknown = [text for text in unknown if text not in missing.ALWAYS]
     notes += [
         f"{shown(text)} is unknown, as in the number columns ({flag('known', text)} keeps it)"
         for text in unknown
@@ -81,7 +81,7 @@ def as_categories(
     is_changed = bool(notes)
     if not are_flags and policy is None:
         notes += _about_rivals(name, labels)
-    if real := sorted({t.strip() for t in counts if t.strip().lower() in gaps.USUAL}):
+    if real := sorted({t.strip() for t in counts if t.strip().lower() in missing.USUAL}):
         notes.append(f"{listed(real)} is a value ({flag('unknown', real[0])} makes it unknown)")
     remembered: dict[str, str | list[str]] = {"unknown": unknown} if unknown else {}
     if policy == "keep":

@@ -18,9 +18,10 @@ from gainratio.io.model_file.records import (
     require_types,
     written,
 )
-from gainratio.io.reading import DateOrder, DecimalMark
 from gainratio.model.numeric import Flags, Floats
 from gainratio.model.schema import Attribute, Kind, Label, Schema
+from gainratio.parsing.dates import DateOrder
+from gainratio.parsing.numbers import DecimalMark
 
 T = TypeVar("T")
 

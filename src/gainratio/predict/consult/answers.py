@@ -14,10 +14,10 @@ from gainratio.data.categories import codes_of
 from gainratio.data.cells import plain
 from gainratio.data.columns import Coded
 from gainratio.data.continuous import as_floats
-from gainratio.data.gap_numbers import gap_numbers
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.wording import label_text, value_text
+from gainratio.parsing.missing import gap_numbers
 
 ROUNDING = 0.02
 """How far from 1 probabilities may sum, as three times 0.33 does."""

@@ -1,12 +1,21 @@
-"""Dates and times as people write them."""
+"""Dates and times as people write them.
+
+The patterns apply to text in lower case, after each of the `RESPELLINGS` in turn.
+"""
+
+from __future__ import annotations
 
 import re
+import unicodedata
+from datetime import datetime
+from typing import TYPE_CHECKING, Literal
 
-import polars as pl
+from gainratio.parsing.cells import distinct
 
-from gainratio.io.cells import distinct
-from gainratio.io.reading import DateOrder
-from gainratio.io.table import folded
+if TYPE_CHECKING:
+    import polars as pl
+
+DateOrder = Literal["day-first", "month-first", "year-first"]
 
 _LANGUAGES = (
     "january february march april may june july august september october november december",
@@ -17,7 +26,7 @@ _LANGUAGES = (
     "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
     "januari februari maart april mei juni juli augustus september oktober november december",
 )
-_MONTH_NUMBERS = {
+MONTH_NUMBERS = {
     month[:length]: number
     for months in _LANGUAGES
     for number, month in enumerate(months.split(), 1)
@@ -25,14 +34,14 @@ _MONTH_NUMBERS = {
     if month[:length] != "jui"  # June or July
 } | {"mrz": 3, "mrt": 3}
 _PART = r"\d{1,4}|[^\W\d]{3,10}"
-_RESPELLINGS = (
+RESPELLINGS = (
     (r"\s\s+| de ", " "),
     (r"^(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]", "$1-$2-$3"),
     (r"^(\d\d?)([a-z]{3})(\d{4}|\d\d)(?:[: ]|$)", "$1 $2 $3 "),  # SAS: 05jan2024:10:30:00
     (r"^[a-z]{3} ([a-z]{3} \d\d?) ([\d:]{8})(?: utc| gmt)? (\d{4})$", "$1 $3 $2"),  # C's ctime
     (r" $", ""),
 )
-_DATE = (
+DATE = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     rf"(?<a>{_PART})(?:st|nd|rd|th)?(?<mark>[-/.]|\.? )(?<b>{_PART})(?:st|nd|rd|th)?"
     r"(?:[-/.]|[.,]? )(?<c>\d{1,4})"
@@ -41,35 +50,59 @@ _DATE = (
 )
 _LIKE_A_DATE = re.compile(
     "|".join(
-        [_DATE.replace("(?<", "(?P<"), r".* de .* de \d", *(old for old, _ in _RESPELLINGS[1:-1])]
+        [DATE.replace("(?<", "(?P<"), r".* de .* de \d", *(old for old, _ in RESPELLINGS[1:-1])]
     )
 )
+_PLAIN_DAY = re.compile(r"(\d{4})[/-](\d\d?)[/-](\d\d?)")
 _ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 FIRST_YEAR = 1969
 """Of the hundred that a two-digit year stands for, as in POSIX."""
 
 
+def plain_day(text: str) -> datetime | None:
+    """A day with its year first, as 2024-01-31 or 2024/1/31, or None. It needs no Polars."""
+    parts = _PLAIN_DAY.fullmatch(text)
+    try:
+        return parts and datetime(int(parts[1]), int(parts[2]), int(parts[3]))
+    except ValueError:
+        return None
+
+
 def may_be_date(text: str) -> bool:
     """A quick test that spares most columns of words a full reading."""
-    return bool(_LIKE_A_DATE.match(folded(text)))
+    return bool(_LIKE_A_DATE.match(" ".join(unicodedata.normalize("NFKC", text).lower().split())))
 
 
-def read_dates(text: pl.Series, orders: tuple[DateOrder, ...]) -> dict[DateOrder, pl.Series]:
-    """The times, in UTC, under each order; null where the text is no date in that order."""
+def iso_times(text: pl.Series) -> pl.Series | None:
+    """The times, if the whole column is in one form of ISO 8601 without a zone."""
     if text.str.contains(r"^[1-9]\d{3}-\d\d-\d\d").all():
         for iso in _ISO_FORMATS:
             times = text.str.to_datetime(iso, time_unit="us", strict=False, cache=False)
             if times.null_count() == text.null_count():
-                return dict.fromkeys(orders, times)
+                return times
+    return None
+
+
+def days_if_midnight(times: pl.Series) -> pl.Series:
+    """The times as dates, if none has a time of day."""
+    return times.dt.date() if (times == times.dt.truncate("1d")).all() else times
+
+
+def read_dates(text: pl.Series, orders: tuple[str, ...]) -> dict[str, pl.Series]:
+    """The times, in UTC, under each order; null where the text is no date in that order."""
+    if (times := iso_times(text)) is not None:
+        return dict.fromkeys(orders, times)
     cells = distinct(text)
     tidy = cells.texts.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
-    for old, new in _RESPELLINGS:
+    for old, new in RESPELLINGS:
         tidy = tidy.str.replace_all(old, new)
-    parts = tidy.str.extract_groups(_DATE).struct.unnest()
+    parts = tidy.str.extract_groups(DATE).struct.unnest()
     return {order: cells.spread(_times(parts, order)).alias(text.name) for order in orders}
 
 
-def _times(parts: pl.DataFrame, order: DateOrder) -> pl.Series:
+def _times(parts: pl.DataFrame, order: str) -> pl.Series:
+    import polars as pl
+
     def number(name: str) -> pl.Expr:
         return pl.col(name).cast(pl.Int64, strict=False)
 
@@ -77,7 +110,7 @@ def _times(parts: pl.DataFrame, order: DateOrder) -> pl.Series:
         return pl.col(name).str.len_bytes()
 
     def month_name(name: str) -> pl.Expr:
-        return pl.col(name).replace_strict(_MONTH_NUMBERS, default=None, return_dtype=pl.Int64)
+        return pl.col(name).replace_strict(MONTH_NUMBERS, default=None, return_dtype=pl.Int64)
 
     a, b, c = number("a"), number("b"), number("c")
     is_numeric = a.is_not_null() & b.is_not_null()

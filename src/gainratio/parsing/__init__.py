@@ -1,0 +1,1 @@
+"""Text as numbers, dates and unknown values: one grammar each, for every reader and front end."""
