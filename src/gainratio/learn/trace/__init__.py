@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
@@ -16,7 +17,7 @@ from gainratio.model.conditions import Condition, merged
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import Floats, weight_tie
 from gainratio.model.options import Options
-from gainratio.model.trace import NodeStep, Stop, Trace
+from gainratio.model.trace import NodeStep, PruningStep, Stop, Trace
 from gainratio.model.tree import Tree
 
 TEXTBOOK_ROWS = 100
@@ -42,6 +43,31 @@ def trace(
     weighting = None if costs is None else CostWeighting.of(costs, cases)
     if weighting:
         cases, validation = weighting.weighted(cases), validation and weighting.weighted(validation)
+    tree, nodes, pruning, validation_weight = trace_tree(
+        cases, options, workers, max_depth, validation
+    )
+    predictor = weighting.unweighted(tree, options) if weighting else tree
+    model = Model(cases.schema, predictor, options, class_weights, costs)
+    return Trace(nodes, pruning, model, max_depth, validation_weight)
+
+
+class TracedTree(NamedTuple):
+    """A whole tree, pruned, and the steps that made its first levels."""
+
+    tree: Tree
+    nodes: tuple[NodeStep, ...]
+    pruning: tuple[PruningStep, ...]
+    validation_weight: float | None
+
+
+def trace_tree(
+    cases: Cases,
+    options: Options,
+    workers: Workers,
+    max_depth: int | None,
+    validation: Cases | None,
+) -> TracedTree:
+    """Learn a tree and record its first `max_depth` levels, with no windows or soft thresholds."""
     cases, validation = set_aside_validation(cases, options, validation)
     ranked = rank(cases, workers)
     settings = settings_for(ranked, options)
@@ -52,12 +78,10 @@ def trace(
     grown = draft.to_tree(settings.id3)
     pruned, decisions = watch_pruning(draft, grown, options, workers, validation, shown)
     tree = grown if options.pruning is None else trim_groups(pruned).to_tree(settings.id3)
-    predictor = weighting.unweighted(tree, options) if weighting else tree
-    return Trace(
+    return TracedTree(
+        tree,
         tuple(_node_steps(Examiner(ranked, options, workers), watched, grown, options)),
         tuple(decisions),
-        Model(cases.schema, predictor, options, class_weights, costs),
-        max_depth,
         None if validation is None else float(validation.weights.sum()),
     )
 
