@@ -8,7 +8,8 @@ from gainratio.data.cases import Rows
 from gainratio.model.conditions import Condition
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Attribute, Kind, Schema
-from gainratio.predict.rules import RULES_PER_MATCHER, deciding_rules, rule_probabilities
+from gainratio.predict.probabilities import probabilities
+from gainratio.predict.rules import RULES_PER_MATCHER, deciding_rules
 
 SCHEMA = Schema(
     (
@@ -52,4 +53,4 @@ def test_the_first_covering_rule_decides(n_rules, width):
     places = [first(row) for row in rows.values([0, 1, 2], 0, 200).T.tolist()]
     assert deciding_rules(rule_set, rows, Workers()).tolist() == places
     answers = [list([*rule_set.rules, rules[0]][place].probabilities) for place in places]
-    assert rule_probabilities(rule_set, rows, Workers()).tolist() == answers
+    assert probabilities(rule_set, rows, Workers()).tolist() == answers

@@ -229,7 +229,7 @@ class Explanations(Sequence[Explanation]):
         """By the end of a path, in rising order."""
         model, predictor = self._model, self._predictor
         if not isinstance(predictor, Tree):
-            return dict(enumerate(rule_segments(model, predictor)))
+            return dict(enumerate(rule_segments(model)))
         follow = leading_to(predictor, np.unique(self._reasons.paths.node).tolist())
         return dict(sorted((s.number, s) for s in leaf_segments(model, predictor, follow)))
 

@@ -28,7 +28,7 @@ def leaf_table(model: Model) -> "pl.DataFrame":
         holding_cases = leading_to(predictor, np.flatnonzero(predictor.weight).tolist())
         segments = leaf_segments(model, predictor, holding_cases)
     else:
-        segments = rule_segments(model, predictor)
+        segments = rule_segments(model)
     counts = np.array([segment.counts for segment in segments], float)
     labels = np.array([segment.label for segment in segments])
     cases, prior = counts.sum(axis=1), np.array(model.class_weights) / sum(model.class_weights)

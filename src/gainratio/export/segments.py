@@ -5,14 +5,11 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
-import numpy as np
-
 from gainratio.model.conditions import Condition, merged
 from gainratio.model.fitted import Model
 from gainratio.model.rules import RuleSet
 from gainratio.model.tree import Branch, Tree
 from gainratio.model.wording import condition_text
-from gainratio.predict.probabilities import decide
 
 
 class Way(NamedTuple):
@@ -86,7 +83,7 @@ def leaf_segments(model: Model, tree: Tree, follow: Follow) -> list[Segment]:
         first = branches[0].node
         return [branches[node - first]._replace(condition=c) for node, c in follow(way_in.node)]
 
-    labels = decide(tree.distribution, model.costs).tolist()
+    labels = model.answers.labels
     words = cache(partial(condition_text, model.schema))
     paths: list[tuple[Condition, ...]] = [()]
     segments = []
@@ -108,20 +105,13 @@ def leading_to(tree: Tree, leaves: Iterable[int]) -> Follow:
     return lambda node: [way for way in all_ways(tree, node) if way.node in on_the_way]
 
 
-def rule_labels(model: Model, rule_set: RuleSet) -> list[int]:
-    """The class that each rule gives, and then the default."""
-    answers = [rule.probabilities for rule in (*rule_set.rules, rule_set.default)]
-    return decide(np.array(answers), model.costs).tolist()
-
-
-def rule_segments(model: Model, rule_set: RuleSet) -> list[Segment]:
+def rule_segments(model: Model) -> list[Segment]:
     """The rules in order, then the default."""
-    rules = [*rule_set.rules, rule_set.default]
     segments = []
-    for rule, label in zip(rules, rule_labels(model, rule_set), strict=True):
+    for rule in model.answers.rules:
         conditions = merged(rule.conditions)
         wording = tuple(condition_text(model.schema, condition) for condition in conditions)
-        segments.append(Segment(rule.number, conditions, wording, rule.counts, label))
+        segments.append(Segment(rule.number, conditions, wording, rule.counts, rule.label))
     return segments
 
 

@@ -10,11 +10,9 @@ from gainratio.export.phrases import class_names, listed
 from gainratio.export.segments import Segment, Way, leaf_segments, pooled, rule_segments, ways_out
 from gainratio.export.text import class_text, printable
 from gainratio.model.fitted import Model
-from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Label
 from gainratio.model.tree import Tree
 from gainratio.predict.explain import readable_predictor
-from gainratio.predict.probabilities import decide
 
 
 def class_statement(model: Model, class_name: Label) -> str:
@@ -27,11 +25,11 @@ def class_statement(model: Model, class_name: Label) -> str:
     claim = f"{printable(schema.target.name)} = {class_text(schema, label)}"
     if isinstance(predictor, Tree):
         return "\n".join(_tree_lines(model, predictor, label, claim))
-    return "\n".join(_rule_lines(model, predictor, label, claim)) or f"{claim} for no row"
+    return "\n".join(_rule_lines(model, label, claim)) or f"{claim} for no row"
 
 
 def _tree_lines(model: Model, tree: Tree, label: int, claim: str) -> Iterator[str]:
-    is_ours = decide(tree.distribution, model.costs) == label
+    is_ours = [answer == label for answer in model.answers.labels]
     if tree.is_leaf(0):
         yield f"{claim} for {'every' if is_ours[0] else 'no'} row"
         return
@@ -54,11 +52,11 @@ def _tree_lines(model: Model, tree: Tree, label: int, claim: str) -> Iterator[st
         yield "So is a row near a soft threshold."
 
 
-def _rule_lines(model: Model, rule_set: RuleSet, label: int, claim: str) -> Iterator[str]:
+def _rule_lines(model: Model, label: int, claim: str) -> Iterator[str]:
     """Earlier rules for other classes are exceptions, to every rule that follows them."""
     exceptions: list[Segment] = []
     stated = excepted = False
-    for is_ours, run in groupby(rule_segments(model, rule_set), lambda rule: rule.label == label):
+    for is_ours, run in groupby(rule_segments(model), lambda rule: rule.label == label):
         rules = list(run)
         if not is_ours:
             exceptions = rules

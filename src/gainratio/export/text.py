@@ -2,19 +2,17 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
 
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Ensemble, Model
-from gainratio.model.numeric import TIE, Floats
+from gainratio.model.numeric import TIE
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.tree import NONE, Branch, Tree
 from gainratio.model.wording import condition_text, label_text, value_text
-from gainratio.predict.probabilities import decide
 
 PAGE_WIDTH = 80
 INDENT = "|   "
@@ -37,33 +35,30 @@ def bound_text(attribute: Attribute, bound: float) -> str:
 
 
 def model_text(model: Model, *, max_depth: int | None = None) -> str:
-    """Any model. With costs, leaves and rules show the class that `predict` gives."""
-    schema, predictor, costs = model.schema, model.predictor, model.costs
-    if isinstance(predictor, Ensemble):
+    """Print any model. Leaves and rules show the class that the model gives them."""
+    schema = model.schema
+    if isinstance(model.predictor, Ensemble):
         text = "\n\n\n".join(
-            f"Tree {number} of {len(predictor.trees)} (vote {vote:.3f}):\n\n"
-            + tree_text(schema, tree, max_depth=max_depth)
-            for number, (tree, vote) in enumerate(
-                zip(predictor.trees, predictor.votes, strict=True), 1
-            )
+            f"Tree {number} of {len(model.voters)} (vote {voter.vote:.3f}):\n\n"
+            + tree_text(schema, voter.tree, max_depth=max_depth)
+            for number, voter in enumerate(model.voters, 1)
         )
-    elif isinstance(predictor, RuleSet):
-        rules = [_cheapest_rule(rule, costs) for rule in (*predictor.rules, predictor.default)]
-        text = rules_text(schema, RuleSet(tuple(rules[:-1]), rules[-1]))
+    elif isinstance(model.predictor, RuleSet):
+        *rules, default = model.answers.rules
+        ending = f"Default class: {class_text(schema, default.label)}"
+        text = "\n\n".join([*(rule_text(schema, rule) for rule in rules), ending])
     else:
         text = part_text(model, 0, max_depth=max_depth)
-    return (
-        text if costs is None else f"{text}\n\nThe class with the lowest expected cost is chosen."
-    )
+    if model.costs is None:
+        return text
+    return f"{text}\n\nThe class with the lowest expected cost is chosen."
 
 
-def part_text(model: Model, place: int, *, max_depth: int | None = None) -> str:
-    """The subtree at a node of a tree, or the rule at a place in a rule set's list."""
-    schema, predictor, costs = model.schema, model.predictor, model.costs
-    if isinstance(predictor, RuleSet):
-        return rule_text(schema, _cheapest_rule(predictor.rules[place], costs))
-    assert isinstance(predictor, Tree), "the trees of an ensemble share no numbering"
-    return tree_text(schema, _cheapest_tree(predictor, costs), root=place, max_depth=max_depth)
+def part_text(model: Model, index: int, *, max_depth: int | None = None) -> str:
+    """Print the subtree at a node of a tree, or the rule at an index of a rule set."""
+    if isinstance(model.predictor, RuleSet):
+        return rule_text(model.schema, model.answers.rules[index])
+    return tree_text(model.schema, model.answers.tree, root=index, max_depth=max_depth)
 
 
 def rule_text(schema: Schema, rule: Rule) -> str:
@@ -72,30 +67,9 @@ def rule_text(schema: Schema, rule: Rule) -> str:
     return "\n".join((f"Rule {rule.number}:", *conditions, outcome))
 
 
-def rules_text(schema: Schema, rule_set: RuleSet) -> str:
-    default = f"Default class: {class_text(schema, rule_set.default.label)}"
-    return "\n\n".join((*(rule_text(schema, rule) for rule in rule_set.rules), default))
-
-
 def tree_text(schema: Schema, tree: Tree, *, root: int = 0, max_depth: int | None = None) -> str:
     """The tree from `root` down. What lies more than `max_depth` tests below it is folded away."""
     return "\n".join(_TreePrinter(schema, tree, max_depth).lines(root))
-
-
-def _cheapest_rule(rule: Rule, costs: Floats | None) -> Rule:
-    if costs is None:
-        return rule
-    label = int(decide(np.array([rule.probabilities]), costs)[0])
-    error = rule.error if label == rule.label else 1 - rule.probabilities[label]
-    return replace(rule, label=label, error=error)
-
-
-def _cheapest_tree(tree: Tree, costs: Floats | None) -> Tree:
-    if costs is None:
-        return tree
-    label = decide(tree.distribution, costs)
-    wrong = tree.weight - tree.counts[np.arange(tree.size), label]
-    return replace(tree, label=label, errors=np.where(label == tree.label, tree.errors, wrong))
 
 
 class _TreePrinter:

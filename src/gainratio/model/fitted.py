@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from gainratio.model.numeric import Floats
+from gainratio.model.answers import Answers, decide
+from gainratio.model.numeric import Floats, Ints
 from gainratio.model.options import Options
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Schema
@@ -27,6 +28,14 @@ class Ensemble:
 
 
 Predictor = Tree | RuleSet | Ensemble
+
+
+def voters_of(predictor: Predictor, costs: Floats | None = None) -> list[Answers]:
+    """The answers of each tree of an ensemble, or else of the one tree or rule set."""
+    if not isinstance(predictor, Ensemble):
+        return [Answers(predictor, 1.0, costs)]
+    pairs = zip(predictor.trees, predictor.votes, strict=True)
+    return [Answers(tree, float(vote), costs) for tree, vote in pairs]
 
 
 @dataclass(frozen=True)
@@ -56,6 +65,26 @@ class Model:
     cross_validation: CrossValidation | None = None
     size_curve: tuple[tuple[int, float], ...] = ()
     """A compact tree's cross-validated error at each number of leaves."""
+
+    @property
+    def decision_costs(self) -> Floats | None:
+        """The matrix by which a class is chosen, here and in exported code that mixes leaves."""
+        return self.costs
+
+    def decide(self, probabilities: Floats) -> Ints:
+        """The class that the model gives for each row of probabilities."""
+        return decide(probabilities, self.decision_costs)
+
+    @cached_property
+    def voters(self) -> list[Answers]:
+        """The answers of each tree, or of the rule set. All that shows or predicts asks here."""
+        return voters_of(self.predictor, self.decision_costs)
+
+    @property
+    def answers(self) -> Answers:
+        """The answers of a model that is not an ensemble."""
+        [answers] = self.voters
+        return answers
 
     @property
     def n_leaves(self) -> int:

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from gainratio.model.conditions import Condition
+from gainratio.model.numeric import Floats
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,15 @@ class RuleSet:
     @property
     def size(self) -> int:
         return len(self.rules)
+
+    @property
+    def with_default(self) -> tuple[Rule, ...]:
+        return (*self.rules, self.default)
+
+    @cached_property
+    def distribution(self) -> Floats:
+        """The class probabilities of each rule, and then of the default."""
+        return np.array([rule.probabilities for rule in self.with_default], np.float64)
 
     @cached_property
     def used_attributes(self) -> tuple[int, ...]:

@@ -8,9 +8,10 @@ import numpy as np
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
+from gainratio.model.answers import decide
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import TIE, Floats, Longs
-from gainratio.predict.probabilities import STEPS_PER_ROW, decide, probabilities
+from gainratio.predict.probabilities import STEPS_PER_ROW, probabilities
 
 _BATCH_CELLS = 1 << 19
 """Probabilities are taken in batches, or many classes would need more memory than the table."""
@@ -133,14 +134,14 @@ def evaluate(model: Model, cases: Cases, workers: Workers) -> Evaluation:
     predicted = np.empty(cases.n_rows, np.int64)
     inner = Workers(1 if cases.n_rows > batch else workers.n_jobs)
 
-    def judge(start: int) -> _Ranking:
+    def classify(start: int) -> _Ranking:
         part = cases.take(slice(start, start + batch))
-        answers = probabilities(model.predictor, part, inner)
-        predicted[start : start + batch] = decide(answers, model.costs)
+        answers = probabilities(model, part, inner)
+        predicted[start : start + batch] = model.decide(answers)
         return _ranking(answers, part)
 
     starts = range(0, cases.n_rows, batch)
-    parts = workers.map(judge, starts, cases.n_rows * STEPS_PER_ROW)
+    parts = workers.map(classify, starts, cases.n_rows * STEPS_PER_ROW)
     cells = cases.classes.astype(np.int64) * n_classes + predicted
     confusion = np.bincount(cells, cases.weights, n_classes**2).astype(np.float64, copy=False)
     joined = _Ranking(*map(np.concatenate, zip(*parts, strict=True)))
@@ -155,10 +156,10 @@ def _ranking(answers: Floats, cases: Cases) -> _Ranking:
     keys = labels << _LEVEL_BITS | np.rint(answers[rows, labels] / TIE).astype(np.int64)
     weights = cases.weights.take(rows)
     inside = weights * (cases.classes.take(rows) == labels)
-    # A key fits above its place in one word, and sorting words is far faster than an argsort.
-    place_bits = len(keys).bit_length()
-    words = np.sort(keys << place_bits | np.arange(len(keys)))
-    return _Ranking(keys, inside, weights - inside).summed(words & ((1 << place_bits) - 1))
+    # A key fits above its index in one word, and sorting words is far faster than an argsort.
+    index_bits = len(keys).bit_length()
+    words = np.sort(keys << index_bits | np.arange(len(keys)))
+    return _Ranking(keys, inside, weights - inside).summed(words & ((1 << index_bits) - 1))
 
 
 def _aucs(ranking: _Ranking, class_weights: Floats) -> Floats:

@@ -13,7 +13,6 @@ from gainratio.model.rules import RuleSet
 from gainratio.model.tree import Tree
 from gainratio.predict.probabilities import (
     STEPS_PER_ROW,
-    decide,
     probabilities,
     room_for_visits,
     router_for,
@@ -32,7 +31,7 @@ class Reasons(NamedTuple):
     predictions: Ints
     starts: Longs
     paths: Visits
-    """Each ends at a leaf's node, or at a rule's place; the default's is after the last rule."""
+    """Each ends at a leaf's node, or at a rule's index; the default's is after the last rule."""
     divided_at: Flags
     """By row, then attribute that the model uses."""
 
@@ -57,8 +56,8 @@ def explain(model: Model, rows: Rows, workers: Workers) -> Reasons:
 
         starts = np.arange(rows.n_rows + 1)
         paths = Visits(deciding_rules(predictor, rows, workers), np.ones(rows.n_rows))
-    answers = probabilities(predictor, rows, workers)
-    return Reasons(answers, decide(answers, model.costs), starts, paths, divided_at)
+    answers = probabilities(model, rows, workers)
+    return Reasons(answers, model.decide(answers), starts, paths, divided_at)
 
 
 def _reached_leaves(

@@ -7,9 +7,10 @@ import numpy as np
 from gainratio._runtime.jit import read_only
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases, Rows
-from gainratio.model.fitted import Ensemble, Predictor
-from gainratio.model.information import first_best_by_row
-from gainratio.model.numeric import TIE, Floats, Ints
+from gainratio.model.answers import Answers
+from gainratio.model.answers import decide as decide
+from gainratio.model.fitted import Model, Predictor, voters_of
+from gainratio.model.numeric import Floats, Ints
 from gainratio.model.tree import NONE, Tree
 from gainratio.predict.routing import Router, Visits, add_answers, count_at_leaves
 
@@ -41,24 +42,37 @@ def batch_rows(tree: Tree) -> int:
 
 
 def add_subtree_answers(
-    tree: Tree, values: Floats, rows: Ints, start: int, sums: Floats, steps: float
+    tree: Tree,
+    values: Floats,
+    rows: Ints,
+    start: int,
+    sums: Floats,
+    steps: float,
+    by_node: Floats | None = None,
 ) -> None:
-    """For some rows of a matrix from `Rows.values`. `steps` is the size of the whole job."""
+    """Add the probabilities that the subtree at `start` gives some rows of `Rows.values`.
+
+    `steps` is the size of the whole job. `by_node` replaces the leaves' plain class shares.
+    """
+    by_node = tree.distribution if by_node is None else by_node
     scratch = room_for_visits(tree), room_for_visits(tree), np.empty((2, ROWS_TOGETHER), np.int32)
     add = add_answers.for_steps(steps)
-    add(router_for(tree), tree.distribution, values, rows, start, *scratch, sums)
+    add(router_for(tree), by_node, values, rows, start, *scratch, sums)
 
 
-def tree_probabilities(tree: Tree, rows: Rows, workers: Workers) -> Floats:
+def tree_probabilities(
+    tree: Tree, rows: Rows, workers: Workers, by_node: Floats | None = None
+) -> Floats:
     sums = np.empty((rows.n_rows, tree.counts.shape[1]))
     steps, batch = rows.n_rows * STEPS_PER_ROW, batch_rows(tree)
-    places = np.arange(min(batch, rows.n_rows), dtype=np.int32)
+    indices = np.arange(min(batch, rows.n_rows), dtype=np.int32)
 
     def route(start: int) -> None:
         stop = min(start + batch, rows.n_rows)
         values = rows.values(tree.used_attributes, start, stop)
         sums[start:stop] = 0  # here, so that the batch is in the cache when it is added to
-        add_subtree_answers(tree, values, places[: stop - start], 0, sums[start:stop], steps)
+        some = indices[: stop - start]
+        add_subtree_answers(tree, values, some, 0, sums[start:stop], steps, by_node)
 
     workers.map(route, range(0, rows.n_rows, batch), steps)
     return sums
@@ -80,23 +94,20 @@ def class_weights_by_leaf(tree: Tree, cases: Cases) -> Floats:
     return counts
 
 
-def probabilities(predictor: Predictor, rows: Rows, workers: Workers) -> Floats:
-    """By row, then class."""
-    if isinstance(predictor, Tree):
-        return tree_probabilities(predictor, rows, workers)
-    if isinstance(predictor, Ensemble):
-        sums = np.zeros((rows.n_rows, len(rows.schema.classes)))
-        for tree, vote in zip(predictor.trees, predictor.votes, strict=True):
-            sums += vote * tree_probabilities(tree, rows, workers)
-        return sums
-    from gainratio.predict.rules import rule_probabilities
-
-    return rule_probabilities(predictor, rows, workers)
+def probabilities(model: Model | Predictor, rows: Rows, workers: Workers) -> Floats:
+    """The probabilities by row, then class. A learner gives its predictor before it has a model."""
+    voters = model.voters if isinstance(model, Model) else voters_of(model)
+    if len(voters) == 1:
+        return _voter_probabilities(voters[0], rows, workers)
+    sums = np.zeros((rows.n_rows, len(rows.schema.classes)))
+    for voter in voters:
+        sums += voter.vote * _voter_probabilities(voter, rows, workers)
+    return sums
 
 
-def decide(probabilities: Floats, costs: Floats | None = None) -> Ints:
-    """Each row's class: the first best by probability or, with costs, by lowest expected cost."""
-    scores = probabilities if costs is None else -(probabilities @ costs)
-    best = np.empty(len(scores), np.int32)
-    first_best_by_row.for_steps(scores.size)(read_only(scores), TIE, best)
-    return best
+def _voter_probabilities(voter: Answers, rows: Rows, workers: Workers) -> Floats:
+    if isinstance(voter.predictor, Tree):
+        return tree_probabilities(voter.predictor, rows, workers, voter.probabilities)
+    from gainratio.predict.rules import deciding_rules
+
+    return voter.probabilities.take(deciding_rules(voter.predictor, rows, workers), axis=0)

@@ -1,7 +1,6 @@
 """Which rule decides a row."""
 
 from bisect import bisect_left
-from typing import NamedTuple
 from weakref import finalize
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Rows
 from gainratio.model.conditions import Condition, merged
-from gainratio.model.numeric import Floats, Ints, Longs
+from gainratio.model.numeric import Ints, Longs
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Attribute, Schema
 from gainratio.predict.rule_kernels import Matcher, match_rules
@@ -19,19 +18,14 @@ RULES_PER_MATCHER = 2048
 BATCH_VALUES = 1 << 17
 
 
-class _Prepared(NamedTuple):
-    matchers: list[Matcher]
-    answers: Floats
-
-
-_prepared: dict[int, _Prepared] = {}
+_matchers: dict[int, list[Matcher]] = {}
 """By identity, since hashing a rule set would take longer than classifying a row."""
 
 
 def deciding_rules(rule_set: RuleSet, rows: Rows, workers: Workers) -> Ints:
-    """Each row's place in the list of rules; the default comes after them all."""
-    matchers, used = _prepare(rule_set, rows.schema).matchers, rule_set.used_attributes
-    places = np.full(rows.n_rows, rule_set.size, np.int32)
+    """Each row's index in the list of rules; the default comes after them all."""
+    matchers, used = _matchers_for(rule_set, rows.schema), rule_set.used_attributes
+    indices = np.full(rows.n_rows, rule_set.size, np.int32)
     steps = rows.n_rows * len(used) * (4 + rule_set.size // 64)
     match = match_rules.for_steps(steps)
     batch = max(256, BATCH_VALUES // max(16, len(used)))
@@ -41,34 +35,27 @@ def deciding_rules(rule_set: RuleSet, rows: Rows, workers: Workers) -> Ints:
         values = rows.values(used, start, stop)
         slots = np.empty(values.shape, np.int32)
         for matcher in matchers:
-            match(matcher, values, rule_set.size, slots, places[start:stop])
+            match(matcher, values, rule_set.size, slots, indices[start:stop])
 
     workers.map(decide, range(0, rows.n_rows, batch), steps)
-    return places
+    return indices
 
 
-def rule_probabilities(rule_set: RuleSet, rows: Rows, workers: Workers) -> Floats:
-    """By row, then class."""
-    answers = _prepare(rule_set, rows.schema).answers
-    return answers.take(deciding_rules(rule_set, rows, workers), axis=0)
-
-
-def _prepare(rule_set: RuleSet, schema: Schema) -> _Prepared:
+def _matchers_for(rule_set: RuleSet, schema: Schema) -> list[Matcher]:
     key = id(rule_set)
-    if key not in _prepared:
+    if key not in _matchers:
         starts = range(0, rule_set.size, RULES_PER_MATCHER)
-        answers = np.array([rule.probabilities for rule in (*rule_set.rules, rule_set.default)])
-        _prepared[key] = _Prepared([_matcher(rule_set, schema, at) for at in starts], answers)
-        finalize(rule_set, _prepared.pop, key, None)
-    return _prepared[key]
+        _matchers[key] = [_matcher(rule_set, schema, start) for start in starts]
+        finalize(rule_set, _matchers.pop, key, None)
+    return _matchers[key]
 
 
 def _matcher(rule_set: RuleSet, schema: Schema, start: int) -> Matcher:
     rules = rule_set.rules[start : start + RULES_PER_MATCHER]
     asked: dict[int, dict[int, Condition]] = {a: {} for a in rule_set.used_attributes}
-    for place, rule in enumerate(rules):
+    for index, rule in enumerate(rules):
         for condition in merged(rule.conditions):
-            asked[condition.attribute][place] = condition
+            asked[condition.attribute][index] = condition
     flags = np.arange(len(rules) + -len(rules) % 64) < len(rules)
     every_rule = np.packbits(flags, bitorder="little").view("<i8")[:, None]
     parts = [_accepting(schema.attributes[a], by_rule, every_rule) for a, by_rule in asked.items()]
@@ -90,8 +77,8 @@ def _accepting(
         thresholds = [0.0]  # without one, values would be taken for codes
     n_known = len(thresholds) + 1 if thresholds else len(attribute.values)
     accepting = every_rule.repeat(n_known + 1 if by_rule else 1, axis=1)
-    for place, condition in by_rule.items():
-        slots, bit = accepting[place // 64], np.int64(1) << place % 64
+    for index, condition in by_rule.items():
+        slots, bit = accepting[index // 64], np.int64(1) << index % 64
         slots &= ~bit
         if condition.values is not None:
             slots[list(condition.values)] |= bit

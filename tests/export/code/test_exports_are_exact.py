@@ -13,8 +13,9 @@ from made_models import COLOUR, DAY, FLAG, MOMENT, Split, X, chain, made_model, 
 from random_models import SHAPES, Maker
 
 import gainratio
-from gainratio.export import python, sql_dialects
+from gainratio.export.code import python
 from gainratio.export.code.plan import Room
+from gainratio.export.code.sql import dialects
 from gainratio.model.conditions import Condition
 from gainratio.model.schema import Attribute, Kind
 
@@ -35,7 +36,7 @@ def test_random_models(engine, shape):
 @pytest.mark.parametrize("room", [Room(1), Room(2), Room(3, 12), Room(3, 0)], ids=str)
 def test_the_tables_take_over_where_the_plain_code_ends(engine, room, monkeypatch):
     monkeypatch.setattr(python, "ROOM", room)
-    for dialect in sql_dialects.DIALECTS.values():
+    for dialect in dialects.DIALECTS.values():
         monkeypatch.setattr(dialect, "room", room)
     for shape in ("deep", "compact", "mixed"):
         maker = Maker(f"{shape} {room}")

@@ -8,15 +8,15 @@ import numpy as np
 
 from gainratio.data.categories import codes_of
 from gainratio.errors import GainratioError
-from gainratio.export.segments import Way, rule_segments, soft_bounds, ways_out
+from gainratio.export.segments import Way, soft_bounds, ways_out
 from gainratio.export.text import class_text, printable
-from gainratio.model.conditions import Condition
+from gainratio.model.answers import Answers
+from gainratio.model.conditions import Condition, merged
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Attribute, Kind, Label, Schema
 from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import amount, label_text, value_text
-from gainratio.predict.probabilities import decide
 from gainratio.version import __version__
 
 
@@ -183,19 +183,18 @@ class Plan:
 
 
 def make_plan(model: Model, room: Room) -> Plan:
-    predictor, plan = model.predictor, Plan()
-    if isinstance(predictor, RuleSet):
-        return _plan_of_rules(model, predictor)
-    ensemble = predictor if isinstance(predictor, Ensemble) else Ensemble((predictor,), (1.0,))
-    room = room._replace(branches=room.branches / len(ensemble.trees))
-    root = 0
-    for tree, vote in zip(ensemble.trees, ensemble.votes, strict=True):
+    if isinstance(model.predictor, RuleSet):
+        return _plan_of_rules(model)
+    room = room._replace(branches=room.branches / len(model.voters))
+    plan, root = Plan(), 0
+    for answers in model.voters:
+        tree = answers.tree
         steps = [
             step if step.node is None else step._replace(node=root + step.node)
             for step in tree_steps(tree, room)
         ]
-        plan.voters.append(Voter(float(vote), steps))
-        _add_tables(plan, model, tree, root)
+        plan.voters.append(Voter(answers.vote, steps))
+        _add_tables(plan, model.schema, answers, root)
         root += tree.size
     if not any(step.node in plan.tests for voter in plan.voters for step in voter.steps):
         plan.tests.clear()
@@ -231,37 +230,35 @@ def spellings(attribute: Attribute) -> dict[Label, Label]:
     return {key: values[code] for key, code in zip(keys, codes_of(attribute, keys), strict=True)}
 
 
-def _plan_of_rules(model: Model, rule_set: RuleSet) -> Plan:
-    """Each rule is a leaf, numbered by its place from 1."""
-    plan, steps = Plan(), []
-    pairs = zip([*rule_set.rules, rule_set.default], rule_segments(model, rule_set), strict=True)
-    for node, (rule, segment) in enumerate(pairs, 1):
-        name = "default" if rule is rule_set.default else f"rule {rule.number}"
-        remark = f"{name}: {class_text(model.schema, segment.label)}"
-        plan.leaves[node] = Leaf(segment.label, tuple(map(float, rule.probabilities)), remark)
-        steps.append(Step(0, segment.conditions, node))
+def _plan_of_rules(model: Model) -> Plan:
+    """Make each rule a leaf, numbered from 1."""
+    plan, steps, answers = Plan(), [], model.answers
+    for node, rule in enumerate(answers.rules, 1):
+        name = f"rule {rule.number}" if node < len(answers.rules) else "default"
+        remark = f"{name}: {class_text(model.schema, rule.label)}"
+        plan.leaves[node] = _leaf(answers, node - 1, remark)
+        steps.append(Step(0, merged(rule.conditions), node))
         if not rule.conditions:
             break
     plan.voters.append(Voter(1.0, steps))
     return plan
 
 
-def _add_tables(plan: Plan, model: Model, tree: Tree, root: int) -> None:
-    labels = decide(tree.distribution, model.costs).tolist()
-    reachable = [0]
+def _add_tables(plan: Plan, schema: Schema, answers: Answers, root: int) -> None:
+    tree, reachable = answers.tree, [0]
     for node in reachable:
         if tree.is_leaf(node):
-            plan.leaves[root + node] = _leaf(model.schema, tree, node, labels[node])
+            label, weight = answers.labels[node], tree.weight[node]
+            held = f"{amount(tree.counts[node, label])} of {amount(weight)}"
+            remark = f"{class_text(schema, label)} ({held if weight else 'no cases'})"
+            plan.leaves[root + node] = _leaf(answers, node, remark)
         else:
-            test = plan.tests[root + node] = _test(model.schema, tree, node, root)
+            test = plan.tests[root + node] = _test(schema, tree, node, root)
             reachable += sorted(child - root for child in {*test.children.values(), *test.shares})
 
 
-def _leaf(schema: Schema, tree: Tree, node: int, label: int) -> Leaf:
-    weight = tree.weight[node]
-    support = f"{amount(tree.counts[node, label])} of {amount(weight)}" if weight else "no cases"
-    remark = f"{class_text(schema, label)} ({support})"
-    return Leaf(label, tuple(tree.distribution[node].tolist()), remark)
+def _leaf(answers: Answers, index: int, remark: str) -> Leaf:
+    return Leaf(answers.labels[index], tuple(answers.probabilities[index].tolist()), remark)
 
 
 def _test(schema: Schema, tree: Tree, node: int, root: int) -> Test:

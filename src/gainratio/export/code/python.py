@@ -30,7 +30,7 @@ def to_python(model: Model) -> str:
     """The source of a module with `predict(row)` and `predict_proba(row)`."""
     from jinja2 import Environment, StrictUndefined
 
-    schema, plan = model.schema, make_plan(model, ROOM)
+    schema, plan, costs = model.schema, make_plan(model, ROOM), model.decision_costs
     used = [schema.attributes[attribute] for attribute in model.predictor.used_attributes]
     environment = Environment(
         trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined
@@ -41,7 +41,7 @@ def to_python(model: Model) -> str:
         title=title(model),
         classes=schema.classes,
         columns=tuple(attribute.name for attribute in schema.attributes),
-        costs=None if model.costs is None else tuple(map(tuple, model.costs.tolist())),
+        costs=None if costs is None else tuple(map(tuple, costs.tolist())),
         tie=TIE,
         votes=[voter.vote for voter in plan.voters],
         bodies=["\n".join(_lines(schema, plan, step) for step in v.steps) for v in plan.voters],

@@ -12,7 +12,6 @@ import numpy as np
 
 from gainratio.errors import GainratioError
 from gainratio.export.phrases import MODEL_NAMES, class_names, percent, size_text
-from gainratio.export.segments import rule_labels
 from gainratio.export.text import bound_text
 from gainratio.model.conditions import Condition, merged
 from gainratio.model.fitted import Ensemble, Model
@@ -20,7 +19,6 @@ from gainratio.model.numeric import Floats
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.tree import NONE, Branch, Tree
 from gainratio.model.wording import amount, condition_text, counted
-from gainratio.predict.probabilities import decide
 
 WHOLE_ROWS, WHOLE_DEPTH = 24, 8
 """A tree within these is drawn whole. Each card without children takes at most a row."""
@@ -114,10 +112,6 @@ class Outline:
     tree: Tree
 
     @cached_property
-    def labels(self) -> list[int]:
-        return decide(self.tree.distribution, self.model.costs).tolist()
-
-    @cached_property
     def leaves_below(self) -> list[int]:
         """For each node, the leaves that hold cases in its subtree."""
         tree = self.tree
@@ -189,7 +183,7 @@ class Outline:
                 branch.depth,
                 self._lines(branch),
                 tree.counts[node],
-                self.labels[node],
+                self.model.answers.labels[node],
                 self._softness(branch.parent),
             )
             if node in rest:
@@ -226,12 +220,7 @@ class Outline:
     def _lines(self, branch: Branch) -> tuple[str, ...]:
         if branch.condition is not None:
             return (condition_text(self.model.schema, branch.condition),)
-        tree, node, path = self.tree, branch.node, []
-        while node:
-            parent = int(tree.parent[node])
-            path.append(tree.conditions(parent)[node - tree.children(parent).start])
-            node = parent
-        return conjunction_lines(self.model, path[::-1]) or ("All cases",)
+        return conjunction_lines(self.model, self.tree.path(branch.node)) or ("All cases",)
 
 
 def conjunction_lines(model: Model, conditions: Sequence[Condition]) -> tuple[str, ...]:
@@ -281,20 +270,20 @@ def _rules_picture(model: Model, rule_set: RuleSet, most: int | None) -> Picture
     """The rules hang from one root in the order in which they are tried."""
     if most is None:
         most = rule_set.size if rule_set.size <= SHOWN_RULES + 2 else SHOWN_RULES
-    labels = rule_labels(model, rule_set)
+    *rules, default = model.answers.rules
 
-    def card(rule: Rule, label: int) -> Card:
+    def card(rule: Rule) -> Card:
         lines = conjunction_lines(model, rule.conditions) or ("Otherwise",)
         note = f"Rule {rule.number} · confidence {percent(1 - rule.error)}"
-        notes = () if rule is rule_set.default else (note,)
-        return Card(Role.LEAF, rule.number, 0, 1, lines, np.array(rule.counts), label, notes)
+        notes = () if rule is default else (note,)
+        return Card(Role.LEAF, rule.number, 0, 1, lines, np.array(rule.counts), rule.label, notes)
 
     everything = np.array(model.class_weights)
     cards = [Card(Role.TEST, 0, NONE, 0, ("All cases",), everything, NONE)]
-    cards += map(card, rule_set.rules[:most], labels)
+    cards += map(card, rules[:most])
     caption = f"{size_text(model)}, tried from the top: the first that fits decides"
     if folded := max(0, rule_set.size - most):
         lines = (counted(folded, "more rule"),)
         cards.append(Card(Role.REST, 0, 0, 1, lines, np.empty(0), NONE))
         caption += f" · {counted(folded, 'rule')} folded away"
-    return _picture(model, caption, [*cards, card(rule_set.default, labels[-1])])
+    return _picture(model, caption, [*cards, card(default)])

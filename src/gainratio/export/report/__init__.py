@@ -12,7 +12,7 @@ import gainratio.export.report.sections as sections
 from gainratio.data.gap_numbers import gap_numbers
 from gainratio.export import phrases
 from gainratio.export.phrases import class_names
-from gainratio.export.picture.cards import MAIN_BRANCHES, Outline, model_title
+from gainratio.export.picture.cards import MAIN_BRANCHES, Outline, conjunction_lines, model_title
 from gainratio.export.picture.style import class_paints, showable, wrapped
 from gainratio.export.picture.svg import to_svg
 from gainratio.model import wording
@@ -164,7 +164,6 @@ def to_html(
         fields=sections.fields(model),
         columns=sections.columns(model),
         settings=sections.settings(model),
-        rules=sections.rule_rows(model, predictor) if isinstance(predictor, RuleSet) else [],
         styles=[_source(name) for name in STYLES],
         scripts=[_source(name) for name in ("common.js", "predict.js", *SCRIPTS[kind], "form.js")],
         data=data.replace("<", "\\u003c"),  # so that no text can end the script element
@@ -193,5 +192,5 @@ def _template() -> "Template":
     )
     for phrase in (wording.amount, wording.counted, phrases.percent, phrases.score):
         environment.filters[phrase.__name__] = phrase
-    environment.globals["model_names"] = phrases.MODEL_NAMES
+    environment.globals.update(model_names=phrases.MODEL_NAMES, conjunction_lines=conjunction_lines)
     return environment.get_template("report.html")

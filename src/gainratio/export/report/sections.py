@@ -8,11 +8,9 @@ import numpy as np
 
 from gainratio.errors import GainratioError
 from gainratio.export.phrases import listed, percent
-from gainratio.export.picture.cards import conjunction_lines
-from gainratio.export.segments import rule_labels
 from gainratio.model.fitted import Ensemble, Model, Predictor
 from gainratio.model.options import Options
-from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.tree import Tree
 from gainratio.model.wording import counted, label_text, value_text
@@ -189,18 +187,4 @@ def settings(model: Model) -> list[str]:
         for setting in dataclasses.fields(Options)
         if (value := getattr(model.options, setting.name)) != setting.default
         and setting.name != "algorithm"
-    ]
-
-
-class RuleRow(NamedTuple):
-    rule: Rule
-    lines: tuple[str, ...]
-    label: int
-
-
-def rule_rows(model: Model, rule_set: RuleSet) -> list[RuleRow]:
-    """The default comes last."""
-    pairs = zip((*rule_set.rules, rule_set.default), rule_labels(model, rule_set), strict=True)
-    return [
-        RuleRow(rule, conjunction_lines(model, rule.conditions), label) for rule, label in pairs
     ]

@@ -15,7 +15,7 @@ from gainratio.predict.consult.flows import Decision, RuleFlow, TreeFlow
 class Question:
     attribute: Attribute
     place: int
-    """The node that asks or, in a rule set, the rule's place in the list."""
+    """The node that asks or, in a rule set, the rule's index in the list."""
 
     @property
     def name(self) -> str:
@@ -65,7 +65,7 @@ class Consultation:
         """What to answer next, or None once there is a decision."""
         if self._needed is None:
             return None
-        return Question(self.model.schema.attributes[self._needed], self._flow.place)
+        return Question(self.model.schema.attributes[self._needed], self._flow.index)
 
     @property
     def decision(self) -> Decision | None:

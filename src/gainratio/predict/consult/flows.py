@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nlargest
 from itertools import pairwise
 
@@ -17,7 +17,6 @@ from gainratio.model.schema import Attribute, Kind, Label
 from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import condition_text, label_text
 from gainratio.predict.consult.answers import Answer, Chances, Span
-from gainratio.predict.probabilities import decide
 from gainratio.predict.routing import branch_of, share_below
 
 
@@ -85,26 +84,21 @@ class Decision(Outcome):
         return f"{label_text(self.label)} ({figures})\n{self.reason}"
 
 
-def reason_for(
-    model: Model,
-    conditions: Iterable[Condition],
-    probabilities: Floats,
-    weight: float,
-    cases: float,
-    rule: int | None = None,
+def _reason(
+    model: Model, conditions: Iterable[Condition], end: int, weight: float, cases: float
 ) -> Reason:
+    """The reason that ends at a leaf's node or at a rule's index."""
     texts = tuple(condition_text(model.schema, condition) for condition in merged(conditions))
-    label = model.schema.classes[decide(probabilities[None], model.costs)[0]]
-    return Reason(texts, label, weight, cases, rule)
+    return Reason(texts, model.schema.classes[model.answers.labels[end]], weight, cases)
 
 
 def decision_from(
     model: Model, sums: Floats, lows: Floats, reasons: Iterable[Reason], more_paths: int = 0
 ) -> Decision:
-    """`sums` and `lows` are each class's probability and its lower bound."""
+    """The decision, given each class's probability (`sums`) and its lower bound (`lows`)."""
     highs = 1 - (lows.sum() - lows)
     figures = np.clip([sums, lows, highs], 0, 1).T.tolist()
-    best = int(decide(sums[None], model.costs)[0])
+    best = int(model.decide(sums[None])[0])
     rest = (label for label in range(len(sums)) if label != best)
     order = sorted(rest, key=lambda label: -round(float(sums[label]) / TIE))
     classes = model.schema.classes
@@ -112,8 +106,6 @@ def decision_from(
     certainty, low, high = figures[best]
     return Decision(classes[best], certainty, low, high, others, tuple(reasons), more_paths)
 
-
-Answers = Mapping[int, Answer]
 
 NEGLIGIBLE_SHARE = 0.01
 """The classic dialogue does not follow a side of a threshold that gets no more than this."""
@@ -133,10 +125,10 @@ class TreeFlow:
         self.reached: dict[int, float] = {}
 
     @property
-    def place(self) -> int:
+    def index(self) -> int:
         return self.pending[-1][0]
 
-    def advance(self, answers: Answers) -> int | None:
+    def advance(self, answers: Mapping[int, Answer]) -> int | None:
         """Go on as far as the answers allow, and return the attribute needed next, if any."""
         while self.pending:
             node, weight = self.pending[-1]
@@ -147,11 +139,11 @@ class TreeFlow:
             if attribute == NONE:
                 self.reached[node] = weight
                 continue
-            ways = zip(
+            shares = zip(
                 self.tree.children(node), self._shares(node, answers[attribute]), strict=True
             )
             self.pending += reversed(
-                [(child, weight * share) for child, share in ways if share > 0]
+                [(child, weight * share) for child, share in shares if share > 0]
             )
         return None
 
@@ -159,24 +151,18 @@ class TreeFlow:
         tree, confidence = self.tree, confidence_at(self.model.options.confidence)
         sums, lows = np.zeros((2, tree.counts.shape[1]))
         for leaf, weight in self.reached.items():
-            sums += weight * tree.distribution[leaf]
+            sums += weight * self.model.answers.probabilities[leaf]
             if cases := float(tree.weight[leaf]):
                 # Worked out afresh, as only pessimistic pruning leaves its estimates in the tree.
                 errors = cases - float(tree.counts[leaf, tree.label[leaf]])
                 errors += extra_errors(cases, errors, confidence)
                 lows[tree.label[leaf]] += weight * (1 - errors / cases)
         heaviest = nlargest(MOST_REASONS, self.reached, key=self.reached.__getitem__)
-        more_paths = len(self.reached) - len(heaviest)
-        return decision_from(self.model, sums, lows, map(self._reason, heaviest), more_paths)
-
-    def _reason(self, leaf: int) -> Reason:
-        tree, node, path = self.tree, leaf, []
-        while node:
-            parent = int(tree.parent[node])
-            path.append(tree.conditions(parent)[node - tree.children(parent).start])
-            node = parent
-        weight, cases = self.reached[leaf], float(tree.weight[leaf])
-        return reason_for(self.model, reversed(path), tree.distribution[leaf], weight, cases)
+        reasons = [
+            _reason(self.model, tree.path(leaf), leaf, self.reached[leaf], float(tree.weight[leaf]))
+            for leaf in heaviest
+        ]
+        return decision_from(self.model, sums, lows, reasons, len(self.reached) - len(heaviest))
 
     def _shares(self, node: int, answer: Answer) -> list[float]:
         """Each branch's part of the weight that has come to a test."""
@@ -213,13 +199,13 @@ class RuleFlow:
 
     def __init__(self, model: Model, rule_set: RuleSet, classic: bool) -> None:
         self.model, self.rule_set, self.classic = model, rule_set, classic
-        self.place = 0
+        self.index = 0
         self.chance = 1.0
 
-    def advance(self, answers: Answers) -> int | None:
+    def advance(self, answers: Mapping[int, Answer]) -> int | None:
         """Go on as far as the answers allow, and return the attribute needed next, if any."""
-        while self.place < len(self.rule_set.rules):
-            rule, chance = self.rule_set.rules[self.place], 1.0
+        while self.index < len(self.rule_set.rules):
+            rule, chance = self.rule_set.rules[self.index], 1.0
             for condition in rule.conditions:
                 if condition.attribute not in answers:
                     return condition.attribute
@@ -231,19 +217,18 @@ class RuleFlow:
                 if sure or chance * (1 - rule.error) > LEAST_CERTAINTY + TIE:
                     self.chance = chance
                     break
-            self.place += 1
+            self.index += 1
         return None
 
     def decision(self) -> Decision:
-        rule, chance = (*self.rule_set.rules, self.rule_set.default)[self.place], self.chance
-        answer = np.array(rule.probabilities)
-        lows = np.zeros(len(answer))
+        rule, chance = self.rule_set.with_default[self.index], self.chance
+        sums = chance * self.model.answers.probabilities[self.index]
+        lows = np.zeros(len(sums))
         lows[rule.label] = chance * (1 - rule.error)
-        sums = chance * answer
         if not self.classic:
             lows = np.minimum(lows, sums)
-        reason = reason_for(self.model, rule.conditions, answer, chance, rule.covered, rule.number)
-        return decision_from(self.model, sums, lows, [reason])
+        reason = _reason(self.model, rule.conditions, self.index, chance, rule.covered)
+        return decision_from(self.model, sums, lows, [replace(reason, rule=rule.number)])
 
     def _chance(self, condition: Condition, answer: Answer) -> float:
         if answer is None:

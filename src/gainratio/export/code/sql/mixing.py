@@ -139,13 +139,13 @@ class Mixing:
 
     def _decided(self) -> list[str]:
         rule = f"A later class wins only if it is better by more than {TIE:.0e}."
-        if self.model.costs is None:
+        if self.model.decision_costs is None:
             best = self._first_best(self.probabilities, "mixed")
             return [named("decided", best, f"The most probable class. {rule}")]
         scores = [f"score{k}" for k in range(1, len(self.probabilities) + 1)]
         columns = [
             f"-({self._expected(costs)}) AS {score}"
-            for score, costs in zip(scores, self.model.costs.T.tolist(), strict=True)
+            for score, costs in zip(scores, self.model.decision_costs.T.tolist(), strict=True)
         ]
         scored = select(["*", *columns], "FROM mixed")
         return [

@@ -1,0 +1,58 @@
+"""What each leaf or rule answers, and how a class is chosen from probabilities."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from gainratio._runtime.jit import read_only
+from gainratio.model.information import first_best_by_row
+from gainratio.model.numeric import TIE, Floats, Ints
+from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.tree import Tree
+
+
+def decide(probabilities: Floats, costs: Floats | None = None) -> Ints:
+    """Each row's class: the first best by probability or, with costs, by lowest expected cost."""
+    scores = probabilities if costs is None else -(probabilities @ costs)
+    best = np.empty(len(scores), np.int32)
+    first_best_by_row.for_steps(scores.size)(read_only(scores), TIE, best)
+    return best
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    """The answers of one tree, by node, or of a rule set, by index with the default last."""
+
+    predictor: Tree | RuleSet
+    vote: float = 1.0
+    costs: Floats | None = None
+
+    @property
+    def probabilities(self) -> Floats:
+        """The class probabilities of a case that ends at each node or rule undivided."""
+        return self.predictor.distribution
+
+    @cached_property
+    def labels(self) -> list[int]:
+        """The class of such a case. Under costs, it need not be the one that was learned."""
+        return decide(self.probabilities, self.costs).tolist()
+
+    @cached_property
+    def tree(self) -> Tree:
+        """The tree with these classes. A leaf whose class has changed has its errors recounted."""
+        tree, label = self.predictor, np.array(self.labels, np.int32)
+        assert isinstance(tree, Tree)
+        wrong = tree.weight - tree.counts[np.arange(tree.size), label]
+        return replace(tree, label=label, errors=np.where(label == tree.label, tree.errors, wrong))
+
+    @cached_property
+    def rules(self) -> list[Rule]:
+        """The rules and then the default, each with its class here and that class's error rate."""
+        assert isinstance(self.predictor, RuleSet)
+        rules = list(self.predictor.with_default)
+        for index, label in enumerate(self.labels):
+            if label != rules[index].label:
+                error = 1 - float(self.probabilities[index, label])
+                rules[index] = replace(rules[index], label=label, error=error)
+        return rules
