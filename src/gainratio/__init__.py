@@ -6,15 +6,15 @@ from gainratio.version import __version__
 # Each name is imported when first used: scikit-learn alone takes seconds, and no command needs it.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from gainratio.estimators.loading import load
-    from gainratio.estimators.rules import C45RulesClassifier
-    from gainratio.estimators.steps import steps
-    from gainratio.estimators.trees import (
+    from gainratio.estimators.algorithms import (
         BoostedC45Classifier,
         C45Classifier,
+        C45RulesClassifier,
         CompactTreeClassifier,
         ID3Classifier,
     )
+    from gainratio.estimators.loading import load
+    from gainratio.estimators.steps import steps
     from gainratio.io.read import read_table
     from gainratio.measures import (
         conditional_entropy,
@@ -46,12 +46,12 @@ __all__ = [
 ]
 
 _HOMES = {
-    "BoostedC45Classifier": "estimators.trees",
-    "C45Classifier": "estimators.trees",
-    "C45RulesClassifier": "estimators.rules",
-    "CompactTreeClassifier": "estimators.trees",
+    "BoostedC45Classifier": "estimators.algorithms",
+    "C45Classifier": "estimators.algorithms",
+    "C45RulesClassifier": "estimators.algorithms",
+    "CompactTreeClassifier": "estimators.algorithms",
     "Consultation": "predict.consult",
-    "ID3Classifier": "estimators.trees",
+    "ID3Classifier": "estimators.algorithms",
     "conditional_entropy": "measures",
     "entropy": "measures",
     "gain_ratio": "measures",

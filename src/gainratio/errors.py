@@ -31,12 +31,13 @@ class Message(str):
 
     def __new__(cls, *parts: str | Setting) -> Self:
         flat = tuple(p for part in parts for p in getattr(part, "parts", [part]))
-        message = super().__new__(cls, _joined(flat, Setting.as_keyword))
+        message = super().__new__(cls, _joined(flat, lambda it: it.as_keyword()))
         message.parts = flat
         return message
 
-    def spelled(self, spell: Callable[[Setting], str] = Setting.as_flag) -> str:
-        return _joined(self.parts, spell)
+    def spelled(self) -> str:
+        """The text with its settings as flags."""
+        return _joined(self.parts, lambda it: it.as_flag())
 
 
 def _joined(parts: Iterable[str | Setting], spell: Callable[[Setting], str]) -> str:

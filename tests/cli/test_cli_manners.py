@@ -132,7 +132,7 @@ def test_ctrl_c_ends_cleanly_and_saves_nothing(run, monkeypatch):
     def interrupted(*_, **__):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("gainratio.workflow.training.train", interrupted)
+    monkeypatch.setattr("gainratio.learn.train.Training.model", interrupted)
     assert run("train tennis.csv -o m.json", status=130).err == "gainratio: interrupted\n"
     assert not Path("m.json").exists()
 

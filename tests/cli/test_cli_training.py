@@ -4,17 +4,16 @@ import io
 import re
 import sys
 from dataclasses import fields
-from itertools import chain
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 from gainratio.cli.commands import parse
-from gainratio.cli.learning_flags import ALGORITHMS, SETTINGS, options_from
+from gainratio.cli.learning_flags import options_from
 from gainratio.cli.reading_flags import reading_from
 from gainratio.io.model_file import load_model
-from gainratio.model.options import Options
+from gainratio.model.options import ALGORITHMS, OPTIONS, Options, OptionSetting
 from gainratio.workflow.loading import Reading
 
 
@@ -161,15 +160,15 @@ def test_steps_limits_its_depth_on_a_large_table(run, noisy):
 def test_every_setting_is_a_flag(run, settings):
     flags = run("train --help").out
     for setting in fields(settings):
-        assert re.search(rf"--(no-)?{setting.name.replace('_', '-')}\b", flags)
+        assert re.search(rf"{OptionSetting(setting.name).as_flag()}\b", flags)
 
 
 def test_the_manual_says_which_algorithm_takes_each_flag():
     manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
-    for setting in chain.from_iterable(SETTINGS.values()):
-        [row] = re.findall(rf"^\|[^|]*`{setting.flag}[ `].*", manual, re.MULTILINE)
+    for name, option in OPTIONS.items():
+        [row] = re.findall(rf"^\|[^|]*`{OptionSetting(name).as_flag()}[ `].*", manual, re.MULTILINE)
         listed = row.split("|")[3].replace(",", "").split()
-        assert setting.algorithms.split() == (list(ALGORITHMS) if listed == ["all"] else listed)
+        assert list(option.algorithms) == (list(ALGORITHMS) if listed == ["all"] else listed)
 
 
 def test_the_help_states_the_true_defaults(run):
@@ -184,12 +183,17 @@ def test_the_help_states_the_true_defaults(run):
     ("flags", "expected"),
     [
         ("", Options()),
-        ("-a id3", Options("id3", pruning=None)),
-        ("-a id3 --pruning pessimistic --confidence 0.1", Options("id3", confidence=0.1)),
+        ("-a id3", Options("id3", "gain", pruning=None)),
+        ("-a id3 --pruning pessimistic --confidence 0.1", Options("id3", "gain", confidence=0.1)),
         ("--pruning none --criterion gain", Options(pruning=None, criterion="gain")),
         ("--no-subtree-raising --trials 2", Options(subtree_raising=False, trials=2)),
         ("-a rules --annealing --seed 4", Options("rules", annealing=True, random_state=4)),
         ("-a compact --max-leaves 5", Options("compact", max_leaves=5)),
+        (
+            "-a id3 --trials 2 --class-weight balanced",
+            Options.of("id3", trials=2, class_weight="balanced"),
+        ),
+        ("-a compact --inner-folds 3", Options("compact", cv=3)),
         ("-a boost --trees 3", Options("boost", n_estimators=3)),
     ],
 )

@@ -25,6 +25,7 @@ from gainratio.learn.rules import Induction
 from gainratio.learn.rules.evaluation import RuleEvaluation
 from gainratio.learn.rules.selection import Selection
 from gainratio.learn.rules.table import RuleTable
+from gainratio.learn.train import Training
 from gainratio.model.fitted import Model
 from gainratio.model.options import Options
 from gainratio.model.schema import Schema
@@ -77,13 +78,9 @@ def _generate(given: Given) -> None:
         selections.append(induction.composite(selections))
     evaluations = [RuleEvaluation(it.rules, it.default, induction.bits) for it in selections]
     training = [_outcome_tables(schema, evaluation, dropping=True) for evaluation in evaluations]
-    model = Model(
-        schema,
-        induction.rule_set(evaluations[-1]),
-        options,
-        tuple(cases.class_weights().tolist()),
-        training_confusion=tuple(map(tuple, evaluations[-1].confusion().tolist())),
-    )
+    model = Training(cases, options, Workers()).model_of(induction.rule_set(evaluations[-1]))
+    confusion = tuple(map(tuple, evaluations[-1].confusion().tolist()))
+    model = replace(model, training_confusion=confusion)
     # Saving comes before the long printing, so that `c4.5rules | head` still leaves its file.
     save_model(model, Path(f"{stem}.rules"))
 

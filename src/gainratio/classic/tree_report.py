@@ -12,8 +12,8 @@ from gainratio.data.cases import Cases
 from gainratio.export.text import bound_text, printable, tree_text
 from gainratio.io.formats.c45 import read_cases
 from gainratio.io.model_file import save_model, save_models
-from gainratio.learn.trees import Trial, Trials, learn_trees
-from gainratio.model.fitted import Model
+from gainratio.learn.train import Training
+from gainratio.learn.trees import Trial, Trials
 from gainratio.model.options import Options
 from gainratio.model.schema import Schema
 from gainratio.model.tree import NONE, Tree
@@ -35,10 +35,9 @@ def generate(given: Given) -> None:
     schema = cases.schema
     test_cases = read_cases(stem, ".test", schema) if "u" in given else None
     print(read_line(cases, f"{stem}.data"))
-    run = learn_trees(cases, options, workers)
-    best = Model(
-        schema, run.trials[run.best].pruned, options, tuple(cases.class_weights().tolist())
-    )
+    pipeline = Training(cases, options, workers)
+    run = pipeline.trials()
+    best = pipeline.model_of(run.trials[run.best].pruned)
 
     def evaluations(on: Cases) -> Evaluations:
         def hard(tree: Tree) -> Evaluation:
@@ -54,7 +53,7 @@ def generate(given: Given) -> None:
     save_model(replace(best, training_confusion=confusion), Path(f"{stem}.tree"))
 
     if given.get("v"):
-        print(_working(cases, options, workers))
+        print(_trace_text(pipeline))
     print(*_trees(schema, run, options), sep="\n")
     print(f"\nTree from trial {run.best} saved\n" if len(run.trials) > 1 else "\nTree saved\n")
     print(evaluation_heading(cases, "training"), *_results(run, training), sep="\n")
@@ -83,14 +82,11 @@ def _hardened(tree: Tree) -> Tree:
     return tree if tree.soft_bounds is None else replace(tree, soft_bounds=None)
 
 
-def _working(cases: Cases, options: Options, workers: Workers) -> str:
+def _trace_text(training: Training) -> str:
     from gainratio.export.trace import trace_text
-    from gainratio.learn.trace import trace
 
-    title = (
-        "The working, for a tree grown without windowing" if options.windowing else "The working"
-    )
-    return f"\n{title}:\n\n{trace_text(trace(cases, options, workers, None))}"
+    remark = ", for a tree grown without windowing" if training.options.windowing else ""
+    return f"\nThe working{remark}:\n\n{trace_text(training.trace(None))}"
 
 
 def _titled(title: str, schema: Schema, tree: Tree) -> str:
@@ -137,8 +133,9 @@ def _softened_tests(schema: Schema, tree: Tree) -> Iterator[str]:
 
 def _results(run: Trials, evaluations: Evaluations) -> Iterator[str]:
     numbered = len(run.trials) > 1
-    yield f"{'Trial' * numbered}\t Before Pruning           After Pruning"
-    yield f"{'-----' * numbered}\t----------------   ---------------------------"
+    heading, rule = ("Trial", "-----") if numbered else ("", "")
+    yield f"{heading}\t Before Pruning           After Pruning"
+    yield f"{rule}\t----------------   ---------------------------"
     yield "\tSize      Errors   Size      Errors   Estimate\n"
     for number, (trial, (before, after)) in enumerate(zip(run.trials, evaluations, strict=True)):
         pruned = trial.pruned

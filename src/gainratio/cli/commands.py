@@ -7,8 +7,9 @@ from textwrap import fill
 from typing import NamedTuple
 
 from gainratio.cli.learning_flags import add_learning_flags
-from gainratio.cli.parser import Parser, keyword, suggestion, whole_from
+from gainratio.cli.parser import Parser, keyword, whole_from
 from gainratio.cli.reading_flags import add_reading_flags
+from gainratio.errors import did_you_mean
 from gainratio.version import __version__
 
 EXPORTS = {
@@ -174,8 +175,7 @@ def _steps(parser: ArgumentParser) -> None:
     _costs(parser)
     _jobs(parser)
     add_reading_flags(parser, "training")
-    unshown = ("soft_thresholds", "trials", "window", "increment")
-    add_learning_flags(parser, ("c45", "id3"), unshown)
+    add_learning_flags(parser, only_traced=True)
 
 
 @_command(
@@ -267,7 +267,7 @@ def parse(argv: Sequence[str]) -> Namespace:
     if name not in COMMANDS:
         overview = _overview()
         overview.parse_known_args([name])
-        overview.error(f"there is no command {name}{suggestion(name, COMMANDS)}")
+        overview.error(f"there is no command {name}{did_you_mean(name, COMMANDS)}")
     command, prog = COMMANDS[name], f"gainratio {name}"
     examples = _lines("examples", [f"{prog} {example}".strip() for example in command.examples])
     parser = Parser(

@@ -6,9 +6,10 @@ from typing import Any
 
 from gainratio.cli.terminal import BOLD, CYAN, DIM, Line, Span, on_terminal, table
 from gainratio.errors import UsageError
-from gainratio.export.phrases import MODEL_NAMES, class_names, percent, size_text
+from gainratio.export.phrases import class_names, percent, size_text
 from gainratio.export.text import model_text
 from gainratio.model.fitted import Ensemble, Model
+from gainratio.model.options import ALGORITHMS
 from gainratio.model.rules import RuleSet
 from gainratio.model.tree import Tree
 from gainratio.model.wording import counted
@@ -25,7 +26,7 @@ def model_lines(model: Model, depth: int | None, full: bool) -> list[Line]:
     predictor = model.predictor
     if depth is not None and isinstance(predictor, RuleSet):
         raise UsageError("--depth folds a tree, and this model is a rule set")
-    title = f"{MODEL_NAMES[model.options.algorithm]} for {model.schema.target.name}"
+    title = f"{ALGORITHMS[model.options.algorithm].title} for {model.schema.target.name}"
     folding = on_terminal() and depth is None and not full
     room = max(LEAST_ROOM, shutil.get_terminal_size().lines - 10)
     if folding and not isinstance(predictor, RuleSet):

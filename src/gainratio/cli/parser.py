@@ -1,10 +1,11 @@
 """argparse, with one-line errors that suggest what was meant."""
 
 import argparse
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable
 from typing import NoReturn
 
-from gainratio.errors import UsageError
+from gainratio.errors import UsageError, did_you_mean
 
 
 class Parser(argparse.ArgumentParser):
@@ -24,17 +25,11 @@ class Parser(argparse.ArgumentParser):
     def parse(self, argv: list[str]) -> argparse.Namespace:
         args, extras = self.parse_known_args(argv)
         for flag in (extra.partition("=")[0] for extra in extras if extra.startswith("--")):
-            known = [name for action in self._actions for name in action.option_strings]
-            self.error(f"there is no option {flag} here{suggestion(flag, known)}")
+            known = re.findall(r"--[a-z-]+", self.format_help())
+            self.error(f"there is no option {flag} here{did_you_mean(flag, known)}")
         if extras:
             self.error(f"unexpected argument {extras[0]}")
         return args
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    from difflib import get_close_matches
-
-    return "".join(f"; did you mean {match}?" for match in get_close_matches(word, known, 1, 0.7))
 
 
 def whole_from(least: int) -> Callable[[str], int]:

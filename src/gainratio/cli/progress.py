@@ -13,7 +13,7 @@ FRAME_SECONDS = 0.1
 
 
 @contextmanager
-def working(stage: str, n_jobs: int | None = None) -> Iterator[Workers]:
+def progress_bar(stage: str, n_jobs: int | None = None) -> Iterator[Workers]:
     """Workers whose progress is shown until the block ends; `stage` names it until they report."""
     if not sys.stderr.isatty():
         yield Workers(n_jobs)

@@ -1,8 +1,6 @@
 """From cases in partitions to the model that one machine would learn."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import fields, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,55 +15,42 @@ from gainratio.cluster.pruning import prune_large_nodes
 from gainratio.cluster.tasks import each, merged
 from gainratio.data.cases import Cases
 from gainratio.data.weights import class_factors
-from gainratio.errors import GainratioError
-from gainratio.learn.costs import CostWeighting
+from gainratio.errors import GainratioError, Setting
 from gainratio.learn.prune.bottom_up import prune_by_chi_square
-from gainratio.learn.train import rounded_class_weights
+from gainratio.learn.train import Training
 from gainratio.learn.tree.draft import Draft, trim_groups
 from gainratio.learn.tree.draft_kernels import collapse
 from gainratio.learn.tree.grower_kernels import COLLAPSE_SLACK
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import Floats
-from gainratio.model.options import Options
+from gainratio.model.options import ALGORITHMS, OPTIONS, Options, OptionSetting
 from gainratio.model.tree import NONE, Tree
 
-_ANY_VALUE = {
-    *("criterion", "min_cases", "max_depth", "group_values"),
-    *("confidence", "subtree_raising", "significance", "random_state"),
-}
-_CHOICES = {"algorithm": ("c45", "id3"), "pruning": ("pessimistic", "chi_square", None)}
+
+def require_supported(options: Options) -> None:
+    if not ALGORITHMS[options.algorithm].on_cluster:
+        raise unsupported(OptionSetting("algorithm", options.algorithm))
+    for name, value in options.changed().items():
+        allowed = OPTIONS[name].on_cluster
+        if allowed is not True and value not in (allowed or (getattr(Options, name),)):
+            raise unsupported(OptionSetting(name, value))
 
 
-def require_supported(options: Options, spelled: Callable[[str, Any], str]) -> None:
-    """A setting that is not listed here must have its default. `spelled` is as the user gave it."""
-    for setting in fields(options):
-        value, allowed = getattr(options, setting.name), _CHOICES.get(setting.name)
-        if setting.name not in _ANY_VALUE and value not in (allowed or (setting.default,)):
-            raise unsupported(spelled(setting.name, value))
+def unsupported(what: str | Setting) -> GainratioError:
+    return GainratioError(what, " is not supported on a cluster")
 
 
-def unsupported(option: str) -> GainratioError:
-    return GainratioError(f"{option} is not supported on a cluster")
-
-
-def train(
-    table: Partitions,
-    options: Options,
-    workers: Workers,
-    class_weight: Mapping[Any, float] | str | None,
-    costs: Floats | None,
-) -> Model:
-    overview, factors = table.overview, []
-    schema, totals = overview.schema, overview.class_weights
-    if class_weight is not None:
-        factors.append(class_factors(schema.target, totals, class_weight))
-        totals = totals * factors[-1]
+def train(table: Partitions, options: Options, workers: Workers, costs: Floats | None) -> Model:
+    """Run the one pipeline on a case for each class, and let the workers apply its weights."""
+    schema, totals = table.overview.schema, table.overview.class_weights
     by_class = Cases(schema, [], len(totals), np.arange(len(totals), dtype=np.int32), totals)
-    if weighting := None if costs is None else CostWeighting.of(costs, by_class):
-        factors.append(weighting.factors)
-    tree = _learn_tree(table.stored(factors, options, handoff_rows(overview), workers))
-    predictor = weighting.unweighted(tree, options) if weighting else tree
-    return Model(schema, predictor, options, rounded_class_weights(by_class), costs)
+    training, factors = Training(by_class, options, workers, costs=costs), []
+    if options.class_weight is not None:
+        factors.append(class_factors(schema.target, totals, options.class_weight))
+    if training.cost_weighting:
+        factors.append(training.cost_weighting.factors)
+    store = table.stored(factors, options, handoff_rows(table.overview), workers)
+    return training.model_of(_learn_tree(store))
 
 
 def _learn_tree(store: Store) -> Tree:

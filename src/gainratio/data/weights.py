@@ -15,6 +15,7 @@ from gainratio.data.tables import read_column
 from gainratio.errors import GainratioError
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import TIE, Floats
+from gainratio.model.options import ClassWeight
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.wording import label_text
 
@@ -45,7 +46,7 @@ def starved_by_weights(model: Model, n_rows: int) -> bool:
     return sum(model.class_weights) < n_rows * (1 - TIE)
 
 
-def with_class_weight(cases: Cases, class_weight: Mapping[Any, float] | str | None) -> Cases:
+def with_class_weight(cases: Cases, class_weight: ClassWeight | None) -> Cases:
     """Scale each class's cases, by a factor or to "balanced". The total weight stays the same."""
     if class_weight is None:
         return cases
@@ -54,17 +55,11 @@ def with_class_weight(cases: Cases, class_weight: Mapping[Any, float] | str | No
     return weighted if weighted.weights.all() else weighted.take(weighted.weights > 0)
 
 
-def class_factors(
-    target: Attribute, totals: Floats, class_weight: Mapping[Any, float] | str
-) -> Floats:
+def class_factors(target: Attribute, totals: Floats, class_weight: ClassWeight) -> Floats:
     if isinstance(class_weight, Mapping):
         factors = _factors(target, class_weight)
-    elif isinstance(class_weight, str) and class_weight == "balanced":
-        factors = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 0)
     else:
-        raise GainratioError(
-            f"class_weight must be 'balanced' or a weight for each class, not {class_weight!r}"
-        )
+        factors = np.divide(1, totals, out=np.zeros_like(totals), where=totals > 0)
     if not factors @ totals > 0:
         raise GainratioError("class_weight is zero for every class")
     return factors * (totals.sum() / (factors @ totals))

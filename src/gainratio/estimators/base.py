@@ -1,8 +1,8 @@
 """Fitting and predicting, as all the estimators do it."""
 
-import warnings
-from dataclasses import fields
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,34 +16,32 @@ from gainratio.data.categories import codes_of, in_order
 from gainratio.data.costs import cost_matrix
 from gainratio.data.encode import encode_cases, rows_to_predict, training_cases
 from gainratio.data.tables import as_table
-from gainratio.data.weights import with_class_weight
+from gainratio.data.weights import case_weights
 from gainratio.errors import GainratioError
 from gainratio.estimators import notices, on_dask
 from gainratio.model.fitted import Model
-from gainratio.model.numeric import Flags, Floats
-from gainratio.model.options import Algorithm, Options
+from gainratio.model.numeric import Floats
+from gainratio.model.options import OPTIONS, Options
+
+if TYPE_CHECKING:
+    from gainratio.learn.folds import Fold
+    from gainratio.learn.train import Training
 from gainratio.predict.importance import importances
 from gainratio.predict.probabilities import decide, probabilities
 
-_OPTION_NAMES = frozenset(setting.name for setting in fields(Options))
 
-
+@dataclass(kw_only=True, eq=False, repr=False)
 class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A subclass names its algorithm, and each parameter named as in `Options` is passed on."""
+    """The parameters of every estimator. Each one that is named as an option is passed on."""
 
-    _algorithm: ClassVar[Algorithm]
-    _fixed_options: ClassVar[dict[str, Any]] = {}
+    _algorithm: ClassVar[str]
 
-    categorical_features: Any
-    class_weight: Any = None
+    max_depth: int | None = None
     costs: Any = None
-    n_jobs: int | None
-    random_state: Any
-
-    model_: Model
-    classes_: NDArray[Any]
-    n_features_in_: int
-    feature_names_in_: NDArray[Any]
+    categorical_features: Any = None
+    class_weight: Any = None
+    n_jobs: int | None = None
+    random_state: Any = Options.random_state
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, validation: tuple[Any, ...] | None = None
@@ -53,25 +51,14 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         A weight counts as that many repeats of its row. `validation` is `(X, y)` or
         `(X, y, sample_weight)`, the rows that `pruning="reduced_error"` judges subtrees by.
         """
-        options, workers, y = self._options(), Workers(self.n_jobs), _one_column(y)
-        name = getattr(y, "name", None)
-        name = name if isinstance(name, str) and name else "class"
-        categorical = () if self.categorical_features is None else self.categorical_features
+        y = _one_column(y)
         if on_dask.is_on_dask(X):
-            table = X, y, sample_weight
-            model, n_rows = on_dask.learn(self, options, table, validation, categorical, name)
+            model, n_rows = on_dask.learn(self, (X, y, sample_weight), validation, _name_of(y))
             notices.about_columns(model.schema, X, self.categorical_features)
-            notices.about_weights(model, n_rows)
-            return self._adopt(model, y.dtype)
-        cases = training_cases(
-            X, y, sample_weight, categorical=categorical, target_name=name, workers=workers
-        )
-        notices.about_columns(cases.schema, X, self.categorical_features)
-        classes, cases = cases.classes, with_class_weight(cases, self.class_weight)
-        cv = self._inner_folds(X, y, sample_weight, (cases.class_weights() > 0)[classes])
-        held_out = None if validation is None else self._held_out(cases, options, validation)
-        model = self._learn(cases, options, workers, held_out, cv)
-        notices.about_weights(model, cases.n_rows)
+        else:
+            training = self._training(X, y, sample_weight, validation)
+            model, n_rows = training.model(), training.weighted.n_rows
+        notices.about_weights(model, n_rows)
         return self._adopt(model, getattr(y, "dtype", None))
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -103,36 +90,31 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
-    def _keep(self, arguments: dict[str, Any]) -> None:
-        """Store a constructor's arguments untouched, as scikit-learn requires."""
-        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
-
     def _options(self) -> Options:
-        settings = {name: value for name, value in vars(self).items() if name in _OPTION_NAMES}
+        given = {name: value for name, value in vars(self).items() if name in OPTIONS}
         if self.random_state is None or isinstance(self.random_state, np.random.RandomState):
-            settings["random_state"] = check_random_state(self.random_state).randint(2**31 - 1)
-        return Options(self._algorithm, **self._fixed_options, **settings)
+            given["random_state"] = check_random_state(self.random_state).randint(2**31 - 1)
+        if self._has_own_folds():
+            del given["cv"]
+        return Options.of(self._algorithm, **given)
 
-    def _inner_folds(self, X: Any, y: Any, sample_weight: Any, counted: Flags) -> Any:
-        """`counted` marks, among the rows with a weight, those whose class has one too."""
-        return None
+    def _has_own_folds(self) -> bool:
+        return not isinstance(getattr(self, "cv", None), Integral | None)
 
-    def _learn(
-        self, cases: Cases, options: Options, workers: Workers, validation: Cases | None, cv: Any
-    ) -> Model:
-        from gainratio.learn.train import train
+    def _training(self, X: Any, y: Any, sample_weight: Any, validation: Any) -> "Training":
+        """The arguments of `fit` and the parameters, as the training pipeline takes them."""
+        from gainratio.learn.train import Training
 
+        options, workers, y = self._options(), Workers(self.n_jobs), _one_column(y)
+        categorical = () if self.categorical_features is None else self.categorical_features
+        cases = training_cases(
+            X, y, sample_weight, categorical=categorical, target_name=_name_of(y), workers=workers
+        )
+        notices.about_columns(cases.schema, X, self.categorical_features)
+        held_out = None if validation is None else _held_out(cases, options, validation)
+        folds = _folds(vars(self)["cv"], X, y, sample_weight) if self._has_own_folds() else None
         costs = cost_matrix(cases.schema, self.costs)
-        return train(cases, options, workers, validation=validation, costs=costs, cv=cv)
-
-    def _held_out(self, cases: Cases, options: Options, validation: Any) -> Cases:
-        if options.pruning != "reduced_error":
-            raise GainratioError("validation is used only with pruning='reduced_error'")
-        if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
-            raise GainratioError("validation must be (X, y) or (X, y, sample_weight)")
-        table, labels, *weights = validation
-        held_out = encode_cases(cases.schema, table, _one_column(labels), *weights)
-        return with_class_weight(held_out, self.class_weight)
+        return Training(cases, options, workers, held_out, costs, folds)
 
     def _adopt(self, model: Model, label_type: Any = None) -> Self:
         """Become fitted, with this model."""
@@ -140,7 +122,7 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if not (isinstance(label_type, np.dtype) and label_type.kind in "biufU"):
             exact = all(not isinstance(c, str) and abs(c) < 2**63 for c in schema.classes)
             label_type = None if exact else object
-        self.model_ = model
+        self.model_: Model = model
         # A names file declares classes in any order, but scorers assume that they are sorted.
         classes = in_order(schema.classes)
         self.classes_ = np.array(classes, label_type)
@@ -166,11 +148,46 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return rows
 
 
+def _name_of(labels: Any) -> str:
+    name = getattr(labels, "name", None)
+    return name if isinstance(name, str) and name else "class"
+
+
+def _held_out(cases: Cases, options: Options, validation: Any) -> Cases:
+    if options.pruning != "reduced_error":
+        raise GainratioError("validation is used only with pruning='reduced_error'")
+    if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
+        raise GainratioError("validation must be (X, y) or (X, y, sample_weight)")
+    table, labels, *weights = validation
+    return encode_cases(cases.schema, table, _one_column(labels), *weights)
+
+
+def _folds(cv: Any, X: Any, y: Any, sample_weight: Any) -> list["Fold"]:
+    """The splits of a scikit-learn splitter, among the rows that have a weight."""
+    from sklearn.model_selection import check_cv
+
+    from gainratio.learn.folds import Fold
+
+    n_rows = as_table(X).n_rows
+    kept = case_weights(sample_weight, n_rows) > 0
+
+    def marks(rows: Any) -> Floats:
+        marked = np.zeros(n_rows)
+        marked[rows] = 1
+        return marked[kept]
+
+    try:
+        splits = check_cv(cv).split(np.empty((n_rows, 0)), np.ravel(y))
+        return [Fold(marks(train), marks(test)) for train, test in splits]
+    except (ValueError, TypeError, IndexError) as error:
+        raise GainratioError(f"cv cannot divide these rows: {error}") from None
+
+
 def _one_column(labels: Any) -> Any:
     if labels is None:
         raise GainratioError("fit requires y to be passed, but the target y is None")
     if getattr(labels, "shape", ())[1:] != (1,) or on_dask.is_on_dask(labels):
         return labels
     message = "A column-vector y was passed when a 1d array was expected; its one column is used"
-    warnings.warn(message, DataConversionWarning, stacklevel=3)
+    notices.warn(message, DataConversionWarning)
     return as_table(labels).column_at(0)

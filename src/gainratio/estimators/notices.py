@@ -1,5 +1,6 @@
 """What the estimators warn about. Each warning points at the user's own call."""
 
+import inspect
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -16,47 +17,46 @@ from gainratio.errors import GainratioWarning
 from gainratio.model.fitted import Model
 from gainratio.model.schema import Attribute, Schema
 
-_FROM_FIT, _FROM_ROWS = 3, 4
 _TELLING_ROWS = 20
+
+
+def warn(message: str, category: type[Warning] = GainratioWarning) -> None:
+    """Warn at the line outside this package that led here."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("gainratio."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def about_columns(schema: Schema, table: Any, categorical_features: Any) -> None:
     for attribute in schema.attributes:
         if attribute.note == ID_NOTE:
-            warnings.warn(
+            warn(
                 f"column {attribute.name!r} is left out, as {ID_NOTE}; convert it if it holds "
                 "dates or amounts, or name it in categorical_features to use it as it is",
-                GainratioWarning,
-                stacklevel=_FROM_FIT,
             )
     all_text = isinstance(table, np.ndarray) and table.dtype.kind in "US"
     if all_text and categorical_features is None and any(map(_spells_numbers, schema.attributes)):
-        warnings.warn(
+        warn(
             "the array holds numbers as text, so they are categories and get no thresholds; "
             "pass a list of rows, a data frame or an array with dtype=object",
-            GainratioWarning,
-            stacklevel=_FROM_FIT,
         )
 
 
 def about_weights(model: Model, n_rows: int) -> None:
     if starved_by_weights(model, n_rows):
         total = sum(model.class_weights)
-        warnings.warn(
+        warn(
             f"the model tests nothing, perhaps because weights count as repeats and these "
             f"{n_rows:,} rows weigh only {total:.3g} in all; scale them to a mean of 1",
-            GainratioWarning,
-            stacklevel=_FROM_FIT,
         )
 
 
 def about_matching(schema: Schema, table: Table) -> None:
     if schema.named != table.named and not matches_by_name(schema, table):
         unnamed = "this table has" if schema.named else "the model was fitted with"
-        warnings.warn(
+        warn(
             f"{unnamed} no column names, so the columns are matched by position",
-            GainratioWarning,
-            stacklevel=_FROM_ROWS,
         )
 
 
@@ -69,12 +69,10 @@ def about_values(rows: Rows, table: Table, attributes: Sequence[int]) -> None:
         if attribute.is_categorical and rows.column(at).max() == UNKNOWN_CODE:
             coded = table.read_to_match(column_indices(rows.schema, table, [at])[0])
             if len(unseen := coded.codes[unseen_rows(attribute, coded)]):
-                warnings.warn(
+                warn(
                     f"column {attribute.name!r} counts as unknown in every row: it has values such "
                     f"as {as_label(coded.values[unseen[0]])!r}, and the model knows only ones "
                     f"such as {attribute.values[0]!r}",
-                    GainratioWarning,
-                    stacklevel=_FROM_ROWS,
                 )
 
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from gainratio._runtime.threads import Workers
 from gainratio.data.costs import cost_matrix
 from gainratio.model.fitted import Model
-from gainratio.model.options import Options
 
 if TYPE_CHECKING:
     from gainratio.estimators.base import Learner
@@ -17,30 +16,23 @@ def is_on_dask(table: object) -> bool:
 
 
 def learn(
-    estimator: "Learner",
-    options: Options,
-    table: tuple[Any, Any, Any],
-    validation: object,
-    categorical: Any,
-    target_name: str,
+    estimator: "Learner", table: tuple[Any, Any, Any], validation: object, target_name: str
 ) -> tuple[Model, int]:
     """The model, and the number of rows that it was learned from. `table` is X, y and weights."""
     from gainratio.cluster.connection import on_current_cluster
     from gainratio.cluster.frames import training_partitions
     from gainratio.cluster.training import require_supported, train, unsupported
 
-    def spelled(name: str, value: Any) -> str:
-        return type(estimator).__name__ if name == "algorithm" else f"{name}={value!r}"
-
-    require_supported(options, spelled)
+    options, chosen = estimator._options(), estimator.categorical_features
+    require_supported(options)
     if not hasattr(table[1], "iloc"):  # an array's name is only its key in the graph
         target_name = "class"
     if validation is not None:
         raise unsupported("validation")
     with on_current_cluster():
-        parts = training_partitions(*table, categorical, target_name)
+        parts = training_partitions(*table, () if chosen is None else chosen, target_name)
         costs = cost_matrix(parts.overview.schema, estimator.costs)
-        model = train(parts, options, Workers(estimator.n_jobs), estimator.class_weight, costs)
+        model = train(parts, options, Workers(estimator.n_jobs), costs)
     return model, parts.overview.n_rows
 
 

@@ -4,18 +4,11 @@ from dataclasses import asdict
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal
 
-from sklearn.base import clone
-
-from gainratio._runtime.threads import Workers
-from gainratio.data.cases import Cases
-from gainratio.data.costs import cost_matrix
 from gainratio.errors import GainratioError
+from gainratio.estimators.algorithms import C45Classifier, ID3Classifier
 from gainratio.estimators.on_dask import is_on_dask
-from gainratio.estimators.trees import C45Classifier, ID3Classifier
 from gainratio.export.trace import place_text, trace_text, verdict_text
-from gainratio.learn.trace import readable_depth, trace
-from gainratio.model.fitted import Model
-from gainratio.model.options import Options
+from gainratio.learn.trace import readable_depth
 from gainratio.model.trace import Trace
 
 if TYPE_CHECKING:
@@ -86,20 +79,8 @@ def steps(
         raise GainratioError(f"depth must be a whole number from 1 up or None, not {depth!r}")
     if is_on_dask(X):
         raise GainratioError("steps needs the table in memory: compute it, or a sample of it")
-    found: list[Trace] = []
-
-    def learn(
-        cases: Cases, options: Options, workers: Workers, held_out: Cases | None, _cv: None
-    ) -> Model:
-        if options.windowing:
-            raise GainratioError("steps follows one tree, so it takes no windowing")
-        levels = readable_depth(cases.n_rows) if depth == "auto" else depth and int(depth)
-        costs = cost_matrix(cases.schema, watched.costs)
-        found.append(trace(cases, options, workers, levels, held_out, costs))
-        return found[0].model
-
-    # Going through `fit` reads the table, the weights and the settings exactly as it does.
-    watched = C45Classifier() if estimator is None else clone(estimator)
-    setattr(watched, "_learn", learn)  # noqa: B010
-    watched.fit(X, y, sample_weight, validation)
-    return Steps(**vars(found[0]))
+    training = (estimator or C45Classifier())._training(X, y, sample_weight, validation)
+    if training.options.windowing:
+        raise GainratioError("steps follows one tree, so it takes no windowing")
+    levels = readable_depth(training.cases.n_rows) if depth == "auto" else depth and int(depth)
+    return Steps(**vars(training.trace(levels)))

@@ -1,62 +1,125 @@
-"""From cases and options to a model, for every algorithm."""
+"""The one training pipeline: weigh the cases, run a learner, and make a model of what it found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.data.costs import usual_costs
+from gainratio.data.weights import with_class_weight
 from gainratio.errors import GainratioError
 from gainratio.learn.costs import CostWeighting
-from gainratio.learn.folds import Cv
-from gainratio.learn.trees import grow_trials, learn_trees
+from gainratio.learn.folds import Cv, Fold
+from gainratio.learn.trees import Trials, grow_trials, learn_trees
 from gainratio.model.fitted import Model, Predictor
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 
-
-def train(
-    cases: Cases,
-    options: Options,
-    workers: Workers,
-    *,
-    validation: Cases | None = None,
-    costs: Floats | None = None,
-    cv: Cv = None,
-) -> Model:
-    """`costs` is by true class, then predicted class. `cv` is for compact trees and boosting."""
-    if not cases.n_rows:
-        raise GainratioError("there are no cases to learn from")
-    weighting = None if costs is None else CostWeighting.of(costs, cases)
-    weighted = weighting.weighted(cases) if weighting else cases
-    predictor: Predictor
-    curve: tuple[tuple[int, float], ...] = ()
-    if options.algorithm == "rules":
-        from gainratio.learn.rules import learn_rules
-
-        trees = [draft.to_tree() for draft, _ in grow_trials(weighted, options, workers)]
-        predictor = learn_rules(weighted, trees, options, workers)
-    elif options.algorithm == "boost":
-        from gainratio.learn.boosting import learn_boosted
-
-        predictor = learn_boosted(weighted, options, workers, _losses(cases, weighting), cv)
-    elif options.algorithm == "compact":
-        from gainratio.learn.compact import learn_compact
-
-        predictor, curve = learn_compact(weighted, options, workers, _losses(cases, weighting), cv)
-    else:
-        if weighting and validation:
-            validation = weighting.weighted(validation)
-        learned = learn_trees(weighted, options, workers, validation)
-        predictor = learned.trials[learned.best].pruned
-    if weighting:
-        predictor = weighting.unweighted(predictor, options)
-    return Model(
-        cases.schema, predictor, options, rounded_class_weights(cases), costs, size_curve=curve
-    )
+if TYPE_CHECKING:
+    from gainratio.model.trace import Trace
 
 
-def _losses(cases: Cases, weighting: CostWeighting | None) -> Floats:
-    return weighting.losses if weighting else usual_costs(cases.schema)
+@dataclass(frozen=True, eq=False)
+class Training:
+    """All that a model is learned from. The cases come with their own weights alone."""
+
+    cases: Cases
+    options: Options
+    workers: Workers
+    validation: Cases | None = None
+    """The cases that reduced-error pruning judges by."""
+    costs: Floats | None = None
+    """By true class, then predicted class."""
+    folds: Sequence[Fold] | None = None
+    """The user's own inner folds, for the learners that cross-validate."""
+
+    def __post_init__(self) -> None:
+        if not self.cases.n_rows:
+            raise GainratioError("there are no cases to learn from")
+
+    def model(self) -> Model:
+        """Learn by the algorithm of the options. Each learner is imported only when it is run."""
+        cases, options, workers = self.weighted, self.options, self.workers
+        if options.algorithm == "rules":
+            from gainratio.learn.rules import learn_rules
+
+            trees = [draft.to_tree() for draft, _ in grow_trials(cases, options, workers)]
+            return self.model_of(learn_rules(cases, trees, options, workers))
+        if options.algorithm == "boost":
+            from gainratio.learn.boosting import learn_boosted
+
+            return self.model_of(learn_boosted(cases, options, workers, self._losses, self._cv))
+        if options.algorithm == "compact":
+            from gainratio.learn.compact import learn_compact
+
+            tree, curve = learn_compact(cases, options, workers, self._losses, self._cv)
+            return replace(self.model_of(tree), size_curve=curve)
+        learned = self.trials()
+        return self.model_of(learned.trials[learned.best].pruned)
+
+    def trials(self) -> Trials:
+        """The C4.5 or ID3 tree before and after pruning; with windowing, one for each trial."""
+        return learn_trees(self.weighted, self.options, self.workers, self._weighted_validation)
+
+    def trace(self, depth: int | None) -> "Trace":
+        """The figures behind the first levels of the tree, grown at once with hard thresholds."""
+        from gainratio.learn.trace import trace
+
+        return trace(
+            self._class_weighted,
+            self.options,
+            self.workers,
+            depth,
+            self.validation and with_class_weight(self.validation, self.options.class_weight),
+            self.costs,
+        )
+
+    def model_of(self, predictor: Predictor) -> Model:
+        """The model around what a learner made of the weighted cases."""
+        if self.cost_weighting:
+            predictor = self.cost_weighting.unweighted(predictor, self.options)
+        # Rounded, as the last bits of a sum of fractions depend on the order of the rows.
+        totals = tuple(float(f"{total:.12g}") for total in self._class_weighted.class_weights())
+        return Model(self.cases.schema, predictor, self.options, totals, self.costs)
+
+    @cached_property
+    def weighted(self) -> Cases:
+        """The cases as the learner sees them: scaled by the class weights, then by the costs."""
+        return self._with_costs(self._class_weighted)
+
+    @cached_property
+    def cost_weighting(self) -> CostWeighting | None:
+        return None if self.costs is None else CostWeighting.of(self.costs, self._class_weighted)
+
+    @cached_property
+    def _class_weighted(self) -> Cases:
+        return with_class_weight(self.cases, self.options.class_weight)
+
+    @property
+    def _weighted_validation(self) -> Cases | None:
+        if self.validation is None:
+            return None
+        return self._with_costs(with_class_weight(self.validation, self.options.class_weight))
+
+    def _with_costs(self, cases: Cases) -> Cases:
+        return self.cost_weighting.weighted(cases) if self.cost_weighting else cases
+
+    @property
+    def _losses(self) -> Floats:
+        return self.cost_weighting.losses if self.cost_weighting else usual_costs(self.cases.schema)
+
+    @property
+    def _cv(self) -> Cv:
+        if self.folds is None:
+            return self.options.cv
+        kept = (self._class_weighted.class_weights() > 0)[self.cases.classes]
+        folds = [Fold(fold.grown[kept], fold.held_out[kept]) for fold in self.folds]
+        if not (usable := [fold for fold in folds if fold.grown.any() and fold.held_out.any()]):
+            raise GainratioError("cv has no fold with rows both to learn from and to judge by")
+        return usable
 
 
-def rounded_class_weights(cases: Cases) -> tuple[float, ...]:
-    # Rounded, as the last bits of a sum of fractions depend on the order of the rows.
-    return tuple(float(f"{weight:.12g}") for weight in cases.class_weights())
+def train(cases: Cases, options: Options, workers: Workers, costs: Floats | None = None) -> Model:
+    return Training(cases, options, workers, costs=costs).model()

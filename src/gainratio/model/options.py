@@ -1,92 +1,221 @@
-"""The settings of the learners. A model depends on these and on its cases, and on nothing else."""
+"""The table of algorithms and of their options.
 
+The estimators, the flags, the cluster and the model file all follow it. A model depends on its
+options, its costs and its cases, and on nothing else. `--help` reads this, so it imports no NumPy.
+"""
+
+# ruff: noqa: RUF009 (`_option` makes a dataclass field)
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
-import numpy as np
+from gainratio.errors import Setting, UsageError
 
-from gainratio.errors import GainratioError
-
-Algorithm = Literal["c45", "id3", "rules", "compact", "boost"]
 Criterion = Literal["gain_ratio", "gain"]
 Pruning = Literal["pessimistic", "reduced_error", "chi_square"]
+ClassWeight = Mapping[Any, float] | Literal["balanced"]
+
+
+class Algorithm(NamedTuple):
+    title: str
+    estimator: str
+    """The name of its public class."""
+    learns: str = "Tree"
+    """The name of its predictor's class."""
+    defaults: Mapping[str, Any] = {}
+    """Those that differ from the options' own."""
+    traced: bool = False
+    """Whether `steps` can show its working."""
+    on_cluster: bool = False
+
+
+ALGORITHMS = {
+    "c45": Algorithm("C4.5 tree", "C45Classifier", traced=True, on_cluster=True),
+    "id3": Algorithm(
+        "ID3 tree",
+        "ID3Classifier",
+        defaults={"criterion": "gain", "pruning": None},
+        traced=True,
+        on_cluster=True,
+    ),
+    "rules": Algorithm("C4.5 rules", "C45RulesClassifier", "RuleSet"),
+    "compact": Algorithm("Compact tree", "CompactTreeClassifier"),
+    "boost": Algorithm("Boosted trees", "BoostedC45Classifier", "Ensemble"),
+}
+
+
+class Domain(NamedTuple):
+    """The values that an option takes, and how a flag's text becomes one."""
+
+    wanted: str
+    accepts: Callable[[Any], bool]
+    parse: Callable[[str], Any]
+    metavar: str = "N"
+    choices: tuple[str | None, ...] = ()
+
+
+def _one_of(*choices: str | None) -> Domain:
+    wanted = f"one of {', '.join(filter(None, choices))}"
+    return Domain(wanted, lambda value: value in choices, str, "NAME", choices)
+
+
+def _whole_from(least: int) -> Domain:
+    wanted = f"a whole number from {least} up"
+    return Domain(wanted, lambda value: isinstance(value, Integral) and int(value) >= least, int)
+
+
+def _number(wanted: str, accepts: Callable[[Any], bool], metavar: str) -> Domain:
+    return Domain(wanted, lambda value: isinstance(value, Real) and accepts(value), float, metavar)
+
+
+SWITCH = Domain("true or false", lambda value: isinstance(value, bool), bool)
+_COUNT = _whole_from(1)
+_POSITIVE = _number("a number above 0", lambda value: 0 < value < math.inf, "N")
+_LEVEL = _number("above 0 and at most 1", lambda value: 0 < value <= 1, "P")
+_SHARE = _number("between 0 and 1", lambda value: 0 < value < 1, "P")
+_CLASS_WEIGHT = _one_of("balanced")._replace(
+    wanted="'balanced' or a weight for each class",
+    accepts=lambda value: isinstance(value, Mapping) or str(value) == "balanced",
+    metavar="balanced",
+)
+
+
+class Option(NamedTuple):
+    """What is known of a field of `Options`."""
+
+    domain: Domain
+    topic: str
+    algorithms: tuple[str, ...]
+    help: str
+    flag: str | None = None
+    """The flag, if it is not simply the option's name."""
+    pruning: Pruning | None = None
+    """The one pruning method that reads it, where the algorithm has a choice of them."""
+    traced: bool = True
+    """Whether `steps` can show its effect."""
+    on_cluster: bool | tuple[Any, ...] = False
+    """Whether a cluster takes any value, or which it takes besides the default."""
+
+
+def _option(default: Any, domain: Domain, topic: str, users: str, help: str, **more: Any) -> Any:
+    algorithms = tuple(ALGORITHMS if users == "all" else users.split())
+    option = Option(domain, topic, algorithms, help, **more)
+    return field(default=default, metadata={"option": option})
+
+
+GROWING, PRUNING = "growing", "pruning"
+WINDOWING, SPECIFIC = "windowing (any of these turns it on)", "for some algorithms"
 
 
 @dataclass(frozen=True)
 class Options:
-    """Each algorithm reads the settings that concern it. Rates and levels are fractions."""
+    """The settings of a learner. Rates and levels are fractions."""
 
-    algorithm: Algorithm = "c45"
-    criterion: Criterion = "gain_ratio"
-    min_cases: float = 2
-    max_depth: int | None = None
-    group_values: bool = False
-    soft_thresholds: bool = False
-    pruning: Pruning | None = "pessimistic"
-    confidence: float = 0.25
-    subtree_raising: bool = True
-    validation_fraction: float = 0.25
-    significance: float = 0.05
-    trials: int | None = None
-    window: int | None = None
-    increment: int | None = None
-    redundancy: float = 1.0
-    fisher_level: float | None = None
-    annealing: bool = False
-    max_leaves: int | None = None
-    n_estimators: int = 10
-    random_state: int = 0
+    algorithm: str = "c45"
+    # fmt: off
+    criterion: Criterion = _option(
+        "gain_ratio", _one_of(*get_args(Criterion)), GROWING, "c45 rules boost",
+        "how tests are compared: gain_ratio (the default) or gain", on_cluster=True)
+    min_cases: float = _option(
+        2, _POSITIVE, GROWING, "c45 rules boost",
+        "a test needs two branches with this many rows (default 2)", on_cluster=True)
+    max_depth: int | None = _option(
+        None, _whole_from(0), GROWING, "all", "the most tests on a path", on_cluster=True)
+    group_values: bool = _option(
+        False, SWITCH, GROWING, "c45 rules",
+        "let a branch take a group of a column's values", on_cluster=True)
+    soft_thresholds: bool = _option(
+        False, SWITCH, GROWING, "c45",
+        "divide a value that is near a threshold between both branches", traced=False)
+    pruning: Pruning | None = _option(
+        "pessimistic", _one_of(*get_args(Pruning), None), PRUNING, "c45 id3",
+        "pessimistic, reduced_error, chi_square or none (default: pessimistic; for id3, none)",
+        on_cluster=("chi_square", None))
+    confidence: float = _option(
+        0.25, _LEVEL, PRUNING, "c45 id3 rules boost",
+        "lower prunes more (default 0.25)", pruning="pessimistic", on_cluster=True)
+    subtree_raising: bool = _option(
+        True, SWITCH, PRUNING, "c45 id3", "never replace a test by its largest branch",
+        flag="--no-subtree-raising", pruning="pessimistic", on_cluster=True)
+    validation_fraction: float = _option(
+        0.25, _SHARE, PRUNING, "c45 id3",
+        "the share of DATA that reduced_error sets aside (default 0.25)", pruning="reduced_error")
+    significance: float = _option(
+        0.05, _LEVEL, PRUNING, "c45 id3",
+        "the level of chi_square (default 0.05)", pruning="chi_square", on_cluster=True)
+    trials: int | None = _option(
+        None, _COUNT, WINDOWING, "c45 id3 rules",
+        "trees to grow, each from a random window of rows (default 10)", traced=False)
+    window: int | None = _option(
+        None, _COUNT, WINDOWING, "c45 id3 rules", "rows in the first window", traced=False)
+    increment: int | None = _option(
+        None, _COUNT, WINDOWING, "c45 id3 rules", "rows to add in a cycle", traced=False)
+    redundancy: float = _option(
+        1.0, _POSITIVE, SPECIFIC, "rules", "about how many columns say the same thing (default 1)")
+    fisher_level: float | None = _option(
+        None, _LEVEL, SPECIFIC, "rules",
+        "drop conditions that fail Fisher's exact test at this level")
+    annealing: bool = _option(
+        False, SWITCH, SPECIFIC, "rules", "choose among them by simulated annealing")
+    max_leaves: int | None = _option(
+        None, _COUNT, SPECIFIC, "compact", "the best tree with at most this many leaves")
+    n_estimators: int = _option(
+        10, _COUNT, SPECIFIC, "boost", "how many trees (default 10)", flag="--trees")
+    cv: int | None = _option(
+        None, _whole_from(2), SPECIFIC, "compact boost",
+        "the folds that judge a tree's size (default: 5, or one fifth of a large table)",
+        flag="--inner-folds")
+    class_weight: ClassWeight | None = _option(
+        None, _CLASS_WEIGHT, GROWING, "all",
+        "give every class the same total weight", on_cluster=True)
+    random_state: int = _option(
+        0, _whole_from(0), GROWING, "all",
+        "fixes folds, windows and every other random choice (default 0)",
+        flag="--seed", on_cluster=True)
+    # fmt: on
+
+    @classmethod
+    def of(cls, algorithm: str, **given: Any) -> "Options":
+        """The given options, and the algorithm's defaults for the rest."""
+        return cls(algorithm, **{**ALGORITHMS[algorithm].defaults, **given})
 
     def __post_init__(self) -> None:
-        for setting in fields(self):
-            value = getattr(self, setting.name)
-            if value is setting.default:  # checking all takes a tenth of a small fit
+        for name, option in OPTIONS.items():
+            value, default = getattr(self, name), getattr(Options, name)
+            if value is default:  # checking all takes a tenth of a small fit
                 continue
-            if isinstance(value, np.generic):  # grids are often NumPy ranges
+            if getattr(value, "ndim", None) == 0:  # grids are often NumPy ranges
                 value = value.item()
-                object.__setattr__(self, setting.name, value)
-            if value is None and setting.name in _OPTIONAL:
-                continue
-            wanted, accepts = _DOMAINS[setting.name]
-            if not accepts(value):
-                raise GainratioError(f"{setting.name} must be {wanted}, not {value!r}")
+            if not option.domain.accepts(value):
+                wanted = option.domain.wanted
+                raise UsageError(OptionSetting(name), f" must be {wanted}, not {value!r}")
+            object.__setattr__(self, name, dict(value) if isinstance(value, Mapping) else value)
 
     @property
     def windowing(self) -> bool:
         return (self.trials, self.window, self.increment) != (None, None, None)
 
-
-_Domain = tuple[str, Callable[[Any], bool]]
-
-
-def _one_of(choices: Any) -> _Domain:
-    return f"one of {', '.join(get_args(choices))}", lambda v: v in get_args(choices)
-
-
-def _whole_from(least: int) -> _Domain:
-    return f"a whole number from {least} up", lambda v: isinstance(v, Integral) and int(v) >= least
+    def changed(self) -> dict[str, Any]:
+        """The algorithm's own options that differ from its defaults."""
+        usual = Options.of(self.algorithm)
+        own = (name for name, option in OPTIONS.items() if self.algorithm in option.algorithms)
+        values = {name: getattr(self, name) for name in own}
+        return {name: value for name, value in values.items() if value != getattr(usual, name)}
 
 
-def _number(wanted: str, accepts: Callable[[Any], bool]) -> _Domain:
-    return wanted, lambda v: isinstance(v, Real) and accepts(v)
+OPTIONS: dict[str, Option] = {it.name: it.metadata["option"] for it in fields(Options)[1:]}
 
 
-_FLAG: _Domain = ("true or false", lambda v: isinstance(v, bool))
-_POSITIVE = _number("a number above 0", lambda v: 0 < v < math.inf)
-_LEVEL = _number("above 0 and at most 1", lambda v: 0 < v <= 1)
-_OPTIONAL = {"max_depth", "pruning", "trials", "window", "increment", "fisher_level", "max_leaves"}
-_DOMAINS: dict[str, _Domain] = {
-    "algorithm": _one_of(Algorithm),
-    "criterion": _one_of(Criterion),
-    "pruning": _one_of(Pruning),
-    "validation_fraction": _number("between 0 and 1", lambda v: 0 < v < 1),
-    **dict.fromkeys(["group_values", "soft_thresholds", "subtree_raising", "annealing"], _FLAG),
-    **dict.fromkeys(["min_cases", "redundancy"], _POSITIVE),
-    **dict.fromkeys(["confidence", "significance", "fisher_level"], _LEVEL),
-    **dict.fromkeys(["max_depth", "random_state"], _whole_from(0)),
-    **dict.fromkeys(["trials", "window", "increment", "max_leaves"], _whole_from(1)),
-    "n_estimators": _whole_from(1),
-}
+class OptionSetting(Setting):
+    """The algorithm or one of its options, as a message names it."""
+
+    def as_keyword(self) -> str:
+        if self.name == "algorithm":
+            return ALGORITHMS[str(self.value)].estimator
+        return self.name if self.value is ... else super().as_keyword()
+
+    def as_flag(self) -> str:
+        flag = self.name in OPTIONS and OPTIONS[self.name].flag
+        return Setting(flag.removeprefix("--") if flag else self.name, self.value).as_flag()

@@ -32,7 +32,6 @@ MOST_NOTICES = 10
 class ClusterTables:
     """As `Tables`. The test file, if there is one, is read by this process."""
 
-    reading: Reading
     training: Partitions
     test: Loaded | None
     notices: list[str]
@@ -44,10 +43,10 @@ class ClusterTables:
     ) -> "ClusterTables":
         training, notices = training_partitions(pattern, reading)
         schema = training.overview.schema
-        loaded = load_labelled(test, schema, replace(reading, class_weight=None)) if test else None
+        loaded = load_labelled(test, schema, reading) if test else None
         notices += loaded.about_file if loaded else []
         matrix = read_costs(costs, schema) if costs else None
-        return cls(reading, training, loaded, notices, matrix)
+        return cls(training, loaded, notices, matrix)
 
     @property
     def overview(self) -> Overview:
@@ -55,7 +54,7 @@ class ClusterTables:
 
     def train(self, options: Options, workers: Workers) -> Trained:
         in_tasks = replace(workers, n_jobs=1)
-        model = train(self.training, options, in_tasks, self.reading.class_weight, self.costs)
+        model = train(self.training, options, in_tasks, self.costs)
         return Trained.of(model, self.training.evaluate(model), None, self.test, workers)
 
 

@@ -7,8 +7,8 @@ from typing import Protocol
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases, Overview
-from gainratio.data.weights import with_class_weight
-from gainratio.learn.train import train
+from gainratio.io.costs import costs_beside, read_costs
+from gainratio.learn.train import Training
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
@@ -50,8 +50,6 @@ class AsRead(Protocol):
     """What is told of the training table, whether this process or a cluster holds its cases."""
 
     @property
-    def reading(self) -> Reading: ...
-    @property
     def overview(self) -> Overview: ...
     @property
     def notices(self) -> list[str]: ...
@@ -59,58 +57,48 @@ class AsRead(Protocol):
 
 @dataclass(frozen=True)
 class Tables:
-    """The cases of one run, without class weights: those steer learning, not the errors shown."""
+    """The files of one run, as read."""
 
     reading: Reading
     training: Cases
     validation: Cases | None
     test: Loaded | None
     notices: list[str]
-    costs: Floats | None = None
+    costs: Floats | None
 
     @classmethod
     def load(
-        cls, path: Path, reading: Reading, validation: Path | None = None, test: Path | None = None
+        cls,
+        path: Path,
+        reading: Reading,
+        validation: Path | None = None,
+        test: Path | None = None,
+        costs: Path | None = None,
     ) -> "Tables":
-        """Every file is read now, so that a fault in one does not wait for the learning to end."""
-        unweighted = replace(reading, class_weight=None)
-        training = load_training(path, unweighted)
-        for_pruning, for_testing = (
-            load_labelled(other, training.cases.schema, unweighted) if other else None
-            for other in (validation, test)
-        )
+        """Read every file now, so that a fault in one does not wait for the learning to end."""
+        training = load_training(path, reading)
+        schema = training.cases.schema
+        for_pruning = load_labelled(validation, schema, reading) if validation else None
+        for_testing = load_labelled(test, schema, reading) if test else None
         notices = training.notices + (for_pruning.notices if for_pruning else [])
         notices += for_testing.about_file if for_testing else []
+        if costs is None and (costs := costs_beside(path, reading)):
+            notices.append(f"the costs in {costs} are used")
+        matrix = read_costs(costs, schema) if costs else None
         pruning_cases = for_pruning.cases if for_pruning else None
-        return cls(reading, training.cases, pruning_cases, for_testing, notices)
+        return cls(reading, training.cases, pruning_cases, for_testing, notices, matrix)
 
     @cached_property
     def overview(self) -> Overview:
         return Overview.of(self.training)
 
-    def with_costs(self, data: Path, path: Path | None) -> "Tables":
-        """With the costs in a file or else, for C4.5's files, those in `stem.costs`."""
-        from gainratio.io.costs import costs_beside, read_costs
-
-        if not (found := path or costs_beside(data, self.reading)):
-            return self
-        notices = self.notices if path else [*self.notices, f"the costs in {found} are used"]
-        return replace(self, notices=notices, costs=read_costs(found, self.training.schema))
-
-    def weighted(self, cases: Cases) -> Cases:
-        """The cases as a learner should see them."""
-        return with_class_weight(cases, self.reading.class_weight)
-
-    def learn(self, cases: Cases, options: Options, workers: Workers) -> Model:
-        validation = self.validation and self.weighted(self.validation)
-        return train(
-            self.weighted(cases), options, workers, validation=validation, costs=self.costs
-        )
+    def training_on(self, cases: Cases, options: Options, workers: Workers) -> Training:
+        return Training(cases, options, workers, self.validation, self.costs)
 
     def cross_validate(self, options: Options, n_folds: int, workers: Workers) -> Folds:
         return cross_validate(
             self.training,
-            lambda cases, inner: self.learn(cases, options, inner),
+            lambda cases, inner: self.training_on(cases, options, inner).model(),
             n_folds,
             options.random_state,
             workers,
@@ -120,5 +108,5 @@ class Tables:
     def train(self, options: Options, workers: Workers, n_folds: int | None = None) -> Trained:
         """The model keeps its training confusion and, with `n_folds`, its cross-validation."""
         folds = None if n_folds is None else self.cross_validate(options, n_folds, workers)
-        model = self.learn(self.training, options, workers)
+        model = self.training_on(self.training, options, workers).model()
         return Trained.of(model, evaluate(model, self.training, workers), folds, self.test, workers)

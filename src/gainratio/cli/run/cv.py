@@ -10,11 +10,12 @@ from gainratio.cli.evaluation_view import (
     on_folds,
 )
 from gainratio.cli.learning_flags import options_from
-from gainratio.cli.progress import working
+from gainratio.cli.progress import progress_bar
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.table_view import table_lines, table_record
 from gainratio.cli.terminal import BOLD, Line, Span, notify, say, say_json, say_sections, table
-from gainratio.export.phrases import MODEL_NAMES, percent
+from gainratio.export.phrases import percent
+from gainratio.model.options import ALGORITHMS
 from gainratio.model.wording import amount
 from gainratio.workflow.cross_validation import Folds
 from gainratio.workflow.training import Tables
@@ -22,16 +23,15 @@ from gainratio.workflow.training import Tables
 
 def run(args: Namespace) -> None:
     options = options_from(args)
-    with working("Reading"):
-        tables = Tables.load(args.data, reading_from(args), getattr(args, "validation", None))
-        tables = tables.with_costs(args.data, args.costs)
+    with progress_bar("Reading"):
+        tables = Tables.load(args.data, reading_from(args), args.validation, costs=args.costs)
     if not args.json:
         say([*table_lines(args.data, tables.overview, every_column=False), ""])
     notify(*tables.notices)
-    with working("Cross-validating", args.jobs) as workers:
+    with progress_bar("Cross-validating", args.jobs) as workers:
         folds = tables.cross_validate(options, args.folds, workers)
     schema, pooled = tables.training.schema, folds.pooled()
-    warnings = never_predicted_notices(schema, pooled, tables.reading.class_weight is not None)
+    warnings = never_predicted_notices(schema, pooled, options.class_weight is not None)
     if args.json:
         say_json(
             {
@@ -60,6 +60,6 @@ def _fold_lines(algorithm: str, folds: Folds) -> list[Line]:
     )
     size = f": {amount(folds.summary().mean_size)} {unit} on average"
     return [
-        [Span(MODEL_NAMES[algorithm], BOLD), size],
+        [Span(ALGORITHMS[algorithm].title, BOLD), size],
         *table(["fold", "rows", "error", unit], rows, ">"),
     ]

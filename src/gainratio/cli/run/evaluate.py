@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from gainratio.cli.evaluation_view import Measured, class_lines, error_lines, evaluation_record
-from gainratio.cli.progress import working
+from gainratio.cli.progress import progress_bar
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.terminal import notify, say_json, say_sections
 from gainratio.export.phrases import file_name
@@ -14,7 +14,7 @@ from gainratio.workflow.loading import load_labelled
 
 def run(args: Namespace) -> None:
     model = load_model(args.model)
-    with working("Evaluating", args.jobs) as workers:
+    with progress_bar("Evaluating", args.jobs) as workers:
         used = model.predictor.used_attributes
         loaded = load_labelled(args.data, model.schema, reading_from(args), used)
         evaluation = evaluate(model, loaded.cases, workers)

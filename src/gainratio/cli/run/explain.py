@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from gainratio.cli.outputs import check_output
-from gainratio.cli.progress import working
+from gainratio.cli.progress import progress_bar
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.terminal import notify, tell
 from gainratio.data.cases import Rows
@@ -26,7 +26,7 @@ def run(args: Namespace) -> None:
     check_output(args.output, args.model, args.data)
     model = load_model(args.model)
     readable_predictor(model, "explain a decision")
-    with working("Explaining", args.jobs) as workers:
+    with progress_bar("Explaining", args.jobs) as workers:
         rows, notices = load_rows(args.data, model, reading_from(args))
         numbers = args.row or range(1, rows.n_rows + 1)
         if args.row:
@@ -41,8 +41,8 @@ def run(args: Namespace) -> None:
     elif args.json:
         _print_json(explanations)
     else:
-        for place, explanation in enumerate(explanations):
-            print("\n" * bool(place) + str(explanation))
+        for index, explanation in enumerate(explanations):
+            print(f"\n{explanation}" if index else explanation)
 
 
 def _chosen(rows: Rows, numbers: list[int], path: Path) -> Rows:
@@ -59,5 +59,5 @@ def _print_json(explanations: Explanations) -> None:
     """A list with a row on each line, so that a long one is never held as text."""
     print("[")
     for number, explanation in enumerate(explanations, 1):
-        print(json.dumps(explanation.to_dict()) + "," * (number < len(explanations)))
+        print(json.dumps(explanation.to_dict()) + ("," if number < len(explanations) else ""))
     print("]")

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 
 from gainratio._runtime.threads import Workers
 from gainratio.cli.outputs import check_output
-from gainratio.cli.progress import working
+from gainratio.cli.progress import progress_bar
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.scheduler import check_scheduler, require_one_file
 from gainratio.cli.terminal import notify, on_terminal, tell
@@ -24,7 +24,7 @@ def run(args: Namespace) -> None:
     # A bar would be drawn among the rows.
     rows_on_screen = args.output is None and on_terminal()
     quiet = nullcontext(Workers(args.jobs))
-    with quiet if rows_on_screen else working("Predicting", args.jobs) as workers:
+    with quiet if rows_on_screen else progress_bar("Predicting", args.jobs) as workers:
         notices = score_file(model, args.data, args.output, reading_from(args), workers)
     notify(*notices)
     if args.output:
@@ -38,7 +38,7 @@ def _on_cluster(args: Namespace) -> None:
     from gainratio.workflow.on_cluster import score_parts
 
     model, reading = load_model(args.model), reading_from(args)
-    with working("Predicting"):
+    with progress_bar("Predicting"):
         notices = score_parts(model, args.data, args.output, reading, args.scheduler, args.jobs)
     notify(*notices)
     tell(f"Wrote {args.output}")

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from gainratio.cli.outputs import check_output, write_text
-from gainratio.cli.progress import working
+from gainratio.cli.progress import progress_bar
 from gainratio.cli.reading_flags import reading_from, reading_given
 from gainratio.cli.terminal import notify, tell
 from gainratio.errors import UsageError
@@ -18,7 +18,7 @@ def run(args: Namespace) -> None:
         raise UsageError(f"--{fields[0].replace('_', '-')} is for reading DATA, and none was given")
     check_output(args.output, args.model, args.data, suffix=".html")
     model, evaluation, notices = load_model(args.model), None, []
-    with working("Writing the report", args.jobs) as workers:
+    with progress_bar("Writing the report", args.jobs) as workers:
         if args.data:
             from gainratio.workflow.loading import load_labelled
 

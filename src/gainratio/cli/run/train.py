@@ -14,10 +14,10 @@ from gainratio.cli.evaluation_view import (
     on_folds,
     on_training,
 )
-from gainratio.cli.learning_flags import as_flag, options_from
+from gainratio.cli.learning_flags import options_from
 from gainratio.cli.model_view import importance_lines, model_lines, model_record
 from gainratio.cli.outputs import check_output
-from gainratio.cli.progress import working
+from gainratio.cli.progress import progress_bar
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.scheduler import check_scheduler, require_one_file
 from gainratio.cli.table_view import table_lines, table_record
@@ -32,17 +32,16 @@ from gainratio.workflow.training import AsRead, Tables, Trained
 
 
 def run(args: Namespace) -> None:
-    options, validation = options_from(args), getattr(args, "validation", None)
+    options = options_from(args)
     if args.depth and (args.json or options.algorithm == "rules"):
         raise UsageError("--depth folds a printed tree; to limit what is learned, use --max-depth")
     if args.scheduler:
         _on_cluster(args, options)
         return
     require_one_file(args.data)
-    check_output(args.output, args.data, args.test, validation, args.costs, suffix=".json")
-    with working("Reading"):
-        tables = Tables.load(args.data, reading_from(args), validation, args.test)
-        tables = tables.with_costs(args.data, args.costs)
+    check_output(args.output, args.data, args.test, args.validation, args.costs, suffix=".json")
+    with progress_bar("Reading"):
+        tables = Tables.load(args.data, reading_from(args), args.validation, args.test, args.costs)
     _learn(args, tables, lambda workers: tables.train(options, workers, args.cv))
 
 
@@ -53,11 +52,11 @@ def _on_cluster(args: Namespace, options: Options) -> None:
     from gainratio.cluster.training import require_supported
     from gainratio.workflow.on_cluster import ClusterTables
 
-    require_supported(options, as_flag)
+    require_supported(options)
     parts = (file.path for file in find_files(args.data))
     check_output(args.output, *parts, args.test, args.costs, suffix=".json")
     with connected(args.scheduler, args.jobs):
-        with working("Reading"):
+        with progress_bar("Reading"):
             tables = ClusterTables.load(args.data, reading_from(args), args.test, args.costs)
         _learn(args, tables, lambda workers: tables.train(options, workers))
 
@@ -67,7 +66,7 @@ def _learn(args: Namespace, tables: AsRead, learn: Callable[[Workers], Trained])
     early = not args.json and (args.output is None or on_terminal())
     if early:
         _say_how_read(args, tables)
-    with working("Learning", args.jobs) as workers:
+    with progress_bar("Learning", args.jobs) as workers:
         trained = learn(workers)
     if args.output:
         save_model(trained.model, args.output)
@@ -129,5 +128,5 @@ def _warnings(tables: AsRead, trained: Trained) -> list[str]:
             f"{counted(read.class_weights.sum(), 'case')}; give relative weights with --weight, "
             f"which scales them to a mean of 1"
         ]
-    balanced = tables.reading.class_weight is not None
+    balanced = model.options.class_weight is not None
     return never_predicted_notices(model.schema, trained.training, balanced)

@@ -3,14 +3,16 @@
 import json
 import math
 import os
-from collections.abc import Sequence
-from dataclasses import asdict, fields
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from gainratio.errors import GainratioError
+from gainratio.data.cells import as_label
+from gainratio.errors import GainratioError, GainratioWarning
 from gainratio.io.atomic import replacing
 from gainratio.io.model_file.predictors import read_rules, read_tree, rules_record, tree_record
 from gainratio.io.model_file.records import (
@@ -30,7 +32,7 @@ from gainratio.io.model_file.records import (
 )
 from gainratio.io.model_file.schema import read_schema, schema_record
 from gainratio.model.fitted import CrossValidation, Ensemble, Model, Predictor
-from gainratio.model.options import Options
+from gainratio.model.options import ALGORITHMS, OPTIONS, Options
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Schema
 from gainratio.model.tree import Tree
@@ -111,7 +113,7 @@ def _refuse_constant(name: str) -> None:
 
 def _model_record(model: Model) -> JsonBlock:
     record = JsonBlock(
-        options=asdict(model.options),
+        options=_options_record(model.options),
         schema=schema_record(model.schema),
         class_weights=list(map(written, model.class_weights)),
     )
@@ -138,6 +140,14 @@ def _model_record(model: Model) -> JsonBlock:
     return record
 
 
+def _options_record(options: Options) -> Record:
+    record = asdict(options)
+    if isinstance(options.class_weight, Mapping):  # a JSON object's keys could only be text
+        pairs = options.class_weight.items()
+        record["class_weight"] = [[as_label(label), float(factor)] for label, factor in pairs]
+    return record
+
+
 def _matrix_record(matrix: Any) -> Lines:
     return Lines(written_amounts(np.asarray(matrix, np.float64)))
 
@@ -155,10 +165,11 @@ def _read_model(record: Record) -> Model:
     curve = items(record, "size_curve", dict, default=[])
     leaves = whole_numbers([point.get("leaves") for point in curve], "leaves").tolist()
     errors = amounts([point.get("error") for point in curve], "error").tolist()
+    predictor = _read_predictor(schema, record, float(class_weights.sum()))
     return Model(
         schema,
-        _read_predictor(schema, record, float(class_weights.sum())),
-        _read_options(field(record, "options", dict, default={})),
+        predictor,
+        _read_options(field(record, "options", dict, default={}), predictor),
         tuple(class_weights.tolist()),
         None if costs is None else np.array(costs),
         confusion,
@@ -167,13 +178,45 @@ def _read_model(record: Record) -> Model:
     )
 
 
-def _read_options(record: Record) -> Options:
-    """An option that the file lacks came after it was written, and takes its default."""
-    for name in sorted(record.keys() - {setting.name for setting in fields(Options)}):
-        raise GainratioError(
-            f"gainratio {__version__} has no option {name!r}; is the file from a newer release?"
+def _read_options(record: Record, predictor: Predictor) -> Options:
+    """An option that the file lacks takes its default, and one from a later release is left out.
+
+    Options only say how a model was learned. What changes its answers changes the format version.
+    """
+    known = {name: value for name, value in record.items() if _is_known(name, value)}
+    if unknown := [f"{name}={value!r}" for name, value in record.items() if name not in known]:
+        warnings.warn(
+            f"the model was learned with {', '.join(unknown)}, which gainratio {__version__} does "
+            "not know; it predicts as it was saved, but cannot be learned again in the same way",
+            GainratioWarning,
+            stacklevel=2,
         )
-    return Options(**record)
+    if isinstance(pairs := known.get("class_weight"), list):
+        require(all(map(_is_weighted_class, pairs)), "'class_weight' needs classes and factors")
+        known["class_weight"] = dict(pairs)
+    suited = [name for name, it in ALGORITHMS.items() if it.learns == type(predictor).__name__]
+    if known.get("algorithm") not in suited:
+        known["algorithm"] = suited[0]
+    try:
+        return Options.of(**known)
+    except GainratioError as error:
+        raise GainratioError(str(error)) from None  # as text: these are no flags of the user's
+
+
+def _is_known(name: str, value: object) -> bool:
+    if name != "algorithm" and name not in OPTIONS:
+        return False
+    choices = tuple(ALGORITHMS) if name == "algorithm" else OPTIONS[name].domain.choices
+    if isinstance(value, str) and choices:
+        return value in choices
+    return name != "algorithm"
+
+
+def _is_weighted_class(pair: object) -> bool:
+    match pair:
+        case [str() | int() | float() | None, int() | float()]:
+            return True
+    return False
 
 
 def _read_predictor(schema: Schema, record: Record, training_weight: float) -> Predictor:

@@ -1,49 +1,18 @@
-"""The estimators whose model is a tree, or several."""
+"""The estimators: each names its algorithm, and has the options that the table gives it."""
 
-from numbers import Integral
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from dataclasses import dataclass
+from typing import Any, cast
 
 import numpy as np
 
-from gainratio.data.tables import as_table
-from gainratio.data.weights import case_weights
-from gainratio.errors import GainratioError
+from gainratio._runtime.threads import Workers
 from gainratio.estimators.classifier import Classifier
+from gainratio.estimators.rule_list import RuleList
 from gainratio.model.fitted import Ensemble
-from gainratio.model.numeric import Flags
-from gainratio.model.options import Criterion, Pruning
+from gainratio.model.numeric import Longs
+from gainratio.model.options import Criterion, Options, Pruning
+from gainratio.model.rules import RuleSet
 from gainratio.model.tree import Tree
-
-if TYPE_CHECKING:
-    from gainratio.learn.folds import Cv
-
-
-class FoldingClassifier(Classifier):
-    cv: Any
-
-    def _inner_folds(self, X: Any, y: Any, sample_weight: Any, counted: Flags) -> "Cv":
-        if self.cv is None or (isinstance(self.cv, Integral) and int(self.cv) >= 2):
-            return None if self.cv is None else int(self.cv)
-        from sklearn.model_selection import check_cv
-
-        from gainratio.learn.folds import Fold
-
-        n_rows = as_table(X).n_rows
-        kept = np.flatnonzero(case_weights(sample_weight, n_rows))[counted]
-
-        def marks(rows: Any) -> Any:
-            marked = np.zeros(n_rows)
-            marked[rows] = 1
-            return marked[kept]
-
-        try:
-            splits = check_cv(self.cv).split(np.empty((n_rows, 0)), np.ravel(y))
-            folds = [Fold(marks(train), marks(test)) for train, test in splits]
-        except (ValueError, TypeError, IndexError) as error:
-            raise GainratioError(f"cv cannot divide these rows: {error}") from None
-        if not (usable := [fold for fold in folds if fold.grown.any() and fold.held_out.any()]):
-            raise GainratioError("cv has no fold with rows both to learn from and to judge by")
-        return usable
 
 
 class TreeClassifier(Classifier):
@@ -54,6 +23,7 @@ class TreeClassifier(Classifier):
         return cast(Tree, self._fitted().predictor).depth
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class C45Classifier(TreeClassifier):
     """A C4.5 Release 8 decision tree.
 
@@ -110,62 +80,41 @@ class C45Classifier(TreeClassifier):
 
     _algorithm = "c45"
 
-    def __init__(
-        self,
-        *,
-        confidence: float = 0.25,
-        min_cases: float = 2,
-        criterion: Criterion = "gain_ratio",
-        pruning: Pruning | None = "pessimistic",
-        subtree_raising: bool = True,
-        max_depth: int | None = None,
-        group_values: bool = False,
-        soft_thresholds: bool = False,
-        trials: int | None = None,
-        window: int | None = None,
-        increment: int | None = None,
-        validation_fraction: float = 0.25,
-        significance: float = 0.05,
-        costs: Any = None,
-        categorical_features: Any = None,
-        class_weight: Any = None,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self._keep(locals())
+    confidence: float = Options.confidence
+    min_cases: float = Options.min_cases
+    criterion: Criterion = Options.criterion
+    pruning: Pruning | None = Options.pruning
+    subtree_raising: bool = Options.subtree_raising
+    group_values: bool = Options.group_values
+    soft_thresholds: bool = Options.soft_thresholds
+    trials: int | None = None
+    window: int | None = None
+    increment: int | None = None
+    validation_fraction: float = Options.validation_fraction
+    significance: float = Options.significance
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class ID3Classifier(TreeClassifier):
     """An ID3 decision tree: grown by information gain until nothing divides the cases.
 
     It is not pruned unless asked. The parameters and attributes are those of `C45Classifier`.
-    It has no `class_weight`, since a fully grown tree fits every row whatever its weight.
     """
 
     _algorithm = "id3"
-    _fixed_options: ClassVar[dict[str, Any]] = {"criterion": "gain"}
 
-    def __init__(
-        self,
-        *,
-        pruning: Pruning | None = None,
-        confidence: float = 0.25,
-        subtree_raising: bool = True,
-        max_depth: int | None = None,
-        trials: int | None = None,
-        window: int | None = None,
-        increment: int | None = None,
-        validation_fraction: float = 0.25,
-        significance: float = 0.05,
-        costs: Any = None,
-        categorical_features: Any = None,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self._keep(locals())
+    pruning: Pruning | None = None
+    confidence: float = Options.confidence
+    subtree_raising: bool = Options.subtree_raising
+    trials: int | None = None
+    window: int | None = None
+    increment: int | None = None
+    validation_fraction: float = Options.validation_fraction
+    significance: float = Options.significance
 
 
-class CompactTreeClassifier(FoldingClassifier, TreeClassifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class CompactTreeClassifier(TreeClassifier):
     """A small, accurate tree with nothing to tune.
 
     Every test has two branches, and where a column's gaps say something about the class, they get
@@ -195,26 +144,16 @@ class CompactTreeClassifier(FoldingClassifier, TreeClassifier):
 
     _algorithm = "compact"
 
-    def __init__(
-        self,
-        *,
-        max_leaves: int | None = None,
-        max_depth: int | None = None,
-        cv: Any = None,
-        costs: Any = None,
-        categorical_features: Any = None,
-        class_weight: Any = None,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self._keep(locals())
+    max_leaves: int | None = None
+    cv: Any = None
 
     @property
     def size_curve_(self) -> dict[int, float]:
         return dict(self._fitted().size_curve)
 
 
-class BoostedC45Classifier(FoldingClassifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class BoostedC45Classifier(Classifier):
     """Boosted trees: each is grown with more weight on the cases that the last one got wrong.
 
     The trees are grown and pruned as C4.5's, but have the two-way tests of a compact tree.
@@ -243,23 +182,69 @@ class BoostedC45Classifier(FoldingClassifier):
 
     _algorithm = "boost"
 
-    def __init__(
-        self,
-        *,
-        n_estimators: int = 10,
-        confidence: float = 0.25,
-        min_cases: float = 2,
-        criterion: Criterion = "gain_ratio",
-        max_depth: int | None = None,
-        cv: Any = None,
-        costs: Any = None,
-        categorical_features: Any = None,
-        class_weight: Any = None,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self._keep(locals())
+    n_estimators: int = Options.n_estimators
+    confidence: float = Options.confidence
+    min_cases: float = Options.min_cases
+    criterion: Criterion = Options.criterion
+    cv: Any = None
 
     @property
     def estimator_weights_(self) -> tuple[float, ...]:
         return cast(Ensemble, self._fitted().predictor).votes
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class C45RulesClassifier(Classifier):
+    """An ordered set of C4.5 rules, drawn from an unpruned tree.
+
+    The first rule that covers a row decides it, else the default class does. A condition on an
+    unknown value is false. `predict_proba` gives the class shares, smoothed, among the training
+    rows that the same rule decides. The largest is the rule's class unless there are costs.
+
+    Parameters
+    ----------
+    confidence : float, default=0.25
+        The confidence level of the rules' error estimates. Lower gives shorter rules.
+    redundancy : float, default=1.0
+        About how many times more attributes there are than needed. Higher keeps more rules.
+    fisher_level : float, default=None
+        Also drop conditions that fail Fisher's exact test at this level, such as 0.05.
+    annealing : bool, default=False
+        Whether to search longer for each class's rules, by slow simulated annealing.
+    min_cases, criterion, max_depth, group_values, trials, window, increment
+        Those of the tree, as for `C45Classifier`.
+    costs, categorical_features, class_weight, n_jobs, random_state
+        As for `C45Classifier`.
+
+    Attributes
+    ----------
+    rules_ : RuleList
+        The rules in the order in which they are tried.
+    classes_, feature_importances_, n_features_in_, feature_names_in_, model_
+        As for `C45Classifier`.
+    """
+
+    _algorithm = "rules"
+
+    confidence: float = Options.confidence
+    redundancy: float = Options.redundancy
+    fisher_level: float | None = None
+    annealing: bool = Options.annealing
+    min_cases: float = Options.min_cases
+    criterion: Criterion = Options.criterion
+    group_values: bool = Options.group_values
+    trials: int | None = None
+    window: int | None = None
+    increment: int | None = None
+
+    @property
+    def rules_(self) -> RuleList:
+        return RuleList(self._fitted())
+
+    def deciding_rules(self, X: Any) -> Longs:
+        """The number of the rule that decides each row, or 0 where the default class does."""
+        from gainratio.predict.rules import deciding_rules
+
+        rule_set = cast(RuleSet, self._fitted().predictor)
+        numbers = np.array([rule.number for rule in (*rule_set.rules, rule_set.default)])
+        return numbers[deciding_rules(rule_set, self._rows(X), Workers(self.n_jobs))]
