@@ -138,16 +138,16 @@ def test_ctrl_c_ends_cleanly_and_saves_nothing(run, monkeypatch):
 
 
 def test_long_work_shows_a_bar_only_on_a_terminal(capsys, monkeypatch):
-    with progress.working("Reading") as workers:
+    with progress.progress_bar("Reading") as workers:
         assert workers.progress is None
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
-    with progress.working("Reading"):
+    with progress.progress_bar("Reading"):
         pass
     assert capsys.readouterr().err == ""
     monkeypatch.setattr(progress, "PATIENCE_SECONDS", 0)
     drawn = ""
-    with progress.working("Reading") as workers:
+    with progress.progress_bar("Reading") as workers:
         workers.report("growing", 0.5)
         for _ in range(600):
             if "50%" in (drawn := drawn + capsys.readouterr().err):

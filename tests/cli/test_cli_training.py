@@ -190,8 +190,8 @@ def test_the_help_states_the_true_defaults(run):
         ("-a rules --annealing --seed 4", Options("rules", annealing=True, random_state=4)),
         ("-a compact --max-leaves 5", Options("compact", max_leaves=5)),
         (
-            "-a id3 --trials 2 --class-weight balanced",
-            Options.of("id3", trials=2, class_weight="balanced"),
+            "-a id3 --trials 2",
+            Options.of("id3", trials=2),
         ),
         ("-a compact --inner-folds 3", Options("compact", cv=3)),
         ("-a boost --trees 3", Options("boost", n_estimators=3)),

@@ -92,6 +92,7 @@ class C45Classifier(TreeClassifier):
     increment: int | None = None
     validation_fraction: float = Options.validation_fraction
     significance: float = Options.significance
+    class_weight: Any = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -99,6 +100,7 @@ class ID3Classifier(TreeClassifier):
     """An ID3 decision tree: grown by information gain until nothing divides the cases.
 
     It is not pruned unless asked. The parameters and attributes are those of `C45Classifier`.
+    It has no `class_weight`, since a fully grown tree fits every row whatever its weight.
     """
 
     _algorithm = "id3"
@@ -146,6 +148,7 @@ class CompactTreeClassifier(TreeClassifier):
 
     max_leaves: int | None = None
     cv: Any = None
+    class_weight: Any = None
 
     @property
     def size_curve_(self) -> dict[int, float]:
@@ -187,6 +190,7 @@ class BoostedC45Classifier(Classifier):
     min_cases: float = Options.min_cases
     criterion: Criterion = Options.criterion
     cv: Any = None
+    class_weight: Any = None
 
     @property
     def estimator_weights_(self) -> tuple[float, ...]:
@@ -236,6 +240,7 @@ class C45RulesClassifier(Classifier):
     trials: int | None = None
     window: int | None = None
     increment: int | None = None
+    class_weight: Any = None
 
     @property
     def rules_(self) -> RuleList:

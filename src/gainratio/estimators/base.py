@@ -39,7 +39,6 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     max_depth: int | None = None
     costs: Any = None
     categorical_features: Any = None
-    class_weight: Any = None
     n_jobs: int | None = None
     random_state: Any = Options.random_state
 

@@ -168,7 +168,7 @@ class Options:
         "the folds that judge a tree's size (default: 5, or one fifth of a large table)",
         flag="--inner-folds")
     class_weight: ClassWeight | None = _option(
-        None, _CLASS_WEIGHT, GROWING, "all",
+        None, _CLASS_WEIGHT, GROWING, "c45 rules compact boost",
         "give every class the same total weight", on_cluster=True)
     random_state: int = _option(
         0, _whole_from(0), GROWING, "all",
