@@ -12,8 +12,8 @@ if TYPE_CHECKING:
         C45RulesClassifier,
         CompactTreeClassifier,
         ID3Classifier,
+        load,
     )
-    from gainratio.estimators.loading import load
     from gainratio.estimators.steps import steps
     from gainratio.io.read import read_table
     from gainratio.measures import (
@@ -56,7 +56,7 @@ _HOMES = {
     "entropy": "measures",
     "gain_ratio": "measures",
     "information_gain": "measures",
-    "load": "estimators.loading",
+    "load": "estimators.algorithms",
     "read_table": "io.read",
     "split_information": "measures",
     "steps": "estimators.steps",

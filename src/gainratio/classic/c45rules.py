@@ -73,9 +73,7 @@ def _generate(given: Given) -> None:
     print(read_line(cases, stem))
 
     induction = Induction(cases, trees, options, Workers())
-    selections = [induction.from_tree(trial) for trial in range(len(trees))]
-    if len(trees) > 1:
-        selections.append(induction.composite(selections))
+    selections = induction.selections()
     evaluations = [RuleEvaluation(it.rules, it.default, induction.bits) for it in selections]
     training = [_outcome_tables(schema, evaluation, dropping=True) for evaluation in evaluations]
     model = Training(cases, options, Workers()).model_of(induction.rule_set(evaluations[-1]))

@@ -25,6 +25,7 @@ _TABLE = "CSV, TSV, Excel, Parquet, ARFF or C4.5 files; - is standard input"
 
 
 class Command(NamedTuple):
+    module: str
     operands: str
     summary: str
     examples: Sequence[str]
@@ -35,12 +36,14 @@ COMMANDS: dict[str, Command] = {}
 _Declaration = Callable[[ArgumentParser], None]
 
 
-def _command(summary: str, operands: str, *examples: str) -> Callable[[_Declaration], _Declaration]:
-    """Declare the command of the function's name; `cli.run` has a module of that name too."""
+def _command(
+    module: str, summary: str, operands: str, *examples: str
+) -> Callable[[_Declaration], _Declaration]:
+    """Declare the command of the function's name, which `run_<name>` in `cli.run.<module>` does."""
 
     def declare(function: _Declaration) -> _Declaration:
         name = function.__name__.lstrip("_")
-        COMMANDS[name] = Command(operands, summary, examples, function)
+        COMMANDS[name] = Command(module, operands, summary, examples, function)
         return function
 
     return declare
@@ -95,6 +98,7 @@ def _depth(parser: ArgumentParser, default: str) -> None:
 
 
 @_command(
+    "learning",
     "Learn a tree or rules from a table, and show its errors",
     "DATA",
     "tennis.csv",
@@ -117,6 +121,7 @@ def _train(parser: ArgumentParser) -> None:
 
 
 @_command(
+    "predicting",
     "Add a prediction and probabilities to each row of a table",
     "MODEL DATA",
     "model.json new.csv",
@@ -133,6 +138,7 @@ def _predict(parser: ArgumentParser) -> None:
 
 
 @_command(
+    "predicting",
     "Measure a model on rows whose classes are known",
     "MODEL DATA",
     "model.json held-out.csv",
@@ -147,6 +153,7 @@ def _evaluate(parser: ArgumentParser) -> None:
 
 
 @_command(
+    "learning",
     "Estimate the error on new rows by cross-validation",
     "DATA",
     "churn.csv",
@@ -164,6 +171,7 @@ def _cv(parser: ArgumentParser) -> None:
 
 
 @_command(
+    "learning",
     "Show the working: entropies, gains and each pruning decision",
     "DATA",
     "tennis.csv --algorithm id3",
@@ -179,6 +187,7 @@ def _steps(parser: ArgumentParser) -> None:
 
 
 @_command(
+    "showing",
     "Print a model, or its exact condition for one class",
     "MODEL",
     "model.json",
@@ -193,6 +202,7 @@ def _show(parser: ArgumentParser) -> None:
 
 
 @_command(
+    "predicting",
     "Say why a row gets its prediction",
     "MODEL DATA",
     "model.json new.csv --row 3",
@@ -210,12 +220,13 @@ def _explain(parser: ArgumentParser) -> None:
     add_reading_flags(parser, "rows")
 
 
-@_command("Answer a model's questions and get its decision", "MODEL", "model.json")
+@_command("consult", "Answer a model's questions and get its decision", "MODEL", "model.json")
 def _consult(parser: ArgumentParser) -> None:
     _model(parser)
 
 
 @_command(
+    "showing",
     "Write one self-contained web page about a model",
     "MODEL [DATA]",
     "model.json",
@@ -231,6 +242,7 @@ def _report(parser: ArgumentParser) -> None:
 
 
 @_command(
+    "export",
     "Write a model as SQL, Python, a picture or a spreadsheet",
     "MODEL",
     "model.json --to sql --table customers --dialect sqlite",
@@ -253,7 +265,7 @@ def _export(parser: ArgumentParser) -> None:
     pictures.add_argument("--node", metavar="N", type=whole_from(0), help=text)
 
 
-@_command("Copy the example tables into a folder", "[FOLDER]", "", "tables")
+@_command("examples", "Copy the example tables into a folder", "[FOLDER]", "", "tables")
 def _examples(parser: ArgumentParser) -> None:
     text = "where to put them (default: here)"
     parser.add_argument("folder", metavar="FOLDER", type=Path, nargs="?", default=Path(), help=text)

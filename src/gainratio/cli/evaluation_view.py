@@ -103,7 +103,7 @@ def _matrix(names: list[str], result: Evaluation, present: list[int]) -> list[Li
         return Span(amount(weight), DIM if weight == 0 else GREEN if true == predicted else "")
 
     full = [names[c] for c in present]
-    letters = [f"({chr(ord('a') + place)})" for place in range(len(present))]
+    letters = [f"({chr(ord('a') + index)})" for index in range(len(present))]
     lettered = [f"{letter} {name}" for letter, name in zip(letters, full, strict=True)]
     for across, down in ((full, full), (letters, lettered)):
         rows: Iterator[list[Cell]] = (

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 
-from gainratio.cli.commands import parse
+from gainratio.cli.commands import COMMANDS, parse
 from gainratio.cli.terminal import complain, notify
 from gainratio.errors import GainratioWarning
 from gainratio.workflow.exit_codes import exit_status
@@ -24,4 +24,5 @@ def _run(argv: Sequence[str]) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("default", GainratioWarning)
         warnings.showwarning = lambda message, *_, **__: notify(str(message))
-        import_module(f"gainratio.cli.run.{args.command}").run(args)
+        module = import_module(f"gainratio.cli.run.{COMMANDS[args.command].module}")
+        (getattr(module, f"run_{args.command}", None) or module.run)(args)

@@ -1,17 +1,20 @@
 """The estimators: each names its algorithm, and has the options that the table gives it."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import asdict, dataclass
 from typing import Any, cast
 
 import numpy as np
 
 from gainratio._runtime.threads import Workers
+from gainratio.data.costs import costs_by_name
 from gainratio.estimators.classifier import Classifier
 from gainratio.estimators.rule_list import RuleList
-from gainratio.model.fitted import Ensemble
+from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import Longs
-from gainratio.model.options import Criterion, Options, Pruning
+from gainratio.model.options import ALGORITHMS, Criterion, Options, Pruning
 from gainratio.model.rules import RuleSet
+from gainratio.model.schema import Kind
 from gainratio.model.tree import Tree
 
 
@@ -38,7 +41,7 @@ class C45Classifier(TreeClassifier):
     pruning : {"pessimistic", "reduced_error", "chi_square"} or None, default="pessimistic"
         How the grown tree is cut back.
     subtree_raising : bool, default=True
-        Whether pessimistic pruning may put a test's largest branch in its place.
+        Whether pessimistic pruning may put a test's largest branch in its index.
     max_depth : int, default=None
         The most tests on a path.
     group_values : bool, default=False
@@ -253,3 +256,26 @@ class C45RulesClassifier(Classifier):
         rule_set = cast(RuleSet, self._fitted().predictor)
         numbers = np.array([rule.number for rule in (*rule_set.rules, rule_set.default)])
         return numbers[deciding_rules(rule_set, self._rows(X), Workers(self.n_jobs))]
+
+
+def load(path: str | os.PathLike[str]) -> Classifier:
+    """Open a model that an estimator or a command saved. Nothing in the file is executed."""
+    from gainratio.io.model_file import load_model
+
+    model = load_model(path)
+    estimator = globals()[ALGORITHMS[model.options.algorithm].estimator]()
+    settings = asdict(model.options) | {"categorical_features": _coded_columns(model) or None}
+    if model.costs is not None:
+        settings["costs"] = costs_by_name(model.schema, model.costs)
+    known = settings.keys() & estimator.get_params().keys()
+    estimator.set_params(**{name: settings[name] for name in known})
+    return estimator._adopt(model)
+
+
+def _coded_columns(model: Model) -> list[str]:
+    """The categories that a refit would otherwise take for numbers."""
+    return [
+        attribute.name
+        for attribute in model.schema.attributes
+        if attribute.kind is Kind.CATEGORY and not all(isinstance(v, str) for v in attribute.values)
+    ]

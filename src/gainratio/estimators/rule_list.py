@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, Any, cast, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Model
-from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.rules import Rule
 from gainratio.model.schema import Kind, Label
 from gainratio.model.wording import EPOCH, condition_text, label_text
 
@@ -51,19 +51,20 @@ class RuleList(Sequence[NamedRule]):
     """The rules in the order in which they are tried, without the default."""
 
     def __init__(self, model: Model) -> None:
-        self._schema, self._rule_set = model.schema, cast(RuleSet, model.predictor)
+        self._schema = model.schema
+        *self._rules, self._default = model.answers.rules
 
     def __len__(self) -> int:
-        return self._rule_set.size
+        return len(self._rules)
 
     @overload
-    def __getitem__(self, place: int) -> NamedRule: ...
+    def __getitem__(self, index: int) -> NamedRule: ...
     @overload
-    def __getitem__(self, place: slice) -> list[NamedRule]: ...
-    def __getitem__(self, place: int | slice) -> NamedRule | list[NamedRule]:
-        if isinstance(place, slice):
-            return [self._named(rule) for rule in self._rule_set.rules[place]]
-        return self._named(self._rule_set.rules[place])
+    def __getitem__(self, index: slice) -> list[NamedRule]: ...
+    def __getitem__(self, index: int | slice) -> NamedRule | list[NamedRule]:
+        if isinstance(index, slice):
+            return [self._named(rule) for rule in self._rules[index]]
+        return self._named(self._rules[index])
 
     def __eq__(self, other: Any) -> bool:
         return isinstance(other, RuleList) and [*self, self.default] == [*other, other.default]
@@ -74,7 +75,7 @@ class RuleList(Sequence[NamedRule]):
     @property
     def default(self) -> NamedRule:
         """What decides a row that no rule covers. Its number is 0."""
-        return self._named(self._rule_set.default)
+        return self._named(self._default)
 
     def to_frame(self) -> "pl.DataFrame":
         """A Polars frame with a row for each rule."""

@@ -65,16 +65,15 @@ class Training:
 
     def trace(self, depth: int | None) -> "Trace":
         """The figures behind the first levels of the tree, grown at once with hard thresholds."""
-        from gainratio.learn.trace import trace
+        from gainratio.learn.trace import trace_tree
+        from gainratio.model.trace import Trace
 
-        return trace(
-            self._class_weighted,
-            self.options,
-            self.workers,
-            depth,
-            self.validation and with_class_weight(self.validation, self.options.class_weight),
-            self.costs,
+        options = replace(
+            self.options, trials=None, window=None, increment=None, soft_thresholds=False
         )
+        traced = trace_tree(self.weighted, options, self.workers, depth, self._weighted_validation)
+        model = replace(self.model_of(traced.tree), options=options)
+        return Trace(traced.nodes, traced.pruning, model, depth, traced.validation_weight)
 
     def model_of(self, predictor: Predictor) -> Model:
         """The model around what a learner made of the weighted cases."""

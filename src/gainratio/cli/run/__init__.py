@@ -1,1 +1,1 @@
-"""What each command does, one module each, imported only when it is the one asked for."""
+"""What each command does, imported only when it is asked for."""

@@ -116,5 +116,5 @@ def _verdict(model: Model, decision: Decision) -> list[Line]:
     return [*lines, "Because:", *(f"  {line}" for line in decision.reason_lines)]
 
 
-def run(args: Namespace) -> None:
+def run_consult(args: Namespace) -> None:
     run_consultation(load_model(args.model))

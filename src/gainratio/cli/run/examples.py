@@ -17,7 +17,7 @@ TABLES = {
 }
 
 
-def run(args: Namespace) -> None:
+def run_examples(args: Namespace) -> None:
     args.folder.mkdir(parents=True, exist_ok=True)
     copied = []
     for name, about in TABLES.items():

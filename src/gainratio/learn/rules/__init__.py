@@ -8,10 +8,9 @@ from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.learn.rules.bitsets import CaseBits
 from gainratio.learn.rules.candidates import default_errors, find_candidates
-from gainratio.learn.rules.conditions import Conditions
 from gainratio.learn.rules.evaluation import RuleEvaluation
 from gainratio.learn.rules.selection import Selection, condition_bits, select
-from gainratio.learn.rules.table import RuleTable
+from gainratio.learn.rules.table import Conditions, RuleTable
 from gainratio.model.estimates import confidence_at, extra_errors
 from gainratio.model.numeric import Floats, Ints
 from gainratio.model.options import Options
@@ -43,8 +42,7 @@ def led_by(labels: Ints, answers: Floats) -> Floats:
 def learn_rules(cases: Cases, trees: Sequence[Tree], options: Options, workers: Workers) -> RuleSet:
     """The rules of one unpruned tree, or the composite set of several."""
     induction = Induction(cases, trees, options, workers)
-    selections = [induction.from_tree(trial) for trial in range(len(trees))]
-    final = induction.composite(selections) if len(trees) > 1 else selections[0]
+    final = induction.selections()[-1]
     evaluation = RuleEvaluation(final.rules, final.default, induction.bits)
     while evaluation.drop_harmful_rule():
         pass
@@ -64,13 +62,20 @@ class Induction:
         """Any cases, ready for an evaluation of these trees' rules."""
         return CaseBits(cases, self.conditions, self._trees[0], self._workers)
 
-    def from_tree(self, trial: int) -> Selection:
-        tree, conditions = self._trees[trial], self.conditions.of_nodes[trial]
-        candidates = find_candidates(tree, conditions, self.bits, self._options)
-        return select(candidates, self.bits, self._condition_bits, self._options)
+    def selections(self) -> list[Selection]:
+        """Each tree's rules and then, if there are several trees, the composite set."""
+        selections = [self.from_tree(trial) for trial in range(len(self._trees))]
+        return [*selections, self.composite(selections)] if len(selections) > 1 else selections
 
     def composite(self, selections: Sequence[Selection]) -> Selection:
-        candidates = RuleTable.joined([selection.rules for selection in selections]).renumbered()
+        union = RuleTable.joined([selection.rules for selection in selections])
+        return self._select(union.renumbered())
+
+    def from_tree(self, trial: int) -> Selection:
+        tree, conditions = self._trees[trial], self.conditions.of_nodes[trial]
+        return self._select(find_candidates(tree, conditions, self.bits, self._options))
+
+    def _select(self, candidates: RuleTable) -> Selection:
         return select(candidates, self.bits, self._condition_bits, self._options)
 
     def rule_set(self, evaluation: RuleEvaluation) -> RuleSet:

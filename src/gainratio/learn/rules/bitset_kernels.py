@@ -100,38 +100,38 @@ def sort_by_slot(
 @EntryPoint
 def fill_checkpoints(bits: Ints, checkpoint: Longs, before: Longs) -> None:
     """`before` starts out zeroed."""
-    for place in range(1, len(checkpoint)):
-        line, earlier = before[place], before[place - 1]
+    for index in range(1, len(checkpoint)):
+        line, earlier = before[index], before[index - 1]
         for word in range(len(line)):
             line[word] = earlier[word]
-        _mark(bits[checkpoint[place - 1] : checkpoint[place]], line)
+        _mark(bits[checkpoint[index - 1] : checkpoint[index]], line)
 
 
 @inline_kernel
 def _mark(bits: Ints, line: Longs) -> None:
-    for place in range(len(bits)):
-        line[unsigned(bits[place] >> 6)] |= np.int64(1) << (bits[place] & 63)
+    for index in range(len(bits)):
+        line[unsigned(bits[index] >> 6)] |= np.int64(1) << (bits[index] & 63)
 
 
 @kernel
-def mark_failures(index: SlotIndex, condition: int, line: Longs) -> None:
+def mark_failures(slot_index: SlotIndex, condition: int, line: Longs) -> None:
     """Add the cases that fail a condition to a set."""
-    for span in range(index.first_span[condition], index.first_span[condition + 1]):
-        start, stop = index.spans[span, 0], index.spans[span, 1]
-        first, last = index.spans[span, 2], index.spans[span, 3]
+    for span in range(slot_index.first_span[condition], slot_index.first_span[condition + 1]):
+        start, stop = slot_index.spans[span, 0], slot_index.spans[span, 1]
+        first, last = slot_index.spans[span, 2], slot_index.spans[span, 3]
         if first < last:
-            low, high = index.before[first], index.before[last]
+            low, high = slot_index.before[first], slot_index.before[last]
             for word in range(len(line)):
                 line[word] |= low[word] ^ high[word]
-            _mark(index.bits[start : index.checkpoint[first]], line)
-            start = index.checkpoint[last]
-        _mark(index.bits[start:stop], line)
+            _mark(slot_index.bits[start : slot_index.checkpoint[first]], line)
+            start = slot_index.checkpoint[last]
+        _mark(slot_index.bits[start:stop], line)
 
 
 @EntryPoint
 def list_covers(
     layout: BitLayout,
-    index: SlotIndex,
+    slot_index: SlotIndex,
     first: Longs,
     conditions: Ints,
     failed: Longs,
@@ -142,8 +142,8 @@ def list_covers(
     for rule in range(len(first) - 1):
         for word in range(len(failed)):
             failed[word] = ~present[word]
-        for place in range(first[rule], first[rule + 1]):
-            mark_failures(index, conditions[place], failed)
+        for index in range(first[rule], first[rule + 1]):
+            mark_failures(slot_index, conditions[index], failed)
         for word in range(len(failed)):
             covers.word[unsigned(size)], covers.bits[unsigned(size)] = word, ~failed[word]
             size += failed[word] != -1

@@ -1,4 +1,4 @@
-"""Cases laid out as bits, with an index that gives the cases of any condition."""
+"""Cases laid out as bits, with an slot_index that gives the cases of any condition."""
 
 import numpy as np
 
@@ -16,8 +16,7 @@ from gainratio.learn.rules.bitset_kernels import (
     sort_by_slot,
     weigh_by_class,
 )
-from gainratio.learn.rules.conditions import Conditions
-from gainratio.learn.rules.table import RuleTable
+from gainratio.learn.rules.table import Conditions, RuleTable
 from gainratio.learn.tree.ranks import Ticks
 from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.tree import Tree
@@ -51,10 +50,10 @@ class CaseBits:
         np.add.at(self.class_weights, cases.classes, weights)
         self.layout, bit_of = _lay_out(cases, weights, self._stops(tree, cases))
         self.n_words = len(self.layout.present)
-        self.index = self._index(cases, conditions, bit_of)
+        self.slot_index = self._slot_index(cases, conditions, bit_of)
 
     def depths_and_numbers(self, tree: Tree) -> tuple[Ints, Ints]:
-        """Each node's depth, and its place in depth-first order."""
+        """Each node's depth, and its index in depth-first order."""
         depth, number = np.zeros((2, tree.size), np.int32)
         sizes = np.ones(tree.size, np.int32)
         number_depth_first.for_steps(self.steps + 10 * tree.size)(tree.parent, sizes, depth, number)
@@ -70,7 +69,14 @@ class CaseBits:
             some = first[start : start + batch + 1]
             room = (len(some) - 1) * self.n_words + 1
             found = Covers(np.zeros_like(some), np.empty(room, np.int32), np.empty(room, np.int64))
-            fill(self.layout, self.index, some, conditions, blank_sets(1, self.n_words)[0], found)
+            fill(
+                self.layout,
+                self.slot_index,
+                some,
+                conditions,
+                blank_sets(1, self.n_words)[0],
+                found,
+            )
             size = found.start[-1]
             return Covers(np.diff(found.start), found.word[:size].copy(), found.bits[:size].copy())
 
@@ -94,7 +100,7 @@ class CaseBits:
         start = np.arange(len(sets) + 1) * len(words)
         return self.counts(Covers(start, np.tile(words, len(sets)), bits))
 
-    def _index(self, cases: Cases, conditions: Conditions, bit_of: Ints) -> SlotIndex:
+    def _slot_index(self, cases: Cases, conditions: Conditions, bit_of: Ints) -> SlotIndex:
         tested, n_rows = conditions.tested, cases.n_rows
         first_checkpoint = np.cumsum([0, *(min(it.n_slots, STRETCHES) + 1 for it in tested)])
         bits = np.empty((len(tested), n_rows), np.int32)
@@ -118,7 +124,7 @@ class CaseBits:
         )
         numbers, starts, stops = conditions.failing_slots()
         starts, stops = slot_start[starts], slot_start[stops]
-        # One attribute's last checkpoint is at the same place as the next one's first.
+        # One attribute's last checkpoint is at the same case as the next one's first.
         at_or_before = checkpoint.searchsorted(starts, "right") - 1
         first = at_or_before + (checkpoint[at_or_before] < starts)
         at_or_after = checkpoint.searchsorted(stops)

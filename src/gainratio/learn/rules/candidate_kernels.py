@@ -23,7 +23,7 @@ KEEP_ALL = -1
 _NEGLIGIBLE = 1e-17
 
 
-class Standard(NamedTuple):
+class RuleTest(NamedTuple):
     tick: float
     confidence: Confidence
     fisher_level: float
@@ -31,55 +31,60 @@ class Standard(NamedTuple):
 
 
 @inline_kernel
-def pessimistic_rate(right: int, wrong: int, if_empty: float, standard: Standard) -> float:
+def pessimistic_rate(right: int, wrong: int, if_empty: float, rule_test: RuleTest) -> float:
     if right + wrong == 0:
         return if_empty
-    n, errors = (right + wrong) * standard.tick, wrong * standard.tick
-    return (errors + extra_errors(n, errors, standard.confidence)) / n
+    n, errors = (right + wrong) * rule_test.tick, wrong * rule_test.tick
+    return (errors + extra_errors(n, errors, rule_test.confidence)) / n
 
 
 @kernel
 def weakest_condition(
-    right: int, wrong: int, more_right: Longs, more_wrong: Longs, default: float, standard: Standard
+    right: int,
+    wrong: int,
+    more_right: Longs,
+    more_wrong: Longs,
+    default: float,
+    rule_test: RuleTest,
 ) -> int:
     """The condition to remove, or KEEP_ALL, given the weight that each one's removal would add."""
-    own = pessimistic_rate(right, wrong, default, standard)
+    own = pessimistic_rate(right, wrong, default, rule_test)
     own_plain = wrong / max(1, right + wrong)
     weakest, lowest, removes = 0, math.inf, False
-    for place in range(len(more_right)):
+    for index in range(len(more_right)):
         rate = own
-        if more_right[place] + more_wrong[place]:
-            new_right, new_wrong = right + more_right[place], wrong + more_wrong[place]
-            rate = pessimistic_rate(new_right, new_wrong, default, standard)
+        if more_right[index] + more_wrong[index]:
+            new_right, new_wrong = right + more_right[index], wrong + more_wrong[index]
+            rate = pessimistic_rate(new_right, new_wrong, default, rule_test)
             removes = removes or new_wrong / (new_right + new_wrong) <= own_plain + TIE
         if rate <= lowest + TIE:
-            weakest, lowest = place, rate
+            weakest, lowest = index, rate
     if removes or lowest <= own + TIE:
         return weakest
-    if standard.fisher_level < 1:
-        tick = standard.tick
-        for place in range(len(more_right)):
-            added_right, added_wrong = more_right[place] * tick, more_wrong[place] * tick
-            if _could_be_chance(right * tick, wrong * tick, added_right, added_wrong, standard):
+    if rule_test.fisher_level < 1:
+        tick = rule_test.tick
+        for index in range(len(more_right)):
+            added_right, added_wrong = more_right[index] * tick, more_wrong[index] * tick
+            if _could_be_chance(right * tick, wrong * tick, added_right, added_wrong, rule_test):
                 return weakest
     return KEEP_ALL
 
 
 @kernel
-def _could_be_chance(a: float, b: float, c: float, d: float, standard: Standard) -> bool:
+def _could_be_chance(a: float, b: float, c: float, d: float, rule_test: RuleTest) -> bool:
     """Fisher's exact test that `a` right to `b` wrong is better than `c` to `d`."""
-    log_term = _log_ways(a, b) + _log_ways(c, d) - _log_ways(a + c, b + d)
+    log_term = _log_binomial(a, b) + _log_binomial(c, d) - _log_binomial(a + c, b + d)
     p = term = math.exp(log_term)
-    while p <= standard.fisher_level + TIE and min(b, c) >= 1 - TIE and term > _NEGLIGIBLE * p:
+    while p <= rule_test.fisher_level + TIE and min(b, c) >= 1 - TIE and term > _NEGLIGIBLE * p:
         a, d = a + 1, d + 1
         term *= b * c / (a * d)
         b, c = b - 1, c - 1
         p += term
-    return p > standard.fisher_level + TIE
+    return p > rule_test.fisher_level + TIE
 
 
 @inline_kernel
-def _log_ways(one: float, other: float) -> float:
+def _log_binomial(one: float, other: float) -> float:
     return math.lgamma(one + other + 1) - math.lgamma(one + 1) - math.lgamma(other + 1)
 
 
@@ -113,7 +118,7 @@ class RuleScratch(NamedTuple):
     """The cases that have just come down to one failure."""
     near_words: Ints
     levels: Ints
-    """The levels whose conditions are left; the next two go by place in this list."""
+    """The levels whose conditions are left; the next two go by index in this list."""
     more_right: Longs
     more_wrong: Longs
     seen: Longs
@@ -131,30 +136,30 @@ class PrunedPaths(NamedTuple):
 @EntryPoint
 def prune_paths(
     layout: BitLayout,
-    index: SlotIndex,
+    slot_index: SlotIndex,
     paths: Paths,
     leaves: Ints,
     default: Floats,
-    standard: Standard,
+    rule_test: RuleTest,
     scratch: RuleScratch,
     pruned: PrunedPaths,
 ) -> None:
     """The leaves come depth first. `default` is the error to beat, by class."""
     depth = size = 0
-    for place in range(len(leaves)):
-        leaf = leaves[place]
-        _move_to(index, paths, leaf, depth, scratch)
+    for index in range(len(leaves)):
+        leaf = leaves[index]
+        _move_to(slot_index, paths, leaf, depth, scratch)
         depth, label = paths.depth[leaf], paths.label[leaf]
-        left, error = _prune(layout, paths, depth, label, default[label], standard, scratch)
-        pruned.size[place], pruned.error[place] = left * (error < default[label] - TIE), error
-        for kept in range(pruned.size[place]):
+        left, error = _prune(layout, paths, depth, label, default[label], rule_test, scratch)
+        pruned.size[index], pruned.error[index] = left * (error < default[label] - TIE), error
+        for kept in range(pruned.size[index]):
             pruned.conditions[size] = paths.condition[scratch.path[scratch.levels[kept]]]
             size += 1
 
 
 @inline_kernel
 def _move_to(
-    index: SlotIndex, paths: Paths, leaf: int, old_depth: int, scratch: RuleScratch
+    slot_index: SlotIndex, paths: Paths, leaf: int, old_depth: int, scratch: RuleScratch
 ) -> None:
     """Take the old path's own conditions out of the count, and put the new one's in."""
     node, shared = leaf, paths.depth[leaf]
@@ -167,7 +172,7 @@ def _move_to(
         failing = scratch.failing[level]
         for word in range(len(failing)):
             failing[word] = 0
-        mark_failures(index, paths.condition[scratch.path[level]], failing)
+        mark_failures(slot_index, paths.condition[scratch.path[level]], failing)
         _count(scratch.path_digits, failing, 0, scratch)
 
 
@@ -203,7 +208,7 @@ def _prune(
     depth: int,
     label: int,
     default: float,
-    standard: Standard,
+    rule_test: RuleTest,
     scratch: RuleScratch,
 ) -> tuple[int, float]:
     """How many conditions are left, and the rule's error."""
@@ -218,15 +223,15 @@ def _prune(
     while left:
         idle = min(idle, _credit_near_cases(layout, label, left, scratch))
         first, more_right, more_wrong = max(0, idle - 1), scratch.more_right, scratch.more_wrong
-        place = weakest_condition(
-            right, wrong, more_right[first:left], more_wrong[first:left], default, standard
+        index = weakest_condition(
+            right, wrong, more_right[first:left], more_wrong[first:left], default, rule_test
         )
-        if place == KEEP_ALL:
+        if index == KEEP_ALL:
             break
-        place += first
-        idle = min(idle, place)
-        level = scratch.levels[place]
-        right, wrong = right + more_right[place], wrong + more_wrong[place]
+        index += first
+        idle = min(idle, index)
+        level = scratch.levels[index]
+        right, wrong = right + more_right[index], wrong + more_wrong[index]
         key -= paths.key[scratch.path[level]]
         if scratch.seen[key & (len(scratch.seen) - 1)] == key:
             return 0, default
@@ -235,10 +240,10 @@ def _prune(
         left -= 1
         if n_digits > LOW_DIGITS and not left >> (n_digits - 1):
             n_digits -= 1
-        for later in range(place, left):
+        for later in range(index, left):
             scratch.levels[later] = scratch.levels[later + 1]
             more_right[later], more_wrong[later] = more_right[later + 1], more_wrong[later + 1]
-    return left, pessimistic_rate(right, wrong, default, standard)
+    return left, pessimistic_rate(right, wrong, default, rule_test)
 
 
 @inline_kernel
@@ -308,7 +313,7 @@ def _list_words(cases: Longs, start: int, stop: int, words: Ints, size: int) -> 
 @inline_kernel
 def _weigh_at(layout: BitLayout, one: Longs, other: Longs, words: Ints) -> int:
     weight = 0
-    for place in range(len(words)):
-        word = words[place]
+    for index in range(len(words)):
+        word = words[index]
         weight += weigh(layout, word, one[unsigned(word)] & other[unsigned(word)])
     return weight

@@ -10,7 +10,7 @@ from gainratio.learn.rules.candidate_kernels import (
     Paths,
     PrunedPaths,
     RuleScratch,
-    Standard,
+    RuleTest,
     prune_paths,
 )
 from gainratio.learn.rules.table import RuleTable, random_keys
@@ -24,9 +24,9 @@ BATCH_STEPS = 1 << 29
 BATCHES_PER_THREAD = 8
 
 
-def standard_for(bits: CaseBits, options: Options) -> Standard:
+def rule_test_for(bits: CaseBits, options: Options) -> RuleTest:
     level = 1.0 if options.fisher_level is None else float(options.fisher_level)
-    return Standard(bits.ticks.tick, confidence_at(options.confidence), level)
+    return RuleTest(bits.ticks.tick, confidence_at(options.confidence), level)
 
 
 def default_errors(bits: CaseBits) -> Floats:
@@ -43,7 +43,7 @@ def find_candidates(
     leaves = np.flatnonzero((tree.tests.attribute == NONE) & is_heavy).astype(np.int32)
     leaves = leaves[np.argsort(number[leaves])]
     paths = Paths(tree.parent, depth, condition_of_node, tree.label, random_keys(tree.size))
-    standard, default, workers = standard_for(bits, options), default_errors(bits), bits.workers
+    rule_test, default, workers = rule_test_for(bits, options), default_errors(bits), bits.workers
 
     work = depth[leaves] * (depth[leaves] + 16.0) * (bits.n_words + 8)
     prune, steps = prune_paths.for_steps(bits.steps + work.sum()), work.sum() / 32
@@ -60,11 +60,11 @@ def find_candidates(
         )
         prune(
             bits.layout,
-            bits.index,
+            bits.slot_index,
             paths,
             some,
             default,
-            standard,
+            rule_test,
             _new_scratch(depth[some], bits.n_words),
             pruned,
         )

@@ -58,8 +58,8 @@ class RuleEvaluation:
     def drop_harmful_rule(self) -> int | None:
         """Drop the first rule that does more harm than good, if any, and give its number."""
         bits, drop = self._bits, drop_harmful_rule.for_steps(self._steps)
-        place = drop(bits.layout, self._covers, self._ballots, bits.ticks.tie, self._ledger)
-        return None if place == NO_RULE else int(self._rules.number[place])
+        index = drop(bits.layout, self._covers, self._ballots, bits.ticks.tie, self._ledger)
+        return None if index == NO_RULE else int(self._rules.number[index])
 
     @property
     def rules(self) -> RuleTable:
@@ -71,10 +71,10 @@ class RuleEvaluation:
         rule_counts = self._ledger
         used = rule_counts.decided.sum(axis=1)
         wrong = used - rule_counts.decided[np.arange(len(used)), rule_counts.label]
-        rules, places = self._rules, np.flatnonzero(used[:-1])
+        rules, indices = self._rules, np.flatnonzero(used[:-1])
         weights = self._bits.weights(np.stack((used, wrong, rule_counts.better, rule_counts.worse)))
         columns: list[np.ndarray] = [rules.number, rules.size, rules.error, rules.label, *weights]
-        return list(map(RuleOutcome, *(column[places].tolist() for column in columns)))
+        return list(map(RuleOutcome, *(column[indices].tolist() for column in columns)))
 
     def confusion(self) -> Floats:
         """By true class, then predicted class."""

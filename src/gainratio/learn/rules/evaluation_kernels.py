@@ -39,10 +39,10 @@ def count_rules(
     for rule in range(len(covers.start) - 2, -1, -1):
         for entry in range(covers.start[rule], covers.start[rule + 1]):
             by_word.start[covers.word[entry]] -= 1
-            place = by_word.start[covers.word[entry]]
-            by_word.rule[place], by_word.bits[place] = rule, covers.bits[entry]
+            index = by_word.start[covers.word[entry]]
+            by_word.rule[index], by_word.bits[index] = rule, covers.bits[entry]
     for word in range(len(layout.present)):
-        _enter(layout, by_word, word, 1, rule_counts)
+        _count_word(layout, by_word, word, 1, rule_counts)
 
 
 @EntryPoint
@@ -54,32 +54,32 @@ def drop_harmful_rule(
         if rule_counts.worse[rule] > rule_counts.better[rule] + tie:
             for sign in range(-1, 2, 2):
                 for entry in range(covers.start[rule], covers.start[rule + 1]):
-                    _enter(layout, by_word, covers.word[entry], sign, rule_counts)
+                    _count_word(layout, by_word, covers.word[entry], sign, rule_counts)
                 rule_counts.dropped[rule] = True
             return rule
     return NO_RULE
 
 
 @kernel
-def _enter(
+def _count_word(
     layout: BitLayout, by_word: CoversByWord, word: int, sign: int, rule_counts: RuleCounts
 ) -> None:
     """Add a word's cases to the counts (`sign` is 1), or take them out (-1)."""
     start, stop, truth = by_word.start[word], by_word.start[word + 1], by_word.word_class[word]
     undecided = layout.present[word]
-    for place in range(start, stop):
-        bits = 0 if rule_counts.dropped[by_word.rule[place]] else by_word.bits[place]
-        by_word.first_bits[place - start] = bits & undecided
+    for index in range(start, stop):
+        bits = 0 if rule_counts.dropped[by_word.rule[index]] else by_word.bits[index]
+        by_word.first_bits[index - start] = bits & undecided
         undecided &= ~bits
     right_later = undecided
-    for place in range(stop - 1, start - 1, -1):
-        rule, decided = by_word.rule[place], by_word.first_bits[place - start]
+    for index in range(stop - 1, start - 1, -1):
+        rule, decided = by_word.rule[index], by_word.first_bits[index - start]
         if rule_counts.dropped[rule]:
             continue
         rule_counts.decided[rule, truth] += sign * weigh(layout, word, decided)
         if rule_counts.label[rule] == truth:
             rule_counts.better[rule] += sign * weigh(layout, word, decided & ~right_later)
-            right_later |= by_word.bits[place]
+            right_later |= by_word.bits[index]
         else:
             rule_counts.worse[rule] += sign * weigh(layout, word, decided & right_later)
-            right_later &= ~by_word.bits[place]
+            right_later &= ~by_word.bits[index]

@@ -14,9 +14,9 @@ from gainratio.learn.rules.search_kernels import (
     BIT,
     CONTINUE,
     MODULUS,
-    Best,
-    Choice,
-    Pool,
+    CheapestSet,
+    ChosenRules,
+    ClassRules,
     Sweeps,
     anneal,
     try_every_set,
@@ -36,44 +36,57 @@ CALL_STEPS = 1 << 26
 STEPS_PER_MOVE = 30
 
 
-def cheapest_sets(pools: list[Pool], options: Options, bits: CaseBits) -> list[Best]:
-    jobs = [(place, it) for place, pool in enumerate(pools) for it in _plans(pool, options)]
+def cheapest_sets(
+    by_class: list[ClassRules], options: Options, bits: CaseBits
+) -> list[CheapestSet]:
+    jobs = [
+        (index, it)
+        for index, class_rules in enumerate(by_class)
+        for it in _plans(class_rules, options)
+    ]
     sweep_steps = [
-        int((pool.stop - pool.covers.start).sum()) + STEPS_PER_MOVE * len(pool.stop)
-        for pool in pools
+        int((class_rules.stop - class_rules.covers.start).sum())
+        + STEPS_PER_MOVE * len(class_rules.stop)
+        for class_rules in by_class
     ]
     steps = bits.steps + sum(
-        sweep_steps[place] * (len(plan.temperature) if plan else 2 ** len(pools[place].stop) // 4)
-        for place, plan in jobs
+        sweep_steps[index]
+        * (len(plan.temperature) if plan else 2 ** len(by_class[index].stop) // 4)
+        for index, plan in jobs
     )
     workers, finished = bits.workers, count(1)
 
-    def search(job: tuple[int, Sweeps | None]) -> Best:
-        place, plan = job
-        pool, choice = pools[place], _empty_choice(pools[place])
-        best = Best(np.full(1, np.inf), choice.chosen.copy())
+    def search(job: tuple[int, Sweeps | None]) -> CheapestSet:
+        index, plan = job
+        class_rules, choice = by_class[index], _none_chosen(by_class[index])
+        best = CheapestSet(np.full(1, np.inf), choice.chosen.copy())
         if plan is None:
-            try_every_set.for_steps(steps)(pool, choice, best)
+            try_every_set.for_steps(steps)(class_rules, choice, best)
         else:
-            run, at_once = anneal.for_steps(steps), max(1, CALL_STEPS // sweep_steps[place])
+            run, at_once = anneal.for_steps(steps), max(1, CALL_STEPS // sweep_steps[index])
             for start in range(0, len(plan.temperature), at_once):
-                run(pool, choice, Sweeps._make(it[start : start + at_once] for it in plan), best)
+                run(
+                    class_rules,
+                    choice,
+                    Sweeps._make(it[start : start + at_once] for it in plan),
+                    best,
+                )
         workers.report("Choosing rules", next(finished) / len(jobs))
         return best
 
-    found: list[list[Best]] = [[] for _ in pools]
-    for (place, _), best in zip(jobs, workers.map(search, jobs, steps / 8), strict=True):
-        found[place].append(best)
+    found: list[list[CheapestSet]] = [[] for _ in by_class]
+    for (index, _), best in zip(jobs, workers.map(search, jobs, steps / 8), strict=True):
+        found[index].append(best)
     return [some[first_best(-np.array([it.length[0] for it in some]), TIE)] for some in found]
 
 
-def _plans(pool: Pool, options: Options) -> list[Sweeps | None]:
+def _plans(class_rules: ClassRules, options: Options) -> list[Sweeps | None]:
     """Two halves of the runs, for two threads to take; or None, to try every set."""
-    if len(pool.stop) <= MOST_FOR_EVERY_SET:
+    if len(class_rules.stop) <= MOST_FOR_EVERY_SET:
         return [None]
-    n_runs = min(max(RUN_CANDIDATES // len(pool.stop), LEAST_RUNS), MOST_RUNS)
+    n_runs = min(max(RUN_CANDIDATES // len(class_rules.stop), LEAST_RUNS), MOST_RUNS)
     n_sweeps = SLOW_SWEEPS if options.annealing else QUICK_SWEEPS
-    unit = max(1.0, float(pool.rule_bits.mean()) * BIT / 2)
+    unit = max(1.0, float(class_rules.rule_bits.mean()) * BIT / 2)
     temperature = np.zeros((n_runs, n_sweeps + 1))
     temperature[:, :-1] = unit * np.linspace(
         np.resize(FIRST_TEMPERATURES, n_runs), LAST_TEMPERATURE, n_sweeps, axis=1
@@ -87,9 +100,9 @@ def _plans(pool: Pool, options: Options) -> list[Sweeps | None]:
     ]
 
 
-def _empty_choice(pool: Pool) -> Choice:
-    n_rules, n_words = len(pool.stop), len(pool.layout.present)
-    return Choice(
+def _none_chosen(class_rules: ClassRules) -> ChosenRules:
+    n_rules, n_words = len(class_rules.stop), len(class_rules.layout.present)
+    return ChosenRules(
         chosen=np.zeros(n_rules, np.bool_),
         sums=np.zeros(4, np.int64),
         digits=np.zeros((n_words, n_rules.bit_length()), np.int64),

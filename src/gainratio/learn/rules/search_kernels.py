@@ -16,7 +16,7 @@ BIT = 2.0**-36
 """The unit in which rules' bits are summed: whole numbers do not drift as rules come and go."""
 
 
-class Pool(NamedTuple):
+class ClassRules(NamedTuple):
     """One class's candidates. Weights are in ticks."""
 
     layout: BitLayout
@@ -31,7 +31,7 @@ class Pool(NamedTuple):
     tick: float
 
 
-class Choice(NamedTuple):
+class ChosenRules(NamedTuple):
     """A set of the candidates. It starts empty, as zeros."""
 
     chosen: Flags
@@ -44,18 +44,23 @@ class Choice(NamedTuple):
 
 
 @inline_kernel
-def length_after(pool: Pool, choice: Choice, rule: int, sign: int, right: int, wrong: int) -> float:
+def length_after(
+    class_rules: ClassRules, choice: ChosenRules, rule: int, sign: int, right: int, wrong: int
+) -> float:
     """The code length if a rule with these weights of its own came (1), went (-1) or stayed (0)."""
     sums = choice.sums
     right, wrong = sums[RIGHT] + sign * right, sums[WRONG] + sign * wrong
-    size, rule_bits = sums[SIZE] + sign, sums[RULE_BITS] + sign * pool.rule_bits[rule]
-    total, covered = pool.total_weight * pool.tick, (right + wrong) * pool.tick
-    uncovered = (pool.total_weight - right - wrong) * pool.tick
-    false_alarms, misses = wrong * pool.tick, (pool.class_weight - right) * pool.tick
+    size, rule_bits = sums[SIZE] + sign, sums[RULE_BITS] + sign * class_rules.rule_bits[rule]
+    total, covered = class_rules.total_weight * class_rules.tick, (right + wrong) * class_rules.tick
+    uncovered = (class_rules.total_weight - right - wrong) * class_rules.tick
+    false_alarms, misses = (
+        wrong * class_rules.tick,
+        (class_rules.class_weight - right) * class_rules.tick,
+    )
     half = (false_alarms + misses) / 2
     covers_most = covered > total / 2 + TIE
     return (
-        (rule_bits * BIT - pool.log_factorial[size]) / 2
+        (rule_bits * BIT - class_rules.log_factorial[size]) / 2
         + log2(total)
         + _exception_bits(covered, false_alarms, half if covers_most else false_alarms)
         + _exception_bits(uncovered, misses, misses if covers_most else half)
@@ -72,33 +77,36 @@ def _exception_bits(n: float, errors: float, expected: float) -> float:
 
 
 @inline_kernel
-def own_weights(pool: Pool, choice: Choice, rule: int) -> tuple[int, int]:
+def own_weights(class_rules: ClassRules, choice: ChosenRules, rule: int) -> tuple[int, int]:
     """The right and wrong cases that a rule covers and no other chosen rule does."""
     others = choice.shared if choice.chosen[rule] else choice.covered
-    entries = slice(pool.covers.start[rule], pool.stop[rule])
-    words, bits = pool.covers.word[entries], pool.covers.bits[entries]
-    start, stop = pool.layout.first_word[pool.label], pool.layout.first_word[pool.label + 1]
+    entries = slice(class_rules.covers.start[rule], class_rules.stop[rule])
+    words, bits = class_rules.covers.word[entries], class_rules.covers.bits[entries]
+    start, stop = (
+        class_rules.layout.first_word[class_rules.label],
+        class_rules.layout.first_word[class_rules.label + 1],
+    )
     right = total = 0
     for entry in range(len(words)):
         word = words[entry]
-        weight = weigh(pool.layout, word, bits[entry] & ~others[unsigned(word)])
+        weight = weigh(class_rules.layout, word, bits[entry] & ~others[unsigned(word)])
         total += weight
         right += weight * ((start <= word) & (word < stop))
     return right, total - right
 
 
 @kernel
-def toggle(pool: Pool, choice: Choice, rule: int, right: int, wrong: int) -> None:
+def toggle(class_rules: ClassRules, choice: ChosenRules, rule: int, right: int, wrong: int) -> None:
     """Add a rule with these weights of its own to the set, or take it out."""
     sums, sign = choice.sums, -1 if choice.chosen[rule] else 1
     sums[RIGHT] += sign * right
     sums[WRONG] += sign * wrong
     sums[SIZE] += sign
-    sums[RULE_BITS] += sign * pool.rule_bits[rule]
+    sums[RULE_BITS] += sign * class_rules.rule_bits[rule]
     choice.chosen[rule] = sign > 0
     up = -1 if sign > 0 else 0
-    for entry in range(pool.covers.start[rule], pool.stop[rule]):
-        word, carry = unsigned(pool.covers.word[entry]), pool.covers.bits[entry]
+    for entry in range(class_rules.covers.start[rule], class_rules.stop[rule]):
+        word, carry = unsigned(class_rules.covers.word[entry]), class_rules.covers.bits[entry]
         lowest = choice.digits[word, 0] ^ carry
         choice.digits[word, 0], carry, shared = lowest, carry & (lowest ^ up), 0
         for power in range(1, choice.digits.shape[1]):
@@ -123,23 +131,23 @@ class Sweeps(NamedTuple):
     seed: Longs
 
 
-class Best(NamedTuple):
+class CheapestSet(NamedTuple):
     length: Floats
     """Has one element."""
     chosen: Flags
 
 
 @EntryPoint
-def try_every_set(pool: Pool, choice: Choice, best: Best) -> None:
+def try_every_set(class_rules: ClassRules, choice: ChosenRules, best: CheapestSet) -> None:
     """Count in binary from the empty set."""
     for number in range(1 << len(best.chosen)):
         for rule in range(len(best.chosen)):
-            _put(pool, choice, rule, number >> rule & 1 == 1)
-        _keep_if_best(length_after(pool, choice, 0, 0, 0, 0), choice, best)
+            _put(class_rules, choice, rule, number >> rule & 1 == 1)
+        _keep_if_best(length_after(class_rules, choice, 0, 0, 0, 0), choice, best)
 
 
 @EntryPoint
-def anneal(pool: Pool, choice: Choice, sweeps: Sweeps, best: Best) -> None:
+def anneal(class_rules: ClassRules, choice: ChosenRules, sweeps: Sweeps, best: CheapestSet) -> None:
     for sweep in range(len(sweeps.temperature)):
         share, temperature, random = (
             sweeps.share[sweep],
@@ -149,30 +157,30 @@ def anneal(pool: Pool, choice: Choice, sweeps: Sweeps, best: Best) -> None:
         if share != CONTINUE:
             for rule in range(len(best.chosen)):
                 random = random * _MULTIPLIER % MODULUS
-                _put(pool, choice, rule, random < share * MODULUS)
-        length, again = length_after(pool, choice, 0, 0, 0, 0), True
+                _put(class_rules, choice, rule, random < share * MODULUS)
+        length, again = length_after(class_rules, choice, 0, 0, 0, 0), True
         while again:
             again = False
             for rule in range(len(best.chosen)):
-                right, wrong = own_weights(pool, choice, rule)
+                right, wrong = own_weights(class_rules, choice, rule)
                 sign = -1 if choice.chosen[rule] else 1
-                new_length = length_after(pool, choice, rule, sign, right, wrong)
+                new_length = length_after(class_rules, choice, rule, sign, right, wrong)
                 random = random * _MULTIPLIER % MODULUS
                 if new_length < length + temperature * _EXPONENTIAL[random & 1023] - TIE:
-                    toggle(pool, choice, rule, right, wrong)
+                    toggle(class_rules, choice, rule, right, wrong)
                     length, again = new_length, temperature == 0
         _keep_if_best(length, choice, best)
 
 
 @inline_kernel
-def _put(pool: Pool, choice: Choice, rule: int, chosen: bool) -> None:
+def _put(class_rules: ClassRules, choice: ChosenRules, rule: int, chosen: bool) -> None:
     if choice.chosen[rule] != chosen:
-        right, wrong = own_weights(pool, choice, rule)
-        toggle(pool, choice, rule, right, wrong)
+        right, wrong = own_weights(class_rules, choice, rule)
+        toggle(class_rules, choice, rule, right, wrong)
 
 
 @inline_kernel
-def _keep_if_best(length: float, choice: Choice, best: Best) -> None:
+def _keep_if_best(length: float, choice: ChosenRules, best: CheapestSet) -> None:
     if length < best.length[0] - TIE:
         best.length[0] = length
         for rule in range(len(best.chosen)):

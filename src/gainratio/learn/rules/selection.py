@@ -9,10 +9,9 @@ import numpy as np
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.learn.rules.bitsets import CaseBits
-from gainratio.learn.rules.conditions import Conditions
 from gainratio.learn.rules.search import cheapest_sets
-from gainratio.learn.rules.search_kernels import BIT, Pool
-from gainratio.learn.rules.table import RuleTable
+from gainratio.learn.rules.search_kernels import BIT, ClassRules
+from gainratio.learn.rules.table import Conditions, RuleTable
 from gainratio.model.information import first_best
 from gainratio.model.numeric import TIE, Floats, Longs
 from gainratio.model.options import Options
@@ -82,11 +81,11 @@ def select(
     candidates: RuleTable, bits: CaseBits, condition_bits: Floats, options: Options
 ) -> Selection:
     rules = candidates.take(np.argsort(candidates.label, kind="stable"))
-    pools = _pools(rules, bits, condition_bits)
-    found = cheapest_sets(pools, options, bits)
+    by_class = _rules_by_class(rules, bits, condition_bits)
+    found = cheapest_sets(by_class, options, bits)
     codes = [
-        ClassCode(pool.label, len(pool.stop), best.length.item())
-        for pool, best in zip(pools, found, strict=True)
+        ClassCode(class_rules.label, len(class_rules.stop), best.length.item())
+        for class_rules, best in zip(by_class, found, strict=True)
     ]
     chosen = rules.take(np.concatenate([np.empty(0, np.bool_), *(best.chosen for best in found)]))
     class_rank, default = _order_classes(chosen, bits)
@@ -94,7 +93,7 @@ def select(
     return Selection(candidates, codes, chosen.take(order), default)
 
 
-def _pools(rules: RuleTable, bits: CaseBits, condition_bits: Floats) -> list[Pool]:
+def _rules_by_class(rules: RuleTable, bits: CaseBits, condition_bits: Floats) -> list[ClassRules]:
     """The rules come by class."""
     covers, costs = bits.covers(rules), rule_bits(rules, condition_bits)
     stop = np.where(rules.void, covers.start[:-1], covers.start[1:])
@@ -102,7 +101,7 @@ def _pools(rules: RuleTable, bits: CaseBits, condition_bits: Floats) -> list[Poo
     ends = rules.label.searchsorted(np.arange(len(bits.class_weights) + 1)).tolist()
     log_factorial = log_factorials(len(rules))
     return [
-        Pool(
+        ClassRules(
             bits.layout,
             covers._replace(start=covers.start[first:end]),
             stop[first:end],
@@ -119,7 +118,7 @@ def _pools(rules: RuleTable, bits: CaseBits, condition_bits: Floats) -> list[Poo
 
 
 def _order_classes(rules: RuleTable, bits: CaseBits) -> tuple[Longs, int]:
-    """Each class's place in the order, and the default class."""
+    """Each class's index in the order, and the default class."""
     n_classes, tie = len(bits.class_weights), bits.ticks.tie
     labels, line = np.unique(rules.label, return_inverse=True)
     covers, line = bits.covers(rules.take(~rules.void)), line[~rules.void]
@@ -133,10 +132,10 @@ def _order_classes(rules: RuleTable, bits: CaseBits) -> tuple[Longs, int]:
 
     left, wrong = list(range(len(labels))), false_alarms(uncovered)
     for turn in range(len(labels)):
-        place = left.pop(first_best(-wrong[left], tie))
-        rank[labels[place]] = turn
-        wrong -= false_alarms(uncovered & unions[place])
-        uncovered &= ~unions[place]
+        index = left.pop(first_best(-wrong[left], tie))
+        rank[labels[index]] = turn
+        wrong -= false_alarms(uncovered & unions[index])
+        uncovered &= ~unions[index]
     [counts] = bits.counts_among(uncovered[None], uncovered)
     most = np.flatnonzero(counts >= counts.max() - tie)
     return rank, int(most[first_best(bits.class_weights[most], tie)])
@@ -144,5 +143,5 @@ def _order_classes(rules: RuleTable, bits: CaseBits) -> tuple[Longs, int]:
 
 def _ranks(errors: Floats) -> Longs:
     """Errors that count as equal have one rank."""
-    distinct, place = np.unique(errors, return_inverse=True)
-    return (np.diff(distinct, prepend=-1) > TIE).cumsum()[place]
+    distinct, index = np.unique(errors, return_inverse=True)
+    return (np.diff(distinct, prepend=-1) > TIE).cumsum()[index]

@@ -1,4 +1,4 @@
-"""`gainratio train`: read a table, learn a model, and show it with its errors."""
+"""The commands that learn from a table: `train`, `cv` and `steps`."""
 
 from argparse import Namespace
 from collections.abc import Callable
@@ -21,17 +21,31 @@ from gainratio.cli.progress import progress_bar
 from gainratio.cli.reading_flags import reading_from
 from gainratio.cli.scheduler import check_scheduler, require_one_file
 from gainratio.cli.table_view import table_lines, table_record
-from gainratio.cli.terminal import DIM, Span, notify, on_terminal, say, say_json, say_sections, tell
+from gainratio.cli.terminal import (
+    BOLD,
+    DIM,
+    Line,
+    Span,
+    notify,
+    on_terminal,
+    say,
+    say_json,
+    say_sections,
+    say_text,
+    table,
+    tell,
+)
 from gainratio.data.weights import starved_by_weights
 from gainratio.errors import UsageError
-from gainratio.export.phrases import file_name
+from gainratio.export.phrases import file_name, percent
 from gainratio.io.model_file import save_model
-from gainratio.model.options import Options
-from gainratio.model.wording import counted
+from gainratio.model.options import ALGORITHMS, Options
+from gainratio.model.wording import amount, counted
+from gainratio.workflow.cross_validation import Folds
 from gainratio.workflow.training import AsRead, Tables, Trained
 
 
-def run(args: Namespace) -> None:
+def run_train(args: Namespace) -> None:
     options = options_from(args)
     if args.depth and (args.json or options.algorithm == "rules"):
         raise UsageError("--depth folds a printed tree; to limit what is learned, use --max-depth")
@@ -130,3 +144,63 @@ def _warnings(tables: AsRead, trained: Trained) -> list[str]:
         ]
     balanced = model.options.class_weight is not None
     return never_predicted_notices(model.schema, trained.training, balanced)
+
+
+def run_cv(args: Namespace) -> None:
+    options = options_from(args)
+    with progress_bar("Reading"):
+        tables = Tables.load(args.data, reading_from(args), args.validation, costs=args.costs)
+    if not args.json:
+        say([*table_lines(args.data, tables.overview, every_column=False), ""])
+    notify(*tables.notices)
+    with progress_bar("Cross-validating", args.jobs) as workers:
+        folds = tables.cross_validate(options, args.folds, workers)
+    schema, pooled = tables.training.schema, folds.pooled()
+    warnings = never_predicted_notices(schema, pooled, options.class_weight is not None)
+    if args.json:
+        say_json(
+            {
+                "table": table_record(args.data, tables.overview),
+                "algorithm": options.algorithm,
+                "seed": options.random_state,
+                **folds_record(schema, folds),
+                "notices": [*tables.notices, *warnings],
+            }
+        )
+    else:
+        measured = on_folds(pooled, folds.summary())
+        say_sections(
+            _fold_lines(options.algorithm, folds),
+            error_lines(schema, [measured]),
+            class_lines(schema, measured),
+        )
+    notify(*warnings)
+
+
+def _fold_lines(algorithm: str, folds: Folds) -> list[Line]:
+    unit = "rules" if algorithm == "rules" else "leaves"
+    rows = (
+        [str(number), amount(fold.weight), percent(fold.error), amount(size)]
+        for number, (fold, size) in enumerate(zip(folds.evaluations, folds.sizes, strict=True), 1)
+    )
+    size = f": {amount(folds.summary().mean_size)} {unit} on average"
+    return [
+        [Span(ALGORITHMS[algorithm].title, BOLD), size],
+        *table(["fold", "rows", "error", unit], rows, ">"),
+    ]
+
+
+def run_steps(args: Namespace) -> None:
+    from gainratio.export.trace import trace_text
+    from gainratio.learn.trace import readable_depth
+
+    options = options_from(args)
+    with progress_bar("Working", args.jobs) as workers:
+        tables = Tables.load(args.data, reading_from(args), args.validation, costs=args.costs)
+        depth = args.depth if args.depth or args.full else readable_depth(tables.training.n_rows)
+        found = tables.training_on(tables.training, options, workers).trace(depth)
+    say([*table_lines(args.data, tables.overview, every_column=args.full), ""])
+    notify(*tables.notices)
+    say_text(trace_text(found))
+    if not args.depth and any(node.test is None and node.stop is None for node in found.nodes):
+        notify(f"this is the working of the first {depth} levels; --depth N or --full shows more")

@@ -1,0 +1,113 @@
+"""The commands that apply a model to a table: `predict`, `evaluate` and `explain`."""
+
+import json
+from argparse import Namespace
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+
+from gainratio._runtime.threads import Workers
+from gainratio.cli.evaluation_view import Measured, class_lines, error_lines, evaluation_record
+from gainratio.cli.outputs import check_output
+from gainratio.cli.progress import progress_bar
+from gainratio.cli.reading_flags import reading_from
+from gainratio.cli.scheduler import check_scheduler, require_one_file
+from gainratio.cli.terminal import notify, on_terminal, say_json, say_sections, tell
+from gainratio.data.cases import Rows
+from gainratio.errors import GainratioError, UsageError
+from gainratio.export.explanation import Explanations
+from gainratio.export.phrases import file_name
+from gainratio.io.model_file import load_model
+from gainratio.model.wording import counted
+from gainratio.predict.evaluation import evaluate
+from gainratio.predict.explain import readable_predictor
+from gainratio.workflow.loading import load_labelled, load_rows
+from gainratio.workflow.scoring import score_file
+
+
+def run_predict(args: Namespace) -> None:
+    if args.scheduler:
+        _predict_on_cluster(args)
+        return
+    require_one_file(args.data)
+    check_output(args.output, args.model, args.data)
+    model = load_model(args.model)
+    # A bar would be drawn among the rows.
+    rows_on_screen = args.output is None and on_terminal()
+    quiet = nullcontext(Workers(args.jobs))
+    with quiet if rows_on_screen else progress_bar("Predicting", args.jobs) as workers:
+        notices = score_file(model, args.data, args.output, reading_from(args), workers)
+    notify(*notices)
+    if args.output:
+        tell(f"Wrote {args.output}")
+
+
+def _predict_on_cluster(args: Namespace) -> None:
+    check_scheduler(args)
+    if args.output is None:
+        raise UsageError("with --scheduler, give -o a folder for the Parquet files")
+    from gainratio.workflow.on_cluster import score_parts
+
+    model, reading = load_model(args.model), reading_from(args)
+    with progress_bar("Predicting"):
+        notices = score_parts(model, args.data, args.output, reading, args.scheduler, args.jobs)
+    notify(*notices)
+    tell(f"Wrote {args.output}")
+
+
+def run_evaluate(args: Namespace) -> None:
+    model = load_model(args.model)
+    with progress_bar("Evaluating", args.jobs) as workers:
+        used = model.predictor.used_attributes
+        loaded = load_labelled(args.data, model.schema, reading_from(args), used)
+        evaluation = evaluate(model, loaded.cases, workers)
+    notify(*loaded.notices)
+    if args.json:
+        say_json({**evaluation_record(model.schema, evaluation), "notices": loaded.notices})
+    else:
+        measured = Measured(file_name(args.data), evaluation)
+        say_sections(error_lines(model.schema, [measured]), class_lines(model.schema, measured))
+
+
+def run_explain(args: Namespace) -> None:
+    if args.json and args.output:
+        raise UsageError("--json prints to stdout and -o writes a table: give one of them")
+    check_output(args.output, args.model, args.data)
+    model = load_model(args.model)
+    readable_predictor(model, "explain a decision")
+    with progress_bar("Explaining", args.jobs) as workers:
+        rows, notices = load_rows(args.data, model, reading_from(args))
+        numbers = args.row or range(1, rows.n_rows + 1)
+        if args.row:
+            rows = _chosen(rows, args.row, args.data)
+        explanations = Explanations(model, rows, workers, numbers)
+    notify(*notices)
+    if args.output:
+        from gainratio.io.write import write_table
+
+        write_table(explanations.to_frame(), args.output)
+        tell(f"Wrote {args.output}")
+    elif args.json:
+        _print_json(explanations)
+    else:
+        for index, explanation in enumerate(explanations):
+            print(f"\n{explanation}" if index else explanation)
+
+
+def _chosen(rows: Rows, numbers: list[int], path: Path) -> Rows:
+    if max(numbers) > rows.n_rows:
+        raise GainratioError(
+            f"there is no row {max(numbers)}: {file_name(path)} has {counted(rows.n_rows, 'row')}"
+        )
+    places = np.array(numbers) - 1
+    columns = [None if column is None else column[places] for column in rows.columns]
+    return Rows(rows.schema, columns, len(places))
+
+
+def _print_json(explanations: Explanations) -> None:
+    """A list with a row on each line, so that a long one is never held as text."""
+    print("[")
+    for number, explanation in enumerate(explanations, 1):
+        print(json.dumps(explanation.to_dict()) + ("," if number < len(explanations) else ""))
+    print("]")

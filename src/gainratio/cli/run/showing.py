@@ -1,0 +1,59 @@
+"""The commands that present a saved model: `show` and `report`."""
+
+from argparse import Namespace
+
+from gainratio.cli.evaluation_view import error_lines, on_folds, on_training
+from gainratio.cli.model_view import importance_lines, model_lines
+from gainratio.cli.outputs import check_output, write_text
+from gainratio.cli.reading_flags import reading_from, reading_given
+from gainratio.cli.terminal import Line, notify, say_sections, say_text, tell
+from gainratio.errors import UsageError
+from gainratio.export.phrases import file_name
+from gainratio.io.model_file import load_model
+from gainratio.model.fitted import Model
+from gainratio.predict.evaluation import Evaluation, evaluate
+
+
+def run_show(args: Namespace) -> None:
+    model = load_model(args.model)
+    if args.class_name is None:
+        lines = model_lines(model, args.depth, args.full)
+        say_sections(lines, importance_lines(model), _kept_errors(model))
+        return
+    if args.depth:
+        raise UsageError("--class prints an exact condition, which --depth cannot shorten")
+    from gainratio.export.statements import class_statement
+
+    say_text(class_statement(model, args.class_name))
+
+
+def _kept_errors(model: Model) -> list[Line]:
+    measures = []
+    if model.training_confusion:
+        measures.append(
+            on_training(Evaluation.from_confusion(model.training_confusion, model.costs))
+        )
+    if folds := model.cross_validation:
+        measures.append(on_folds(Evaluation.from_confusion(folds.confusion, model.costs), folds))
+    return error_lines(model.schema, measures) if measures else []
+
+
+def run_report(args: Namespace) -> None:
+    from gainratio.cli.progress import progress_bar
+    from gainratio.export.report import to_html
+
+    if args.data is None and (fields := list(reading_given(args))):
+        raise UsageError(f"--{fields[0].replace('_', '-')} is for reading DATA, and none was given")
+    check_output(args.output, args.model, args.data, suffix=".html")
+    model, evaluation, notices = load_model(args.model), None, []
+    with progress_bar("Writing the report", args.jobs) as workers:
+        if args.data:
+            from gainratio.workflow.loading import load_labelled
+
+            used = model.predictor.used_attributes
+            loaded = load_labelled(args.data, model.schema, reading_from(args), used)
+            evaluation, notices = evaluate(model, loaded.cases, workers), loaded.notices
+        source = args.data and file_name(args.data)
+        write_text(to_html(model, evaluation, title=args.title, evaluated_on=source), args.output)
+    notify(*notices)
+    tell(f"Wrote {args.output}")
