@@ -46,7 +46,7 @@ def entropy(counts: Any = None, *, classes: Any = None, sample_weight: Any = Non
 
 def conditional_entropy(branches: Any, classes: Any = None, *, sample_weight: Any = None) -> float:
     """The mean entropy of a test's branches, each by its weight. Unknown values are left out."""
-    return _test(branches, classes, sample_weight, 0).conditional_entropy
+    return _contingency(branches, classes, sample_weight, 0).conditional_entropy
 
 
 def information_gain(
@@ -56,25 +56,25 @@ def information_gain(
 
     With a table of counts, `unknown` is the weight of the cases that lack the value.
     """
-    return _test(branches, classes, sample_weight, unknown).gain
+    return _contingency(branches, classes, sample_weight, unknown).gain
 
 
 def split_information(
     branches: Any, classes: Any = None, *, sample_weight: Any = None, unknown: float = 0
 ) -> float:
     """The entropy of the branches' weights and the unknown part. A list of weights will do."""
-    return _test(branches, classes, sample_weight, unknown, (1, 2)).split_information
+    return _contingency(branches, classes, sample_weight, unknown, (1, 2)).split_information
 
 
 def gain_ratio(
     branches: Any, classes: Any = None, *, sample_weight: Any = None, unknown: float = 0
 ) -> float:
     """The gain over the split information, or 0 if the test does not divide the cases."""
-    test = _test(branches, classes, sample_weight, unknown)
+    test = _contingency(branches, classes, sample_weight, unknown)
     return test.gain / test.split_information if test.split_information else 0.0
 
 
-class _Test(NamedTuple):
+class _Contingency(NamedTuple):
     """A branch-by-class table as its cells and margins, so that two id columns stay small."""
 
     cells: Floats
@@ -84,12 +84,12 @@ class _Test(NamedTuple):
 
     @property
     def conditional_entropy(self) -> float:
-        return _settled(_bits(self.cells) - _bits(self.by_branch))
+        return _without_noise(_bits(self.cells) - _bits(self.by_branch))
 
     @property
     def gain(self) -> float:
         known = float(self.by_branch.sum())
-        removed = _settled(_bits(self.by_class) - self.conditional_entropy)
+        removed = _without_noise(_bits(self.by_class) - self.conditional_entropy)
         return removed * (known / (known + self.unknown))
 
     @property
@@ -99,23 +99,23 @@ class _Test(NamedTuple):
 
 def _bits(counts: Any) -> float:
     total = counts.sum()
-    return _settled(info((counts / total).tolist())) if total else 0.0
+    return _without_noise(info((counts / total).tolist())) if total else 0.0
 
 
-def _settled(bits: float) -> float:
+def _without_noise(bits: float) -> float:
     return bits if bits > _ROUNDING else 0.0
 
 
-def _test(
+def _contingency(
     branches: Any, classes: Any, weights: Any, unknown: float, ranks: tuple[int, ...] = (2,)
-) -> _Test:
+) -> _Contingency:
     if not 0 <= unknown < math.inf:
         raise GainratioError(f"unknown must be a weight from 0 up, not {unknown!r}")
     if classes is None:
         wanted = "two columns, or a table with a row for each branch and a column for each class"
         table = _counts(branches, weights, ranks, wanted)
         table = table.reshape(len(table), -1)
-        return _Test(table.ravel(), table.sum(axis=1), table.sum(axis=0), unknown)
+        return _Contingency(table.ravel(), table.sum(axis=1), table.sum(axis=0), unknown)
     if unknown:
         raise GainratioError("unknown goes with a table of counts; a column has its own gaps")
     values, (labels, weights) = _codes(branches, "values"), _weighted_classes(classes, weights)
@@ -128,7 +128,7 @@ def _test(
     if cells.max(initial=0) > len(cells):
         cells = np.unique(cells, return_inverse=True)[1]
     sums = (np.bincount(codes, weights).astype(float) for codes in (cells, values, labels))
-    return _Test._make([*sums, unknown])
+    return _Contingency._make([*sums, unknown])
 
 
 def _holds_labels(given: Any) -> bool:
@@ -159,8 +159,8 @@ def _codes(column: Any, name: str) -> Longs:
         labels = [as_label(value) for value in coded.values]
     except GainratioError as error:
         raise GainratioError(f"the column of {name} {error}") from None
-    places = {label: place for place, label in enumerate(labels)} | {None: UNKNOWN_CODE}
-    return np.array([*map(places.__getitem__, labels), UNKNOWN_CODE])[coded.codes]
+    indices = {label: index for index, label in enumerate(labels)} | {None: UNKNOWN_CODE}
+    return np.array([*map(indices.__getitem__, labels), UNKNOWN_CODE])[coded.codes]
 
 
 def _weighted_classes(classes: Any, weights: Any) -> tuple[Longs, Floats]:

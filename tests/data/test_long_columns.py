@@ -11,10 +11,11 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from scipy import sparse
 
 from gainratio import C45Classifier, GainratioError
+from gainratio.data.columns import LONG_COLUMN
 from gainratio.data.encode import training_cases
-from gainratio.data.numbering import LONG_COLUMN
 
 N = LONG_COLUMN + 3
 HOLDERS = {
@@ -110,3 +111,39 @@ def test_one_row_gets_what_it_gets_among_others(library):
                 assert model.predict_proba(row).tolist() == [expected]
     with pytest.raises(GainratioError, match="column 'price' must hold numbers, but has 'dear'"):
         model.predict(library({"price": ["dear"]}))
+
+
+BIG = 2**53 + 1
+
+
+@pytest.mark.parametrize("beside", ["float64", "Float64", "double[pyarrow]", "uint64", "bool"])
+@pytest.mark.parametrize("dtype", ["int64", "Int64", "int64[pyarrow]", "category"])
+def test_a_cell_of_one_pandas_row_is_not_cast_to_its_neighbours_type(dtype, beside):
+    frame = pd.DataFrame({"code": [BIG, BIG - 1] * 4, "other": [1] * 8})
+    frame = frame.astype({"code": dtype, "other": beside})
+    model = C45Classifier(categorical_features=["code"]).fit(frame, [0, 1] * 4)
+    assert [model.predict(frame[row : row + 1])[0] for row in (0, 1)] == [0, 1]
+
+
+def test_more_values_than_remainders_stay_apart():
+    numbers = np.random.default_rng(0).integers(0, 30_000, 70_000) * 10**9
+    for column in (numbers, numbers.astype("U"), numbers.astype("U").astype(object)):
+        assert decoded(column, categorical="a") == column.tolist()
+
+
+@pytest.mark.parametrize("null_encoding", ["mask", "encode"])
+def test_arrow_chunks_with_dictionaries_of_their_own(null_encoding):
+    parts = [[None, *(f"v{n}" for n in range(start, start + 100))] * 3 for start in (0, 90)]
+    narrow = pa.dictionary(pa.int8(), pa.string())
+    chunks = [pa.array(part).dictionary_encode(null_encoding).cast(narrow) for part in parts]
+    assert decoded(pa.chunked_array(chunks)) == parts[0] + parts[1]
+
+
+@pytest.mark.parametrize("holder", [sparse.csr_matrix, sparse.coo_array, sparse.dok_array])
+def test_a_sparse_matrix_gives_what_the_dense_one_gives(holder):
+    dense, labels = np.tile(np.eye(3), (5, 1)), [0, 1, 2] * 5
+    model = C45Classifier().fit(holder(dense), labels)
+    assert model.to_text() == C45Classifier().fit(dense, labels).to_text()
+    assert model.predict(holder(dense)).tolist() == labels
+    with pytest.raises(GainratioError, match="more than 500,000,000 cells"):
+        model.predict(holder((10**5, 10**5)))

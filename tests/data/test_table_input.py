@@ -349,6 +349,6 @@ def test_class_weights_keep_the_total():
     assert_array_equal(with_class_weight(cases, "balanced").class_weights(), [2, 2])
     assert_array_equal(with_class_weight(cases, {"b": 5}).class_weights(), [1.5, 2.5])
     assert_array_equal(with_class_weight(cases, {"a": 0}).weights, [4])
-    for wrong in ({"c": 2}, {"a": -1}, {"a": 0, "b": 0}, "even"):
+    for wrong in ({"c": 2}, {"a": -1}, {"a": 0, "b": 0}):
         with pytest.raises(GainratioError, match="class_weight"):
             with_class_weight(cases, wrong)

@@ -2,20 +2,19 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 from pandas.util import hash_array
 
-from gainratio.cluster.census import Census, distinct_range, smallest
 from gainratio.cluster.partitions import Partitions
-from gainratio.cluster.parts import Part, about_folders, find_files, find_parts
-from gainratio.cluster.tasks import each, merged, shared
-from gainratio.data import from_polars
+from gainratio.cluster.parts import FileSlice, about_folders, find_files, find_parts
+from gainratio.cluster.summaries import ColumnSummary, TableSummary, distinct_range, smallest
+from gainratio.cluster.tasks import each, shared
 from gainratio.data.cases import UNKNOWN_CODE, Cases
-from gainratio.data.columns import Coded, as_coded
+from gainratio.data.columns import Coded, Raw, as_coded
+from gainratio.data.frames import read_polars
 from gainratio.errors import GainratioError
 from gainratio.io import labelled
 from gainratio.io.inference.by_schema import SchemaReader
@@ -29,7 +28,7 @@ _TEXT = (pl.String, pl.Categorical, pl.Enum)
 
 
 @dataclass(frozen=True)
-class _Plan:
+class _ReadingPlan:
     """How every part is read."""
 
     types: pl.Schema
@@ -40,36 +39,24 @@ class _Plan:
     """Labels that only the whole table shows to be gaps."""
 
 
-class _Survey(NamedTuple):
-    n_unlabelled: int
-    sizes: list[int]
-    """Each part's rows that have a class and a weight."""
-    counted: float
-    weighed: float
-    """Their total by --count alone, and by --count and --weight."""
-    columns: dict[str, Census]
-    first_hashes: NDArray[np.uint64]
-    """Of the first column, which is left out if it only numbers the rows."""
-
-
-class _StandIn(Table):
+class _StandInTable(Table):
     def fault(self, column: str, faulty: pl.Series, cause: str) -> GainratioError:
-        """Its rows are no file's, so the value must do for finding the cell."""
+        """Name a faulty cell by its value, since these rows are in no file."""
         cell = self.frame[column][faulty.arg_true()[0]]
         return GainratioError(f"{self.file}, column {shown(column)}: {shown(cell)} {cause}")
 
 
 def training_partitions(pattern: Path, reading: Reading) -> tuple[Partitions, list[str]]:
-    """The cases, without class weights, and the notices."""
+    """Read the files into cases, without class weights, and return the notices too."""
     files = find_files(pattern)
     types, parts = find_parts(files)
     header = Table(str(pattern), pl.DataFrame(schema=types), np.empty(0, np.int64))
     weighing = labelled.weighing_columns(header, reading)
     target = labelled.target_column(header, reading, list(weighing.values()))
-    plan = _Plan(types, replace(reading, class_weight=None), target, weighing)
+    plan = _ReadingPlan(types, replace(reading, class_weight=None), target, weighing)
     while True:
-        survey = merged(_merged_survey, each(_survey, map(shared, parts), plan))
-        table = _stand_in(header.file, survey, plan)
+        summary = TableSummary.of(_summary, [shared(part) for part in parts], plan)
+        table = _stand_in(header.file, summary, plan)
         cases, notices = labelled.cases_to_learn(table, plan.reading)
         is_gap = SchemaReader(cases.schema, reading).classes(table, target) == UNKNOWN_CODE
         if not is_gap.any():
@@ -78,14 +65,15 @@ def training_partitions(pattern: Path, reading: Reading) -> tuple[Partitions, li
         plan = replace(plan, not_classes=(*plan.not_classes, *gaps))
     for attribute in cases.schema.attributes:
         subject = f"{pattern}: column {shown(attribute.name)}"
-        survey.columns[attribute.name].require_settled(attribute, subject)
-    filled = [shared(part) for part, size in zip(parts, survey.sizes, strict=True) if size]
-    encoded = each(_encoded, filled, plan, cases.schema, survey.counted / survey.weighed)
-    notices += labelled.about_unlabelled(header, survey.n_unlabelled, target)
+        summary.columns[types.names().index(attribute.name)].require_settled(attribute, subject)
+    filled = [shared(part) for part, size in zip(parts, summary.sizes, strict=True) if size]
+    scale = summary.totals["counted"] / summary.totals["weighted"]
+    encoded = each(_encoded, filled, plan, cases.schema, scale)
+    notices += labelled.about_unlabelled(header, int(summary.totals["unlabelled"]), target)
     return Partitions.of(encoded), [*about_folders(files), *notices]
 
 
-def _counting_rows(part: Part, plan: _Plan) -> tuple[Table, dict[str, Floats], int]:
+def _counting_rows(part: FileSlice, plan: _ReadingPlan) -> tuple[Table, dict[str, Floats], int]:
     """The rows with a class and a weight, each option's factors, and the rows without a class."""
     table = part.read(plan.types)
     labels = table.frame[plan.target]
@@ -101,91 +89,68 @@ def _counting_rows(part: Part, plan: _Plan) -> tuple[Table, dict[str, Floats], i
     return table.where(pl.Series(counts)), factors, len(labels) - len(counts)
 
 
-def _survey(part: Part, plan: _Plan) -> _Survey:
+def _summary(part: FileSlice, plan: _ReadingPlan) -> TableSummary:
     table, factors, n_unlabelled = _counting_rows(part, plan)
     coded = {plan.target, *map(table.find, plan.reading.categorical)}
     unread = {*plan.weighing.values(), *map(table.find, plan.reading.ignore)} - {plan.target}
 
-    def census(column: pl.Series) -> Census:
+    def summarise(column: pl.Series) -> ColumnSummary:
         if column.name in unread or not _is_read(column.dtype):
-            return Census()
-        raw = from_polars.read(column)
-        return Census.of(as_coded(raw) if column.name in coded else raw)
+            return ColumnSummary()
+        raw = read_polars(column)
+        return ColumnSummary.of(as_coded(raw) if column.name in coded else raw)
 
     first = table.frame.to_series(0)
-    numbers = (
-        first.drop_nulls().cast(pl.Float64)
-        if first.dtype.is_numeric()
-        else pl.Series(dtype=pl.Float64)
-    )
-    return _Survey(
-        n_unlabelled,
-        [table.frame.height],
-        factors["count"].sum(),
-        float(factors["count"] @ factors["weight"]),
-        {column.name: census(column) for column in table.frame},
-        smallest(hash_array(numbers.to_numpy())),
-    )
+    numbers = first.drop_nulls().cast(pl.Float64) if first.dtype.is_numeric() else []
+    totals = {
+        "unlabelled": n_unlabelled,
+        "counted": factors["count"].sum(),
+        "weighted": float(factors["count"] @ factors["weight"]),
+    }
+    columns = [summarise(column) for column in table.frame]
+    hashes = smallest(hash_array(np.asarray(numbers, np.float64)))
+    return TableSummary([table.frame.height], columns, totals, hashes)
 
 
 def _is_read(dtype: pl.DataType) -> bool:
     return dtype.is_numeric() or dtype in (*_TEXT, pl.Boolean, pl.Date, pl.Datetime)
 
 
-def _merged_survey(parts: list[_Survey]) -> _Survey:
-    return _Survey(
-        sum(part.n_unlabelled for part in parts),
-        [size for part in parts for size in part.sizes],
-        sum(part.counted for part in parts),
-        sum(part.weighed for part in parts),
-        {name: Census.merged([p.columns[name] for p in parts]) for name in parts[0].columns},
-        smallest(np.concatenate([part.first_hashes for part in parts])),
-    )
-
-
-def _stand_in(name: str, survey: _Survey, plan: _Plan) -> Table:
-    n_rows, target = sum(survey.sizes), plan.target
+def _stand_in(file: str, summary: TableSummary, plan: _ReadingPlan) -> Table:
+    """The summary's stand-in, as a table of the files' own types."""
+    n_rows, target, names = sum(summary.sizes), plan.target, plan.types.names()
     if not n_rows:
-        raise GainratioError(f"{name}: no row has both a class in {target!r} and a weight above 0")
-    survey.columns[target].require_classes(f"{name}: the target {target!r}")
-    columns = {
-        column: _as_series(census, plan.types[column]) for column, census in survey.columns.items()
-    }
-    height = max(map(len, columns.values()))
-    if not len(columns[target]):
-        raise GainratioError(f"{name}: the target {target!r} is {plan.types[target]}, not classes")
-    first = plan.types.names()[0]
-    is_plain = survey.columns[first].extremes is not None
-    if is_plain and distinct_range(survey.first_hashes)[1] >= n_rows:
-        known = columns[first].cast(pl.Float64)
-        if (known == known.floor()).all() and known.abs().lt(2**53).all():
-            columns[first] = pl.Series(range(height))
-    columns |= dict.fromkeys(plan.weighing.values(), pl.repeat(1, height, eager=True))
-    frame = pl.DataFrame(
-        {
-            column: own.extend_constant(own[0] if column == target else None, height - len(own))
-            for column, own in columns.items()
-        }
-    )
+        raise GainratioError(f"{file}: no row has both a class in {target!r} and a weight above 0")
+    subject = f"{file}: the target {target!r}"
+    raws = zip(names, summary.stand_in(names.index(target), subject), strict=True)
+    if not summary.columns[names.index(target)].n_known:
+        raise GainratioError(f"{subject} is {plan.types[target]}, not classes")
+    frame = pl.DataFrame({name: _as_series(raw, plan.types[name]) for name, raw in raws})
+    has_numbers = summary.columns[0].extremes is not None
+    if has_numbers and distinct_range(summary.first_hashes)[1] >= n_rows:
+        first = frame.to_series(0).cast(pl.Float64)
+        if (first == first.floor()).all() and first.abs().lt(2**53).all():
+            frame = frame.with_columns(pl.Series(names[0], range(frame.height)))
+    frame = frame.with_columns(pl.lit(1).alias(name) for name in set(plan.weighing.values()))
     tallies = {
-        column: {**census.rows, None: n_rows - census.n_known}
-        for column, census in survey.columns.items()
-        if plan.types[column] in _TEXT and census.hashes is None
+        name: {**column.rows, None: n_rows - column.n_known}
+        for name, column in zip(names, summary.columns, strict=True)
+        if plan.types[name] in _TEXT and column.hashes is None
     }
-    return _StandIn(name, frame, np.arange(height), tallies=tallies)
+    return _StandInTable(file, frame, np.arange(frame.height), tallies=tallies)
 
 
-def _as_series(census: Census, dtype: pl.DataType) -> pl.Series:
-    raw = census.stand_in()
+def _as_series(raw: Raw, dtype: pl.DataType) -> pl.Series:
     if not isinstance(raw, Coded):
-        return pl.Series(raw).cast(dtype)
-    if not raw.values:
-        return pl.Series(dtype=dtype)
-    return pl.Series(raw.values, strict=False).cast(dtype).gather(raw.codes)
+        return pl.Series(raw, nan_to_null=True).cast(dtype)
+    values = (
+        pl.Series(raw.values, strict=False).cast(dtype) if raw.values else pl.Series(dtype=dtype)
+    )
+    return values.extend_constant(None, 1).gather(raw.codes)  # UNKNOWN_CODE counts from the end
 
 
-def _encoded(part: Part, plan: _Plan, schema: Schema, scale: float) -> Cases:
-    """`scale` brings the relative weights to a mean of 1."""
+def _encoded(part: FileSlice, plan: _ReadingPlan, schema: Schema, scale: float) -> Cases:
+    """Encode one part. `scale` brings the relative weights to a mean of 1."""
     table, factors, _ = _counting_rows(part, plan)
     unweighted = replace(plan.reading, count=None, weight=None)
     cases, *_ = labelled.cases_by_schema(table, schema, unweighted, None)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import dask.dataframe as dd
 import numpy as np
@@ -11,10 +11,10 @@ import pandas as pd
 from dask.base import is_dask_collection
 from numpy.typing import NDArray
 
-from gainratio.cluster.census import Census, padded
 from gainratio.cluster.connection import require_room
 from gainratio.cluster.partitions import Partitions
-from gainratio.cluster.tasks import Lazy, each, merged, shared
+from gainratio.cluster.summaries import ColumnSummary, TableSummary
+from gainratio.cluster.tasks import Lazy, each, shared
 from gainratio.data.cases import Cases
 from gainratio.data.columns import as_coded, length, take
 from gainratio.data.continuous import as_floats
@@ -24,38 +24,23 @@ from gainratio.data.weights import case_weights
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Kind, Schema
 
-_Part = tuple[Any, Any, Any]
+_Partition = tuple[Any, Any, Any]
 """One partition of the table, the labels and the weights."""
 _Predict = Callable[[Any], NDArray[Any]]
 _TOGETHER = "take them from one Dask frame"
 
 
-class _Survey(NamedTuple):
-    n_rows: int
-    sizes: list[int]
-    """Each partition's rows of weight above 0."""
-    labels: Census
-    columns: list[Census]
-
-
-class _StandIn(Table):
-    """Its columns are read already."""
-
-    def read(self, place: int) -> Any:
-        return self.column_at(place)
-
-
 def training_partitions(
     X: Any, y: Any, weights: Any, categorical: Any, target_name: str
 ) -> Partitions:
-    """As `training_cases`, with every decision taken on all the rows."""
+    """Encode the partitions as `training_cases` would encode the whole table."""
     parts, header = _aligned(X, y, weights), _header(X)
-    names = header.names or [default_name(place) for place in range(header.n_columns)]
+    names = header.names or [default_name(index) for index in range(header.n_columns)]
     as_categories = chosen_indices(categorical, names)
-    survey = merged(_merged_survey, each(_survey, parts, names, as_categories, target_name))
-    schema = _schema(survey, header, sorted(as_categories), target_name)
-    require_room(sum(survey.sizes), len(names))
-    filled = [part for part, size in zip(parts, survey.sizes, strict=True) if size]
+    summary = TableSummary.of(_summary, parts, names, as_categories, target_name)
+    schema = _schema(summary, header, sorted(as_categories), target_name)
+    require_room(sum(summary.sizes), len(names))
+    filled = [part for part, size in zip(parts, summary.sizes, strict=True) if size]
     return Partitions.of(each(_encoded, filled, schema))
 
 
@@ -65,7 +50,7 @@ def _header(X: Any) -> Table:
 
 
 def _aligned(X: Any, y: Any, weights: Any) -> list[Lazy]:
-    """Rows pair up by position, as on one machine."""
+    """Pair the partitions of the table, labels and weights by position, as on one machine."""
     given = {"X": X, "y": y}
     if not (weights is None or isinstance(weights, Real)):
         given["sample_weight"] = weights
@@ -105,7 +90,10 @@ def _by_rows(item: Any) -> Any:
     return item.rechunk({1: -1}) if item.ndim > 1 and item.numblocks[1] > 1 else item
 
 
-def _survey(part: _Part, names: list[str], as_categories: set[int], target_name: str) -> _Survey:
+def _summary(
+    part: _Partition, names: list[str], as_categories: set[int], target_name: str
+) -> TableSummary:
+    """Summarise one partition, with its labels as the last column."""
     table, target = as_table(part[0]), f"the target {target_name!r}"
     labels = about(target, read_column, part[1])
     if length(labels) != table.n_rows:
@@ -113,17 +101,17 @@ def _survey(part: _Part, names: list[str], as_categories: set[int], target_name:
             f"a partition has {length(labels):,} labels for {table.n_rows:,} rows: {_TOGETHER}"
         )
     if not table.n_rows:  # its types may be placeholders
-        return _Survey(0, [0], Census(), [Census()] * len(names))
+        return TableSummary([0], [ColumnSummary()] * (len(names) + 1), {"rows": 0})
     counts = about("the weight", _counting, part[2], table.n_rows)
     kept = None if counts.all() else counts
 
-    def census(place: int) -> Census:
-        raw = take(table.read(place), kept)
-        return Census.of(as_coded(raw) if place in as_categories else raw)
+    def summarise(index: int) -> ColumnSummary:
+        raw = take(table.read(index), kept)
+        return ColumnSummary.of(as_coded(raw) if index in as_categories else raw)
 
-    columns = [about(f"column {name!r}", census, place) for place, name in enumerate(names)]
-    classes = about(target, Census.of, as_coded(take(labels, kept)))
-    return _Survey(table.n_rows, [int(counts.sum())], classes, columns)
+    columns = [about(f"column {name!r}", summarise, index) for index, name in enumerate(names)]
+    classes = about(target, ColumnSummary.of, as_coded(take(labels, kept)))
+    return TableSummary([int(counts.sum())], [*columns, classes], {"rows": table.n_rows})
 
 
 def _counting(weights: Any, n_rows: int) -> NDArray[np.bool_]:
@@ -135,40 +123,27 @@ def _counting(weights: Any, n_rows: int) -> NDArray[np.bool_]:
     return case_weights(weights, n_rows) > 0
 
 
-def _merged_survey(parts: list[_Survey]) -> _Survey:
-    return _Survey(
-        sum(part.n_rows for part in parts),
-        [size for part in parts for size in part.sizes],
-        Census.merged([part.labels for part in parts]),
-        [Census.merged(column) for column in zip(*(part.columns for part in parts), strict=True)],
-    )
-
-
-def _schema(survey: _Survey, header: Table, categorical: list[int], target_name: str) -> Schema:
-    n_cases, target = sum(survey.sizes), f"the target {target_name!r}"
+def _schema(
+    summary: TableSummary, header: Table, categorical: list[int], target_name: str
+) -> Schema:
+    n_cases, target = sum(summary.sizes), f"the target {target_name!r}"
+    if not summary.totals["rows"]:
+        raise GainratioError("the table has no rows")
     if not n_cases:
-        raise GainratioError(
-            "the weight is zero for every row" if survey.n_rows else "the table has no rows"
-        )
-    survey.labels.require_classes(target)
-    if n_unknown := n_cases - survey.labels.n_known:
+        raise GainratioError("the weight is zero for every row")
+    *columns, labels = summary.stand_in(-1, target)
+    if n_unknown := n_cases - summary.columns[-1].n_known:
         raise GainratioError(
             f"{target} is unknown in {n_unknown:,} of {n_cases:,} rows: drop them or fill them in"
         )
-    labels = as_coded(survey.labels.stand_in())
-    columns = [census.stand_in() for census in survey.columns]
-    height = max(map(length, (labels, *columns)))
-    table = _StandIn(
-        height, len(columns), lambda at: padded(columns[at], height), header.names, header.named
-    )
-    classes = [labels.values[code] for code in np.resize(labels.codes, height)]
-    schema = training_cases(table, classes, categorical=categorical, target_name=target_name).schema
-    for census, attribute in zip(survey.columns, schema.attributes, strict=True):
-        census.require_settled(attribute, f"column {attribute.name!r}")
+    table = Table(length(labels), len(columns), columns.__getitem__, header.names, header.named)
+    schema = training_cases(table, labels, categorical=categorical, target_name=target_name).schema
+    for column, attribute in zip(summary.columns[:-1], schema.attributes, strict=True):
+        column.require_settled(attribute, f"column {attribute.name!r}")
     return schema
 
 
-def _encoded(part: _Part, schema: Schema) -> Cases:
+def _encoded(part: _Partition, schema: Schema) -> Cases:
     return encode_cases(schema, *part)
 
 

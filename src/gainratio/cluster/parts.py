@@ -16,7 +16,7 @@ from gainratio.io.source import Source, shown
 from gainratio.io.table import Table
 
 
-class Part(NamedTuple):
+class FileSlice(NamedTuple):
     """Some rows of a file."""
 
     source: Source
@@ -59,7 +59,7 @@ def about_folders(files: list[Source]) -> list[str]:
     return [f"folder names such as {shown(keyed)} are not read as columns"] if keyed else []
 
 
-def find_parts(files: list[Source]) -> tuple[pl.Schema, list[Part]]:
+def find_parts(files: list[Source]) -> tuple[pl.Schema, list[FileSlice]]:
     """The columns, which all the files must share, and parts that each fit a task."""
     shapes = computed(each(_shape, map(shared, files)))
     filled = [(file, own, n) for file, (own, n) in zip(files, shapes, strict=True) if n]
@@ -75,7 +75,9 @@ def find_parts(files: list[Source]) -> tuple[pl.Schema, list[Part]]:
             types[name] = _common_type(types[name], own[name], f"{file.name}: column {shown(name)}")
     size = rows_per_task(len(types))
     return types, [
-        Part(file, start, size) for file, _, n_rows in filled for start in range(0, n_rows, size)
+        FileSlice(file, start, size)
+        for file, _, n_rows in filled
+        for start in range(0, n_rows, size)
     ]
 
 

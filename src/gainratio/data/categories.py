@@ -52,8 +52,8 @@ def recode(attribute: Attribute, coded: Coded) -> Column:
 
 def in_own_order(attribute: Attribute, coded: Coded) -> Column:
     """As `recode`, for the column of plain texts that the attribute's values came from."""
-    places = dict(zip(attribute.values, count(), strict=False))
-    return _translated(attribute, map(places.__getitem__, coded.values), coded)
+    indices = dict(zip(attribute.values, count(), strict=False))
+    return _translated(attribute, map(indices.__getitem__, coded.values), coded)
 
 
 def _translated(attribute: Attribute, codes: Iterable[int], coded: Coded) -> Column:

@@ -1,8 +1,9 @@
 """The two forms that every library's columns are read into."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import count
 from types import NoneType
 from typing import Any, NamedTuple
@@ -12,16 +13,39 @@ from numpy.typing import NDArray
 
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.cells import plain
-from gainratio.data.numbering import LONG_COLUMN, Numbered, by_bytes, by_identity, by_words
-from gainratio.model.numeric import Flags
+from gainratio.model.numeric import Flags, Longs
 
 LARGEST_EXACT = 2**53
 """A float holds every whole number up to this."""
 FLAGS = (False, True)
+LONG_COLUMN = 6000
+"""From this many rows, it pays not to make a Python object for each."""
+_SLOTS = 16381
+"""A prime, so that addresses and floats spread evenly over their remainders."""
+
+
+class LazyValues(Sequence[Any]):
+    """Values that are fetched only if they are looked at, which those of an id never are."""
+
+    def __init__(self, n_values: int, fetch: Callable[[], list[Any]]) -> None:
+        self._n_values, self._fetch = n_values, fetch
+
+    @cached_property
+    def _values(self) -> list[Any]:
+        return self._fetch()
+
+    def __len__(self) -> int:
+        return self._n_values
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._values[index]
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._values)
 
 
 class Coded(NamedTuple):
-    """A column as places in a list of values, which may repeat or stand for unknown."""
+    """A column as indices into a list of values, which may repeat or stand for unknown."""
 
     codes: NDArray[Any]
     """Signed, with UNKNOWN_CODE for a gap."""
@@ -58,7 +82,7 @@ def take(raw: Raw, rows: Flags | None) -> Raw:
 
 
 def from_array(array: NDArray[Any], gaps: Flags | None = None) -> Raw:
-    """`gaps` marks the rows that are unknown, whatever the array holds there."""
+    """Read an array. `gaps` marks the rows that are unknown, whatever it holds there."""
     kind = array.dtype.kind
     if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
         return from_array(array.data, np.ma.getmaskarray(array))
@@ -72,7 +96,9 @@ def from_array(array: NDArray[Any], gaps: Flags | None = None) -> Raw:
     if kind == "b":
         return Coded(array.view(np.int8), FLAGS, all_occur=False)
     if kind in "OUS" and array.itemsize and len(array) >= LONG_COLUMN:
-        return _of_long_array(array)
+        rows, indices = _without_repeats(array)
+        raw = from_list(array.take(rows).tolist())
+        return _gathered(raw, indices)
     return from_list((array.astype("m8[us]") if kind == "m" else array).tolist())
 
 
@@ -86,41 +112,47 @@ def from_list(values: Sequence[Any]) -> Raw:
         if types == {int}:
             with suppress(OverflowError):
                 return np.array(values, np.int64)
-    places: defaultdict[Any, int] = defaultdict(count().__next__)
+    code_of: defaultdict[Any, int] = defaultdict(count().__next__)
     try:
-        codes = np.fromiter(map(places.__getitem__, values), np.int64, len(values))
+        codes = np.fromiter(map(code_of.__getitem__, values), np.int64, len(values))
     except TypeError:  # something cannot be hashed, and `plain` says what
         return from_list([plain(value) for value in values])
-    texts = set(map(type, places)) <= {str, NoneType}
-    if texts and None in places:
-        codes = without_code(codes, places.pop(None), len(places) + 1)
-    return Coded(codes, list(places), texts=texts)
+    texts = set(map(type, code_of)) <= {str, NoneType}
+    if texts and None in code_of:
+        gap = code_of.pop(None)
+        codes = np.insert(np.arange(len(code_of)), gap, UNKNOWN_CODE).take(codes)
+    return Coded(codes, list(code_of), texts=texts)
 
 
-def without_code(codes: NDArray[Any], gap: int, n_values: int) -> NDArray[Any]:
-    """The codes once the value that stands for unknown has left their list."""
-    new_codes = np.arange(-1, n_values - 1)
-    new_codes[:gap] += 1
-    new_codes[gap] = UNKNOWN_CODE
-    return new_codes.take(codes)
+def _without_repeats(array: NDArray[Any]) -> tuple[Longs, Longs]:
+    """Find the rows that need reading, and for every row the index of an equal one among them.
 
-
-def _spread(distinct: Raw, numbered: Numbered) -> Raw:
-    """A whole column from the reading of its first rows."""
-    if isinstance(distinct, Coded):
-        if np.array_equal(distinct.codes, np.arange(len(distinct.codes))):
-            return distinct._replace(codes=numbered.codes)
-        return distinct._replace(codes=distinct.codes.take(numbered.codes))
-    return distinct.take(numbered.codes)
-
-
-def _of_long_array(array: NDArray[Any]) -> Raw:
-    if array.dtype.kind == "O":
-        numbered = by_identity(array)
+    A row is skipped if it equals the first row with the same remainder. So some repeats stay, but
+    no two values are ever confused. NumPy's `unique` takes ten times as long.
+    """
+    keys = np.ascontiguousarray(array)
+    if keys.dtype.kind in "US":
+        letters = keys.view(np.uint32 if keys.dtype.kind == "U" else np.uint8)
+        letters = letters.reshape(len(keys), -1)
+        numbers = letters @ np.cumprod(np.full(letters.shape[1], 31), dtype=np.uint32)
     else:
-        data = np.ascontiguousarray(array).view(np.uint8)
-        numbered = by_bytes(data, np.arange(len(array) + 1) * array.itemsize)
-    return _spread(from_list(array.take(numbered.first_rows).tolist()), numbered)
+        # The buffer of objects holds their addresses, and readers make one string for each text.
+        keys = numbers = np.frombuffer(keys, np.uintp) if keys.dtype == object else keys.view("u8")
+    slots = (numbers - numbers // _SLOTS * _SLOTS).astype(np.intp)  # `%` is not vectorised
+    first_rows = np.full(_SLOTS, len(keys))
+    first_rows[slots[::-1]] = np.arange(len(keys) - 1, -1, -1)
+    others = np.flatnonzero(keys.take(first_rows, mode="clip").take(slots) != keys)
+    rows = np.sort(np.append(first_rows[first_rows < len(keys)], others))
+    indices = np.searchsorted(rows, first_rows).take(slots)
+    indices[others] = np.searchsorted(rows, others)
+    return rows, indices
+
+
+def _gathered(raw: Raw, indices: Longs) -> Raw:
+    if not isinstance(raw, Coded):
+        return raw.take(indices)
+    is_identity = np.array_equal(raw.codes, np.arange(len(raw.codes)))
+    return raw._replace(codes=indices if is_identity else raw.codes.take(indices))
 
 
 def as_coded(raw: Raw) -> Coded:
@@ -132,8 +164,9 @@ def as_coded(raw: Raw) -> Coded:
             codes = np.subtract(raw, least, dtype=np.int64)
             return Coded(codes, range(least, greatest + 1), all_occur=False)
     if len(raw) >= LONG_COLUMN and raw.itemsize == 8:
-        codes, first_rows = by_words(raw)
-        distinct = raw.take(first_rows)
+        rows, indices = _without_repeats(raw)
+        distinct, codes = np.unique(raw.take(rows), return_inverse=True)
+        codes = codes.take(indices)
     else:
         distinct = np.unique(raw)
         codes = np.searchsorted(distinct, raw)

@@ -10,7 +10,7 @@ import numpy as np
 from gainratio._runtime.threads import ONE_THREAD, Workers
 from gainratio.data.cases import UNKNOWN_CODE, Cases, Column, Rows
 from gainratio.data.categories import code_of, in_own_order, lookup_of, recode, unseen_rows
-from gainratio.data.cells import as_label
+from gainratio.data.cells import as_label, plain
 from gainratio.data.columns import LARGEST_EXACT, Coded, Raw, as_coded, from_list, length, take
 from gainratio.data.continuous import as_floats
 from gainratio.data.gap_numbers import gap_numbers
@@ -78,18 +78,18 @@ def training_cases(
 
     if table.matrix is not None:
         table = by_columns(table.matrix, workers)
-    names = table.names or [default_name(place) for place in range(table.n_columns)]
+    names = table.names or [default_name(index) for index in range(table.n_columns)]
     require_distinct(names, names)
     as_categories, left_out = chosen_indices(categorical, names), chosen_indices(ignored, names)
 
-    def encode(place: int) -> tuple[Attribute, Column | None]:
-        name = names[place]
-        attribute = Attribute(name, Kind.IGNORED) if place in left_out else declared.get(name)
+    def encode(index: int) -> tuple[Attribute, Column | None]:
+        name = names[index]
+        attribute = Attribute(name, Kind.IGNORED) if index in left_out else declared.get(name)
         if attribute and attribute.kind is Kind.IGNORED:
             return attribute, None
-        raw = take(table.read(place), kept)
+        raw = take(table.read(index), kept)
         if not (attribute and (attribute.is_continuous or attribute.values)):
-            if place in as_categories:
+            if index in as_categories:
                 raw = as_coded(raw)
                 attribute = _completed(attribute, categorical_attribute(name, raw))
             else:
@@ -99,7 +99,7 @@ def training_cases(
         return attribute, encoded(attribute, raw)
 
     found_columns = workers.map(
-        lambda place: about(f"column {names[place]!r}", encode, place),
+        lambda index: about(f"column {names[index]!r}", encode, index),
         range(len(names)),
         table.n_rows * len(names) * _STEPS_PER_VALUE,
     )
@@ -123,20 +123,20 @@ def encode_rows(
     table = as_table(table)
     wanted = _not_ignored(schema, attributes)
     columns: list[Column | None] = [None] * len(schema.attributes)
-    places = dict(zip(wanted, column_indices(schema, table, wanted), strict=True))
+    indices = dict(zip(wanted, column_indices(schema, table, wanted), strict=True))
 
-    def encode(index: int) -> None:
-        attribute = schema.attributes[index]
+    def encode(number: int) -> None:
+        attribute = schema.attributes[number]
         read = table.read if attribute.is_continuous else table.read_to_match
-        raw = read(places[index])
+        raw = read(indices[number])
         as_it_is = not (widen or isinstance(raw, Coded) or raw.dtype.kind == "M")
         if as_it_is and is_plain_number(attribute):
-            columns[index] = cast(Column, raw)
+            columns[number] = cast(Column, raw)
         else:
-            columns[index] = encoded(attribute, raw)
+            columns[number] = encoded(attribute, raw)
 
     workers.map(
-        lambda index: about(f"column {schema.attributes[index].name!r}", encode, index),
+        lambda number: about(f"column {schema.attributes[number].name!r}", encode, number),
         wanted,
         table.n_rows * len(wanted) * _STEPS_PER_VALUE,
     )
@@ -163,7 +163,7 @@ def encode_cases(
 
 
 def about(subject: str, function: Callable[..., T], *arguments: Any) -> T:
-    """The code that reads a column does not know its name, so its errors get their subject here."""
+    """Call a function that does not know its column's name, and give its errors that subject."""
     try:
         return function(*arguments)
     except GainratioError as error:
@@ -245,7 +245,7 @@ class MatrixRows(Rows):
 def rows_to_predict(
     schema: Schema, table: Table, attributes: Sequence[int], workers: Workers
 ) -> Rows:
-    """As `encode_rows`, but numbers stay in their own type and place until a batch is wanted."""
+    """As `encode_rows`, but numbers stay in their own type and memory until a batch is wanted."""
     declared, matrix = schema.attributes, table.matrix
     if matrix is not None and all(is_plain_number(declared[a]) for a in attributes):
         column_indices(schema, table, attributes)
@@ -256,7 +256,7 @@ def rows_to_predict(
     cells = table.first_cells(column_indices(schema, table, attributes))
     for a, cell in zip(attributes, cells, strict=True):
         attribute = declared[a]
-        if type(cell) is float and is_plain_number(attribute):
+        if isinstance(cell, float) and is_plain_number(attribute):
             values[a] = cell
         elif type(cell) is str and attribute.values:
             values[a] = lookup_of(attribute).get(cell, math.nan)
@@ -266,6 +266,7 @@ def rows_to_predict(
 
 
 def _value_of(attribute: Attribute, cell: Any) -> float:
+    cell = plain(cell)
     if cell is None:
         return math.nan
     if attribute.is_categorical:

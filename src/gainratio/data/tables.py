@@ -1,8 +1,9 @@
 """One view of a table of any library, and how its columns are found by name or position."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from importlib import import_module
 from itertools import chain
 from numbers import Integral
@@ -14,10 +15,13 @@ from numpy.typing import NDArray
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.columns import Coded, Raw, as_coded, from_array, from_list
-from gainratio.errors import GainratioError
+from gainratio.data.frames import cells_at, library_of
+from gainratio.errors import GainratioError, closest
 from gainratio.model.schema import Schema
 
-_ADAPTERS = {"pandas": "from_pandas", "polars": "from_polars", "pyarrow": "from_arrow"}
+MOST_SPARSE_CELLS = 500_000_000
+"""A sparse matrix is made dense, which at this size takes 4 GB."""
+_MOST_LISTED = 5
 _FEW_ROWS = 16
 _BLOCK_VALUES, _BLOCKS_PER_TASK = 1 << 15, 32
 _MOST_COPIED_BYTES = 1 << 29
@@ -25,6 +29,8 @@ _MOST_COPIED_BYTES = 1 << 29
 
 
 class Table(NamedTuple):
+    """A user's table of any library, whose columns are read on demand."""
+
     n_rows: int
     n_columns: int
     column_at: Callable[[int], Any]
@@ -33,23 +39,23 @@ class Table(NamedTuple):
     named: bool = False
     """False also for a frame whose columns are just numbered from 0."""
     first_cells: Callable[[Sequence[int]], list[Any]] | None = None
-    """The first row's values at some places, if there is a quick way to them."""
+    """The first row's values at some indices, if there is a quick way to them."""
     matrix: NDArray[Any] | None = None
     """The whole table, if it is a plain array of numbers."""
 
-    def read(self, place: int) -> Raw:
-        return read_column(self.column_at(place))
+    def read(self, index: int) -> Raw:
+        return read_column(self.column_at(index))
 
-    def read_to_match(self, place: int) -> Coded:
-        """For looking values up, where a few rows must not pay for a long list of categories."""
-        column = self.column_at(place)
-        if self.n_rows <= _FEW_ROWS and (adapter := _adapter(column)):
-            return Coded(np.arange(self.n_rows), adapter.cells(column))
+    def read_to_match(self, index: int) -> Coded:
+        """Read a column to look its values up. A few rows do not pay for a long category list."""
+        column = self.column_at(index)
+        if self.n_rows <= _FEW_ROWS and (library := library_of(column.__class__)):
+            return Coded(np.arange(self.n_rows), library.cells(column))
         return as_coded(read_column(column))
 
 
-def default_name(place: int) -> str:
-    return f"x{place}"
+def default_name(index: int) -> str:
+    return f"x{index}"
 
 
 def as_table(table: Any) -> Table:
@@ -57,16 +63,21 @@ def as_table(table: Any) -> Table:
         return table
     if isinstance(table, np.ndarray):
         return _of_array(table)
-    if adapter := _adapter(table):
+    if library := library_of(table.__class__):
         if type(table).__name__ == "LazyFrame":
             table = table.collect()
         shape: tuple[int, ...] = getattr(table, "shape", ())
         if len(shape) != 2:
             raise _not_a_table("one column")
-        column_at, cells = partial(adapter.column_at, table), partial(adapter.first_cells, table)
-        return _of_frame(adapter.names(table), shape[0], column_at, cells)
+        names, first_cells = library.names(table), partial(library.first_cells, table)
+        return _of_frame(names, shape[0], library.columns(table, names), first_cells)
     if hasattr(table, "toarray"):
-        raise GainratioError("sparse matrices are not supported: pass X.toarray()")
+        if math.prod(table.shape) > MOST_SPARSE_CELLS:
+            raise GainratioError(
+                f"the sparse matrix has more than {MOST_SPARSE_CELLS:,} cells, the limit: "
+                "pass categories as they are, without one-hot encoding"
+            )
+        return _of_array(table.toarray(order="F"))
     if isinstance(table, Mapping):
         return _of_columns(table)
     if isinstance(table, list | tuple):
@@ -87,29 +98,18 @@ def as_table(table: Any) -> Table:
 
 
 def read_column(column: Any) -> Raw:
+    if isinstance(column, Coded):
+        return column
     if isinstance(column, list | tuple | range):
         return from_list(column)
     if len(shape := getattr(column, "shape", ())) > 1:
         raise GainratioError(f"must be one column, not of shape {shape}")
-    if adapter := _adapter(column):
-        return adapter.read(column)
+    if library := library_of(column.__class__):
+        return library.read(column)
     array = np.asanyarray(column)
     if array.ndim != 1:
         raise GainratioError(f"must be one column of values, not {type(column).__name__}")
     return from_array(array)
-
-
-def _adapter(thing: object) -> Any:
-    kind: type = type(thing)
-    return _adapter_of(kind)
-
-
-@cache
-def _adapter_of(kind: type) -> Any:
-    for base in kind.__mro__:
-        if name := _ADAPTERS.get(base.__module__.partition(".")[0]):
-            return import_module(f"gainratio.data.{name}")
-    return None
 
 
 def _of_frame(
@@ -133,17 +133,21 @@ def _of_array(array: Any) -> Table:
             return Table(n_rows, n_columns, array.T.__getitem__)
         array = np.asarray(array)
     kind = array.dtype.kind
+
+    def first_cells(indices: Sequence[int]) -> list[Any]:
+        return cells_at(array[0].tolist(), indices)
+
     return Table(
         n_rows,
         n_columns,
         array.T.__getitem__,
-        first_cells=partial(_first_cells, array) if kind in "fiubOU" else None,
+        first_cells=first_cells if kind in "fiubOU" else None,
         matrix=array if kind in "fiu" else None,
     )
 
 
 def by_columns(matrix: NDArray[Any], workers: Workers) -> Table:
-    """The matrix, copied if its columns are scattered: each would cost a pass over all of it."""
+    """View a matrix, copied if its columns are scattered, as each would cost a whole pass."""
     scattered = abs(matrix.strides[0]) > matrix.itemsize and matrix.size > _BLOCK_VALUES
     if not scattered or (matrix.dtype == np.float64 and matrix.nbytes > _MOST_COPIED_BYTES):
         return _of_array(matrix)
@@ -156,11 +160,6 @@ def by_columns(matrix: NDArray[Any], workers: Workers) -> Table:
 
     workers.map(copy, range(0, len(matrix), _BLOCKS_PER_TASK * block), matrix.size / 4)
     return _of_array(columns.T)
-
-
-def _first_cells(array: NDArray[Any], places: Sequence[int]) -> list[Any]:
-    row = array[0].tolist()
-    return [row[place] for place in places]
 
 
 def _of_columns(by_name: Mapping[Any, Any]) -> Table:
@@ -183,8 +182,8 @@ def _of_rows(rows: Sequence[Any]) -> Table:
         return _of_frame(
             keys,
             len(rows),
-            lambda place: [row.get(keys[place]) for row in rows],
-            lambda places: [rows[0].get(keys[place]) for place in places],
+            lambda index: [row.get(keys[index]) for row in rows],
+            lambda indices: [rows[0].get(keys[index]) for index in indices],
         )
     if not all(map(_is_series, rows)):
         raise _not_a_table("a flat list")
@@ -196,12 +195,12 @@ def _of_rows(rows: Sequence[Any]) -> Table:
         len(rows),
         len(columns),
         columns.__getitem__,
-        first_cells=lambda places: [columns[place][0] for place in places],
+        first_cells=lambda indices: [columns[index][0] for index in indices],
     )
 
 
 def _names_in(row: Any) -> Sequence[Any]:
-    """Those of a pandas or database row, or of a named tuple in which none had to be made up."""
+    """The column names of a pandas or database row, or of a named tuple that renamed none."""
     if isinstance(row, tuple):
         names = getattr(row, "_fields", ())
         return () if any(name.startswith("_") for name in names) else names
@@ -219,9 +218,6 @@ def _not_a_table(given: str) -> GainratioError:
     )
 
 
-_MOST_LISTED = 5
-
-
 def matches_by_name(schema: Schema, table: Table) -> bool:
     if table.names is None:
         return False
@@ -231,7 +227,7 @@ def matches_by_name(schema: Schema, table: Table) -> bool:
 
 
 def column_indices(schema: Schema, table: Table, attributes: Sequence[int]) -> Sequence[int]:
-    """Where the table has each of these attributes."""
+    """The index of each of these attributes among the table's columns."""
     if table.names is not None and matches_by_name(schema, table):
         return _find([schema.attributes[a].name for a in attributes], table.names)
     if table.n_columns != len(schema.attributes):
@@ -251,11 +247,11 @@ def chosen_indices(chosen: Any, names: list[str]) -> set[int]:
         if len(items) != len(names):
             raise GainratioError(f"there are {len(items)} flags for {len(names)} columns")
         return set(np.flatnonzero(items).tolist())
-    places = {int(item) for item in items if isinstance(item, Integral)}
-    for place in places:
-        if not 0 <= place < len(names):
-            raise GainratioError(f"there is no column {place}: they are 0 to {len(names) - 1}")
-    return places.union(_find([str(i) for i in items if not isinstance(i, Integral)], names))
+    indices = {int(item) for item in items if isinstance(item, Integral)}
+    for index in indices:
+        if not 0 <= index < len(names):
+            raise GainratioError(f"there is no column {index}: they are 0 to {len(names) - 1}")
+    return indices.union(_find([str(i) for i in items if not isinstance(i, Integral)], names))
 
 
 def require_distinct(wanted: Iterable[str], names: list[str]) -> None:
@@ -266,17 +262,15 @@ def require_distinct(wanted: Iterable[str], names: list[str]) -> None:
 
 
 def _find(wanted: list[str], names: list[str]) -> list[int]:
-    places = dict(zip(names, range(len(names)), strict=True))
-    if len(places) < len(names):
+    indices = dict(zip(names, range(len(names)), strict=True))
+    if len(indices) < len(names):
         require_distinct(wanted, names)
-    missing = [name for name in wanted if name not in places]
+    missing = [name for name in wanted if name not in indices]
     if missing:
-        from difflib import get_close_matches
-
         text = ", ".join(map(repr, missing[:_MOST_LISTED]))
         if len(missing) > _MOST_LISTED:
             text += f" and {len(missing) - _MOST_LISTED} more"
-        close = get_close_matches(missing[0], places.keys() - wanted, n=1)
-        hint = f" (it has {close[0]!r})" if close else ""
+        close = closest(missing[0], sorted(indices.keys() - wanted))
+        hint = f" (it has {close!r})" if close else ""
         raise GainratioError(f"the table has no column {text}{hint}")
-    return [places[name] for name in wanted]
+    return [indices[name] for name in wanted]

@@ -1,10 +1,10 @@
-"""What a column holds over all its partitions, and a short column that would be read the same way.
+"""Summaries of a table over all its partitions, and a short table that is read the same way.
 
-The rules that decide a column's kind then run once, unchanged, on the short one.
+The rules that decide each column's kind then run once, unchanged, on that stand-in.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 from pandas.util import hash_array
 
+from gainratio.cluster.tasks import Lazy, each, merged
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import looks_like_id
 from gainratio.data.cells import plain
-from gainratio.data.columns import Coded, Raw
+from gainratio.data.columns import Coded, Raw, as_coded, length
 from gainratio.data.infer import ID_NOTE, UnsuitableTarget
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Attribute
@@ -30,7 +31,9 @@ HASH_MARGIN = 0.03
 
 
 @dataclass(frozen=True, eq=False)
-class Census:
+class ColumnSummary:
+    """The values of a column, in a bounded space, in a form that partitions can add up."""
+
     n_known: int = 0
     rows: dict[Any, int] = field(default_factory=dict)
     """By value, in order of first appearance. Only a sample, if there are `hashes`."""
@@ -40,7 +43,7 @@ class Census:
     hashes: NDArray[np.uint64] | None = None
 
     @classmethod
-    def of(cls, raw: Raw) -> "Census":
+    def of(cls, raw: Raw) -> "ColumnSummary":
         if not isinstance(raw, Coded):
             return cls(extremes=_extremes(raw))
         counts = np.bincount(raw.codes + np.intp(1), minlength=len(raw.values) + 1)[1:].tolist()
@@ -53,7 +56,7 @@ class Census:
         return cls(rows.total(), rows, None, raw.declared)._bounded()
 
     @classmethod
-    def merged(cls, parts: Sequence["Census"]) -> "Census":
+    def merged(cls, parts: Sequence["ColumnSummary"]) -> "ColumnSummary":
         rows = Counter[Any]()
         for part in parts:
             rows.update(part.rows)
@@ -72,7 +75,7 @@ class Census:
             return whole._bounded()
         return whole._sampled(np.concatenate([part._hashed() for part in parts]))
 
-    def _bounded(self) -> "Census":
+    def _bounded(self) -> "ColumnSummary":
         return self if len(self.rows) <= MOST_CATEGORIES else self._sampled(self._hashed())
 
     def _hashed(self) -> NDArray[np.uint64]:
@@ -81,8 +84,8 @@ class Census:
         texts = [str(value) for value, count in self.rows.items() if count]
         return hash_array(np.array(texts, object), categorize=False)
 
-    def _sampled(self, hashes: NDArray[np.uint64]) -> "Census":
-        """The commonest values, among which are any spellings of unknown."""
+    def _sampled(self, hashes: NDArray[np.uint64]) -> "ColumnSummary":
+        """Keep only the commonest values, among which are any spellings of unknown."""
         sample = dict(Counter(self.rows).most_common(SAMPLE_VALUES))
         return replace(self, rows=sample, hashes=smallest(hashes))
 
@@ -109,12 +112,48 @@ class Census:
                 "leave it out"
             )
 
-    def require_classes(self, subject: str) -> None:
-        if self.hashes is not None:
+
+@dataclass(frozen=True, eq=False)
+class TableSummary:
+    """The summaries of a table's columns, with what the training needs to know of its rows."""
+
+    sizes: list[int]
+    """Each partition's rows that have a weight above 0."""
+    columns: list[ColumnSummary]
+    totals: dict[str, float]
+    """Any figures that add up over the partitions."""
+    first_hashes: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
+    """Of a file's first column, which is left out if it only numbers the rows."""
+
+    @classmethod
+    def of(
+        cls, summarise: Callable[..., "TableSummary"], parts: list[Lazy], *arguments: Any
+    ) -> "TableSummary":
+        """Summarise each partition on the cluster, and merge the results."""
+        return merged(cls.merged, each(summarise, parts, *arguments))
+
+    @classmethod
+    def merged(cls, parts: Sequence["TableSummary"]) -> "TableSummary":
+        by_column = zip(*(part.columns for part in parts), strict=True)
+        return cls(
+            [size for part in parts for size in part.sizes],
+            [ColumnSummary.merged(column) for column in by_column],
+            {name: sum(part.totals[name] for part in parts) for name in parts[0].totals},
+            smallest(np.concatenate([part.first_hashes for part in parts])),
+        )
+
+    def stand_in(self, target: int, subject: str) -> list[Raw]:
+        """Short columns of one length. The one at `target`, named by `subject`, has no gaps."""
+        if self.columns[target].hashes is not None:
             raise UnsuitableTarget(
                 f"{subject} has more than {MOST_CATEGORIES:,} distinct values, "
                 "so it is an id or continuous, not classes"
             )
+        columns = [column.stand_in() for column in self.columns]
+        height, labels = max(map(length, columns)), as_coded(columns[target])
+        if length(labels):
+            columns[target] = labels._replace(codes=np.resize(labels.codes, height))
+        return [_padded(column, height) for column in columns]
 
 
 def smallest(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
@@ -122,20 +161,22 @@ def smallest(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:
 
 
 def distinct_range(hashes: NDArray[np.uint64]) -> tuple[int, int]:
-    """Bounds on the number of distinct values, from the smallest of their hashes."""
+    """Bound the number of distinct values, from the smallest of their hashes."""
     if len(hashes) < KEPT_HASHES:
         return len(hashes), len(hashes)
     estimate = KEPT_HASHES * 2.0**64 / float(hashes[-1])
     return int(estimate * (1 - HASH_MARGIN)), int(estimate * (1 + HASH_MARGIN))
 
 
-def padded(raw: Raw, n_rows: int) -> Raw:
-    """A stand-in made longer, to no effect on its kind."""
+def _padded(raw: Raw, n_rows: int) -> Raw:
+    """Lengthen a column without changing its kind."""
     if isinstance(raw, Coded):
         gaps = np.full(n_rows - len(raw.codes), UNKNOWN_CODE, np.int32)
         return raw._replace(codes=np.concatenate((raw.codes, gaps)))
     if not len(raw):
-        return np.full(n_rows, "NaT" if raw.dtype.kind == "M" else 0, raw.dtype)
+        return (
+            np.full(n_rows, "NaT", raw.dtype) if raw.dtype.kind == "M" else np.full(n_rows, np.nan)
+        )
     return np.resize(raw, n_rows)
 
 

@@ -1,0 +1,209 @@
+"""Reading pandas, Polars and Arrow columns through each library's public calls.
+
+A library is imported only once the user has passed one of its objects. Narwhals is not used,
+because wrapping a frame in it takes longer than a whole one-row prediction.
+"""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gainratio.data.cases import UNKNOWN_CODE
+from gainratio.data.columns import (
+    LARGEST_EXACT,
+    LONG_COLUMN,
+    Coded,
+    LazyValues,
+    Raw,
+    from_array,
+    from_list,
+)
+
+_ROWS_PER_SHARED_VALUE = 10
+_SMALL_FRAME_CELLS = 1 << 16
+
+
+class FrameLibrary(NamedTuple):
+    """How to get at the frames and columns of one library."""
+
+    names: Callable[[Any], list[Any]]
+    columns: Callable[[Any, list[Any]], Callable[[int], Any]]
+    """From a frame and its names, the function that gives the column at an index."""
+    first_cells: Callable[[Any, Sequence[int]], list[Any]]
+    """The values of a frame's first row at some indices."""
+    cells: Callable[[Any], list[Any]]
+    read: Callable[[Any], Raw]
+
+
+def _pandas_columns(frame: Any, names: list[Any]) -> Callable[[int], Any]:
+    # In a small frame, making a Series of each column takes longer than reading it.
+    if len(frame) > 1 and len(frame) * len(names) <= _SMALL_FRAME_CELLS:
+        dtypes = set(frame.dtypes.tolist())
+        if len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype):
+            return frame.to_numpy().T.__getitem__
+    if frame.columns.is_unique and set(map(type, names)) == {str}:
+        return lambda index: frame[names[index]]  # twice as fast as `iloc`
+    return lambda index: frame.iloc[:, index]
+
+
+def _pandas_first_cells(frame: Any, indices: Sequence[int]) -> list[Any]:
+    # A whole row is faster to get, but it is cast to one type, which may not hold every cell.
+    if len(frame.columns) <= 2 * len(indices):
+        with suppress(ValueError):
+            row = frame.iloc[0]
+            cells = cells_at(row.tolist(), indices)
+            if row.dtype.kind in "Oiub":
+                return cells
+            if row.dtype == np.float64 and not any(abs(cell) >= LARGEST_EXACT for cell in cells):
+                return cells
+    cell_at = frame.iat
+    return [cell_at[0, index] for index in indices]
+
+
+def cells_at(row: Sequence[Any], indices: Sequence[int]) -> list[Any]:
+    return [row[index] for index in indices]
+
+
+def _pandas_cells(column: Any) -> list[Any]:
+    array = getattr(column, "array", column)
+    if getattr(array.dtype, "storage", None) == "pyarrow":
+        return array.__arrow_array__().to_pylist()
+    return column.tolist()
+
+
+def _read_pandas(column: Any) -> Raw:
+    import pandas as pd
+
+    if isinstance(column.dtype, np.dtype):
+        return from_array(np.asarray(getattr(column, "values", column)))
+    array = getattr(column, "array", column)
+    if isinstance(array, pd.Categorical):
+        return Coded(array.codes, _pandas_cells(array.categories), all_occur=False, declared=True)
+    if isinstance(array, pd.arrays.ArrowExtensionArray):
+        return _read_arrow(array.__arrow_array__())
+    if isinstance(array, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
+        stored = array.dtype.numpy_dtype
+        return from_array(array.to_numpy(stored, na_value=stored.type(0)), array.isna())
+    if isinstance(array.dtype, pd.DatetimeTZDtype):
+        array = array.tz_convert(None)
+    return from_array(np.asarray(array))
+
+
+def read_polars(column: Any) -> Raw:
+    """Read a Polars series as an array, or as codes and values."""
+    import polars as pl
+
+    dtype = column.dtype
+    if dtype.is_float() or isinstance(dtype, pl.Date | pl.Datetime):
+        return column.to_numpy()
+    if isinstance(dtype, pl.Enum):
+        values = dtype.categories.to_list()
+        return Coded(_polars_codes(column, len(values)), values, all_occur=False, declared=True)
+    if isinstance(dtype, pl.String | pl.Categorical) and len(column) >= LONG_COLUMN:
+        # A Categorical's list is shared with other columns, so it is used only while it is short.
+        if isinstance(dtype, pl.Categorical):
+            shared = dtype.categories.to_series()
+            if len(shared) * _ROWS_PER_SHARED_VALUE <= len(column):
+                return Coded(_polars_codes(column, len(shared)), shared.to_list(), all_occur=False)
+        categories = pl.Categories.random()
+        column = column.cast(pl.String).cast(pl.Categorical(categories))
+        own = categories.to_series()
+        return Coded(_polars_codes(column, len(own)), LazyValues(len(own), own.to_list), texts=True)
+    if dtype == pl.Boolean or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)):
+        if not column.null_count():
+            return from_array(column.to_numpy())
+        return from_array(column.fill_null(strategy="zero").to_numpy(), column.is_null().to_numpy())
+    return from_list(column.to_list())
+
+
+def _polars_codes(column: Any, n_values: int) -> Any:
+    physical = column.to_physical()
+    if physical.null_count():
+        import polars as pl
+
+        signed = pl.Int8 if n_values < 128 else pl.Int32
+        return physical.cast(signed).fill_null(UNKNOWN_CODE).to_numpy()
+    codes = physical.to_numpy()
+    fits_signed = n_values < 1 << (8 * codes.itemsize - 1)
+    return codes.view(f"i{codes.itemsize}") if fits_signed else codes.astype(np.int32)
+
+
+def _read_arrow(column: Any) -> Raw:
+    import pyarrow as pa
+
+    dtype, types = column.type, pa.types
+    if types.is_dictionary(dtype):
+        return Coded(*_arrow_dictionary(column), all_occur=False, declared=dtype.ordered)
+    is_text = types.is_large_string(dtype) or types.is_string(dtype) or types.is_string_view(dtype)
+    if is_text or types.is_decimal128(dtype):
+        encoded = column.dictionary_encode()
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
+        values = LazyValues(len(encoded.dictionary), encoded.dictionary.to_pylist)
+        return Coded(_arrow_codes(encoded.indices), values, texts=is_text)
+    if types.is_floating(dtype) or types.is_timestamp(dtype) or types.is_date(dtype):
+        return column.to_numpy(zero_copy_only=False)
+    if types.is_integer(dtype) or types.is_boolean(dtype):
+        if not column.null_count:
+            return from_array(column.to_numpy(zero_copy_only=False))
+        filled = column.fill_null(False if types.is_boolean(dtype) else 0)
+        return from_array(np.asarray(filled), np.asarray(column.is_null()))
+    return from_list(column.to_pylist())
+
+
+def _arrow_dictionary(column: Any) -> tuple[Any, list[Any]]:
+    """Join the chunks, which Arrow refuses to do if they hold a null or outgrow their indices."""
+    chunks = getattr(column, "chunks", [column])
+    if len(chunks) == 1:
+        return _arrow_codes(chunks[0].indices), chunks[0].dictionary.to_pylist()
+    code_of: dict[Any, int] = {}
+    parts = [np.empty(0, np.int32)]
+    for chunk in chunks:
+        codes = [code_of.setdefault(value, len(code_of)) for value in chunk.dictionary.to_pylist()]
+        parts.append(np.array([*codes, UNKNOWN_CODE], np.int32).take(_arrow_codes(chunk.indices)))
+    return np.concatenate(parts), list(code_of)
+
+
+def _arrow_codes(indices: Any) -> Any:
+    import pyarrow as pa
+
+    if pa.types.is_unsigned_integer(indices.type):
+        indices = indices.cast(pa.int64())
+    if indices.null_count:
+        indices = indices.fill_null(pa.scalar(UNKNOWN_CODE, indices.type))
+    return indices.to_numpy()
+
+
+_LIBRARIES = {
+    "pandas": FrameLibrary(
+        names=lambda frame: _pandas_cells(frame.columns),
+        columns=_pandas_columns,
+        first_cells=_pandas_first_cells,
+        cells=_pandas_cells,
+        read=_read_pandas,
+    ),
+    "polars": FrameLibrary(
+        names=lambda frame: frame.columns,
+        columns=lambda frame, _: frame.to_series,
+        first_cells=lambda frame, indices: cells_at(frame.row(0), indices),
+        cells=lambda column: column.to_list(),
+        read=read_polars,
+    ),
+    "pyarrow": FrameLibrary(
+        names=lambda table: table.column_names,
+        columns=lambda table, _: table.column,
+        first_cells=lambda table, indices: [table.column(at)[0].as_py() for at in indices],
+        cells=lambda column: column.to_pylist(),
+        read=_read_arrow,
+    ),
+}
+
+
+@cache
+def library_of(kind: type) -> FrameLibrary | None:
+    """The library that a type of frame or column comes from, if it is one of the three."""
+    packages = (base.__module__.partition(".")[0] for base in kind.__mro__)
+    return next((_LIBRARIES[package] for package in packages if package in _LIBRARIES), None)
