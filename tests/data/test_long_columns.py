@@ -147,3 +147,12 @@ def test_a_sparse_matrix_gives_what_the_dense_one_gives(holder):
     assert model.predict(holder(dense)).tolist() == labels
     with pytest.raises(GainratioError, match="more than 500,000,000 cells"):
         model.predict(holder((10**5, 10**5)))
+
+
+@pytest.mark.parametrize("labels", [[("a", "x"), ("a", "y")], [1, 0], ["a", 7], [0.5, np.nan]])
+def test_pandas_columns_with_labels_of_any_kind(labels):
+    frame = pd.DataFrame({"text": ["p", "q"] * 4, "number": 1.5})
+    frame = frame.set_axis(pd.Index(labels), axis=1)
+    model = C45Classifier().fit(frame, [0, 1] * 4)
+    assert model.predict(frame[:2]).tolist() == [0, 1]
+    assert model.predict(frame[1:2]).tolist() == [1]

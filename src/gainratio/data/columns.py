@@ -97,8 +97,7 @@ def from_array(array: NDArray[Any], gaps: Flags | None = None) -> Raw:
         return Coded(array.view(np.int8), FLAGS, all_occur=False)
     if kind in "OUS" and array.itemsize and len(array) >= LONG_COLUMN:
         rows, indices = _without_repeats(array)
-        raw = from_list(array.take(rows).tolist())
-        return _gathered(raw, indices)
+        return _gathered(from_list(array.take(rows).tolist()), indices)
     return from_list((array.astype("m8[us]") if kind == "m" else array).tolist())
 
 
@@ -130,22 +129,32 @@ def _without_repeats(array: NDArray[Any]) -> tuple[Longs, Longs]:
     A row is skipped if it equals the first row with the same remainder. So some repeats stay, but
     no two values are ever confused. NumPy's `unique` takes ten times as long.
     """
-    keys = np.ascontiguousarray(array)
+    keys, n_rows = np.ascontiguousarray(array), len(array)
     if keys.dtype.kind in "US":
-        letters = keys.view(np.uint32 if keys.dtype.kind == "U" else np.uint8)
-        letters = letters.reshape(len(keys), -1)
-        numbers = letters @ np.cumprod(np.full(letters.shape[1], 31), dtype=np.uint32)
+        letters = keys.view(np.uint32 if keys.dtype.kind == "U" else np.uint8).reshape(n_rows, -1)
+        powers = np.cumprod(np.full(letters.shape[1], 31), dtype=np.uint32)
+        numbers = (letters @ powers).astype(np.int64)
     else:
         # The buffer of objects holds their addresses, and readers make one string for each text.
-        keys = numbers = np.frombuffer(keys, np.uintp) if keys.dtype == object else keys.view("u8")
-    slots = (numbers - numbers // _SLOTS * _SLOTS).astype(np.intp)  # `%` is not vectorised
-    first_rows = np.full(_SLOTS, len(keys))
-    first_rows[slots[::-1]] = np.arange(len(keys) - 1, -1, -1)
+        keys = numbers = np.frombuffer(keys, np.intp) if keys.dtype == object else keys.view("i8")
+    slots = _remainders(numbers)
+    first_rows = np.full(_SLOTS, n_rows, np.min_scalar_type(n_rows))
+    first_rows[slots[::-1]] = np.arange(n_rows, dtype=first_rows.dtype)[::-1]
+    used = np.flatnonzero(first_rows < n_rows)
     others = np.flatnonzero(keys.take(first_rows, mode="clip").take(slots) != keys)
-    rows = np.sort(np.append(first_rows[first_rows < len(keys)], others))
-    indices = np.searchsorted(rows, first_rows).take(slots)
+    rows = np.sort(np.append(first_rows[used], others))
+    index_of = np.zeros(_SLOTS, np.int64)
+    index_of[used] = np.searchsorted(rows, first_rows[used])
+    indices = index_of.take(slots)
     indices[others] = np.searchsorted(rows, others)
     return rows, indices
+
+
+def _remainders(numbers: Longs) -> Longs:
+    """`numbers % _SLOTS`, by the division that NumPy vectorises and with no temporary arrays."""
+    multiples = numbers // _SLOTS
+    multiples *= _SLOTS
+    return np.subtract(numbers, multiples, out=multiples)
 
 
 def _gathered(raw: Raw, indices: Longs) -> Raw:

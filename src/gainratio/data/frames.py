@@ -40,13 +40,17 @@ class FrameLibrary(NamedTuple):
 
 def _pandas_columns(frame: Any, names: list[Any]) -> Callable[[int], Any]:
     # In a small frame, making a Series of each column takes longer than reading it.
-    if len(frame) > 1 and len(frame) * len(names) <= _SMALL_FRAME_CELLS:
-        dtypes = set(frame.dtypes.tolist())
-        if len(dtypes) == 1 and isinstance(dtypes.pop(), np.dtype):
+    if len(frame) > 1 and 0 < len(frame) * len(names) <= _SMALL_FRAME_CELLS:
+        first, *others = frame.dtypes.tolist()
+        if isinstance(first, np.dtype) and all(dtype is first for dtype in others):
             return frame.to_numpy().T.__getitem__
-    if frame.columns.is_unique and set(map(type, names)) == {str}:
-        return lambda index: frame[names[index]]  # twice as fast as `iloc`
-    return lambda index: frame.iloc[:, index]
+
+    def column_at(index: int) -> Any:
+        name = names[index]
+        by_name = type(name) is str and frame.columns.is_unique  # twice as fast as `iloc`
+        return frame[name] if by_name else frame.iloc[:, index]
+
+    return column_at
 
 
 def _pandas_first_cells(frame: Any, indices: Sequence[int]) -> list[Any]:
@@ -68,9 +72,8 @@ def cells_at(row: Sequence[Any], indices: Sequence[int]) -> list[Any]:
 
 
 def _pandas_cells(column: Any) -> list[Any]:
-    array = getattr(column, "array", column)
-    if getattr(array.dtype, "storage", None) == "pyarrow":
-        return array.__arrow_array__().to_pylist()
+    if getattr(column.dtype, "storage", None) == "pyarrow":
+        return getattr(column, "array", column).__arrow_array__().to_pylist()
     return column.tolist()
 
 
@@ -78,7 +81,7 @@ def _read_pandas(column: Any) -> Raw:
     import pandas as pd
 
     if isinstance(column.dtype, np.dtype):
-        return from_array(np.asarray(getattr(column, "values", column)))
+        return from_array(column.to_numpy())
     array = getattr(column, "array", column)
     if isinstance(array, pd.Categorical):
         return Coded(array.codes, _pandas_cells(array.categories), all_occur=False, declared=True)
