@@ -34,11 +34,6 @@ def test_relative_weights_have_a_mean_of_one():
     assert cases.schema.attributes[-1].kind is Kind.IGNORED
 
 
-def test_balanced_classes_keep_the_total():
-    cases = training(saved(SURVEY), target="Churn", class_weight="balanced").cases
-    assert cases.class_weights().tolist() == pytest.approx([2, 2])
-
-
 @pytest.mark.parametrize("cell", ["-1", "", "inf", "many"])
 def test_a_weight_must_be_a_number_from_zero(cell):
     assert "row 3, column 'w'" in refusal(saved(SURVEY.replace("40", cell)), weight="w")

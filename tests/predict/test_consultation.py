@@ -227,7 +227,7 @@ def test_forgiving_takes_another_case_or_a_unique_prefix():
         (COLOUR, {"red": None}, "from 0 to 1"),
         (COLOUR, "grey:0.1, gray:0.2", "two probabilities"),
         (COLOUR, ("red", "green"), "dict of probabilities"),
-        (X, "1,5", "x must be a number"),
+        (X, "1_5", "x must be a number"),
         (X, "1 - 2 - 3", "x must be a number"),
         (X, "5 - 1", "lower end first"),
         (X, (0, np.inf), "finite"),

@@ -1,6 +1,9 @@
 """Numbers, dates and timestamps as floats."""
 
 import math
+import re
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -12,16 +15,24 @@ from gainratio.data.cells import as_label, plain
 from gainratio.data.columns import LARGEST_EXACT, Coded, Raw, fits_floats
 from gainratio.errors import GainratioError
 from gainratio.model.numeric import Floats
-from gainratio.model.schema import Kind
+from gainratio.model.schema import Attribute, Kind
+from gainratio.parsing.numbers import plain_number
 
 _UNITS = {Kind.DATE: "M8[D]", Kind.TIMESTAMP: "M8[us]"}
 FIRST_DAY, LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
 
 
-def as_floats(kind: Kind, raw: Raw) -> Floats:
-    """A column in the units of its kind, with NaN for unknown. Doubles are not copied."""
+class AmbiguousNumber(GainratioError):
+    """Text such as 1,234, for which training left the decimal mark open."""
+
+
+def as_floats(kind: Kind, raw: Raw, reading: Mapping[str, Any] = {}) -> Floats:
+    """A column in the units of its kind, with NaN for unknown. Doubles are not copied.
+
+    Text is read as in a file, by the `reading` that the attribute remembers.
+    """
     if isinstance(raw, Coded):
-        return _of_values(kind, raw)
+        return _of_values(kind, raw, reading)
     if (raw.dtype.kind == "M") == (kind is Kind.NUMBER):
         known = raw[~np.isnan(raw)]
         if len(known):
@@ -62,28 +73,54 @@ def require_exact(numbers: Raw) -> None:
         )
 
 
-def _of_values(kind: Kind, coded: Coded) -> Floats:
+def _of_values(kind: Kind, coded: Coded, reading: Mapping[str, Any]) -> Floats:
     codes = coded.occurring()
-    cells = [_on_scale(kind, coded.values[code]) for code in codes]
+    cells: list[Any] = [plain(coded.values[code]) for code in codes]
+    texts = [cell for cell in cells if type(cell) is str]
+    parsed = iter(_parsed(kind, texts, reading) if texts else ())
+    cells = [next(parsed) if type(cell) is str else _checked(kind, cell) for cell in cells]
     floats = np.full(len(coded.values) + 1, np.nan)
     floats[codes] = as_floats(kind, np.array(cells, float if kind is Kind.NUMBER else "M8[us]"))
     return floats.take(coded.codes)
 
 
-def _on_scale(kind: Kind, value: Any) -> float | datetime | None:
-    """Text is taken where it has only one reading: a plain number, or an ISO date."""
-    cell: Any = plain(value)
-    if cell is None:
-        return None
+def _checked(kind: Kind, cell: Any) -> Any:
+    """A cell that is not text, as a float or a datetime."""
+    if cell is None or (kind is not Kind.NUMBER and isinstance(cell, datetime)):
+        return cell
+    if kind is not Kind.NUMBER or not isinstance(cell, int | float | Decimal):
+        raise _wrong_kind(kind, cell)
     try:
-        if kind is Kind.NUMBER:
-            return float(cell)
-        moment: Any = plain(cell if isinstance(cell, datetime) else datetime.fromisoformat(cell))
+        return float(cell)
     except OverflowError:
         return math.inf if cell > 0 else -math.inf
-    except (TypeError, ValueError):
-        raise _wrong_kind(kind, cell) from None
-    return moment
+
+
+def _parsed(kind: Kind, texts: list[str], reading: Mapping[str, Any]) -> list[Any]:
+    """Each text's number or time, or None for a gap. Only plain ones are read without Polars."""
+    if kind is not Kind.NUMBER:
+        with suppress(ValueError):
+            unknown = reading.get("unknown", ())
+            return [None if t in unknown else plain(datetime.fromisoformat(t)) for t in texts]
+    elif reading.get("decimal") != "comma" and reading.get("unit") != "%":
+        numbers = list(map(plain_number, texts))
+        if None not in numbers:
+            return numbers
+    import polars as pl
+
+    from gainratio.parsing.quantities import AmbiguousMark, CellError, TrainedReader
+
+    reader = TrainedReader(Attribute("", kind, reading=reading))
+    try:
+        return reader.values(reader.parse(pl.Series(texts))).to_list()
+    except AmbiguousMark as error:
+        mark = "," if reading.get("decimal") == "comma" else "."
+        whole, fraction = (re.sub("[.,]", new, error.cell) for new in ("", mark))
+        raise AmbiguousNumber(
+            f"has {error.cell!r}, which could be {whole} or {fraction}: give one of these"
+        ) from None
+    except CellError as error:
+        raise _wrong_kind(kind, error.cell) from None
 
 
 def _wrong_kind(kind: Kind, value: Any) -> GainratioError:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from gainratio.data.costs import checked_cost, class_code, usual_costs
@@ -10,13 +9,14 @@ from gainratio.errors import GainratioError
 from gainratio.io.formats import batches, c45_files, joined
 from gainratio.io.formats.c45 import stem_file
 from gainratio.io.formats.c45.names import fields, name_of
-from gainratio.io.inference.quantities import as_numbers
 from gainratio.io.reading import Reading
 from gainratio.io.source import Source, opened, shown
 from gainratio.io.table import Table, folded
 from gainratio.model.numeric import Floats
 from gainratio.model.schema import Schema
 from gainratio.model.wording import label_text
+from gainratio.parsing.numbers import plain_number
+from gainratio.parsing.quantities import as_numbers
 
 COLUMNS = ("true", "predicted", "cost")
 _C5_ENTRY = re.compile(rb"^[^|\r\n]*,[^|\r\n]*:\s*[-\d.]+\s*(\||$)", re.MULTILINE)
@@ -35,19 +35,19 @@ def costs_beside(data: Path, reading: Reading) -> Path | None:
 
 
 def read_costs(path: Path, schema: Schema) -> Floats:
-    """By true class, then predicted class."""
+    """The matrix of costs, by true class, then predicted class."""
     matrix, given = usual_costs(schema), dict[tuple[int, int], float]()
     with opened(path) as source:
         head = source.head().replace(b"\0", b"")  # as UTF-16 has them
         is_c5 = source.suffix == ".costs" or _C5_ENTRY.search(head)
         entries = list(_c5_entries(source) if is_c5 else _table_entries(source))
-    for place, true, predicted, text in entries:
+    for where, true, predicted, cell in entries:
         try:
-            pair, cost = (_code(schema, true), _code(schema, predicted)), _cost(text)
+            pair, cost = (_code(schema, true), _code(schema, predicted)), checked_cost(cell)
             if given.setdefault(pair, cost) != cost:
                 raise GainratioError(f"this pair of classes already costs {given[pair]:g}")
         except GainratioError as error:
-            raise GainratioError(f"{source.name}, {place}: {error}") from None
+            raise GainratioError(f"{source.name}, {where}: ", error.message) from None
         matrix[pair] = cost
     return matrix
 
@@ -61,7 +61,8 @@ def _c5_entries(source: Source) -> Iterator[Entry]:
                     "'predicted class, true class: cost'"
                 )
             predicted, true, cost = (name_of(text) for text, _ in parts)
-            yield f"line {number}", true, predicted, cost
+            value = plain_number(cost)
+            yield f"line {number}", true, predicted, cost if value is None else value
 
 
 def _table_entries(source: Source) -> Iterator[Entry]:
@@ -72,26 +73,17 @@ def _table_entries(source: Source) -> Iterator[Entry]:
             f"{source.name} needs the columns true, predicted and cost, "
             "or else lines of 'predicted class, true class: cost'"
         )
-    cells = table.frame.select(true, predicted, cost).rows()
-    rows = [
-        row
-        for row in zip(table.numbers, cells, _numbers(table, cost), strict=True)
-        if set(row[1]) != {None}
-    ]
-    if not rows:
+    rows = table.frame.select(true, predicted, cost).rows()
+    if all(set(row) == {None} for row in rows):
         raise GainratioError(f"{source.name} has no costs")
-    for place, row, number in rows:
-        true_class, predicted_class, text = ("" if cell is None else cell for cell in row)
-        yield (
-            f"{table.unit} {place}",
-            true_class,
-            predicted_class,
-            text if number is None else number,
-        )
+    for number, row, value in zip(table.numbers, rows, _numbers(table, cost), strict=True):
+        if set(row) != {None}:
+            true, predicted, text = ("" if cell is None else cell for cell in row)
+            yield f"{table.unit} {number}", true, predicted, text if value is None else value
 
 
 def _numbers(table: Table, column: str) -> list[float | None]:
-    """With either decimal mark, and perhaps a currency."""
+    """The costs, with either decimal mark, and perhaps a currency."""
     quantity = as_numbers(table.frame[column].cast(str), (), None)
     if quantity.doubtful.any() and (quantity.has_commas or table.points_in_doubt):
         cause = "is ambiguous; write it without a thousands separator, or with a fourth decimal"
@@ -100,15 +92,8 @@ def _numbers(table: Table, column: str) -> list[float | None]:
 
 
 def _code(schema: Schema, name: object) -> int:
-    """A name may differ from its class in case and spaces, as in the data file."""
+    """The code of a class, whose name may differ in case and spaces, as in the data file."""
     if isinstance(name, str):
         alike = [c for c in schema.classes if folded(label_text(c)) == folded(name)]
         name = alike[0] if len(alike) == 1 else name.strip()
     return class_code(schema, name)
-
-
-def _cost(cell: object) -> float:
-    if isinstance(cell, str):
-        with suppress(ValueError):
-            cell = float(cell)
-    return checked_cost(cell)

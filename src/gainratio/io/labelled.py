@@ -10,20 +10,21 @@ import polars as pl
 from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.data.encode import training_cases
 from gainratio.data.infer import UnsuitableTarget
-from gainratio.data.weights import case_weights, with_class_weight
-from gainratio.errors import GainratioError
+from gainratio.data.weights import case_weights
+from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.bulk import reading_workers
-from gainratio.io.inference.by_schema import ScaleReader, SchemaReader
+from gainratio.io.inference.by_schema import ContinuousReader, SchemaReader
 from gainratio.io.inference.kinds import typed_columns
-from gainratio.io.inference.typed import Typed, whole_if_possible
+from gainratio.io.inference.typed import Typed, whole_if_possible, with_remedy
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
-from gainratio.io.table import SAVED_INDEX, Table, flag, folded, listed
+from gainratio.io.table import SAVED_INDEX, Table, folded, listed
 from gainratio.model.numeric import Floats
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.wording import counted
 from gainratio.parsing import missing
 from gainratio.parsing.cells import distinct
+from gainratio.parsing.quantities import any_of
 
 MOST_LIKELY_CLASSES = 20
 MANY_CLASSES, FEW_ROWS_PER_CLASS = 50, 20
@@ -55,19 +56,19 @@ def cases_to_learn(table: Table, reading: Reading) -> tuple[Cases, list[str]]:
         table, has_class = counting, typed[target].values.is_not_null()
     notices += about_unlabelled(table, n_rows - n_labelled, target)
     for option, name in weighing.items():
-        typed[name] = replace(typed[name], notes=(f"it is the --{option}",))
+        typed[name] = replace(typed[name], notes=(Message("it is the ", Setting(option)),))
     _mark_row_numbers(typed, target, reading)
     try:
         cases = _encoded(typed, target, None if weights is None else weights[weights > 0])
     except UnsuitableTarget as error:
-        raise _unsuitable(table, target, str(error)) from None
+        raise _unsuitable(table, target, error.message) from None
     if reading.target is None and table.target is None:
         notices += _about_default_target(table, cases, n_rows)
-    return with_class_weight(cases, reading.class_weight), notices
+    return cases, notices
 
 
 def _about_default_target(table: Table, cases: Cases, n_rows: int) -> list[str]:
-    """Nobody chose the last column, and it often holds remarks, places or amounts."""
+    """Refuse or remark on a last column that looks like remarks, places or amounts."""
     name, n_classes = cases.schema.target.name, len(cases.schema.classes)
     is_listed = name in table.declared and bool(table.declared[name].values)
     doubt = ""
@@ -76,18 +77,16 @@ def _about_default_target(table: Table, cases: Cases, n_rows: int) -> list[str]:
     elif n_rows > max(2 * table.frame.height, _FEW_ROWS):
         doubt = f"is filled in only {table.frame.height:,} of {n_rows:,} rows"
     if doubt and not is_listed:
-        cause = (
-            f"the last column, {shown(name)}, {doubt}, "
-            f"so it is the target only with {flag('target', name)}"
-        )
-        raise _unsuitable(table, name, cause)
+        cause = f"the last column, {shown(name)}, {doubt}, so it is the target only with "
+        raise _unsuitable(table, name, cause, Setting("target", name))
     if n_classes == 1:
-        return [f"{table.file}: the last column has only one class; --target names another column"]
+        finding = f"{table.file}: the last column has only one class; "
+        return [Message(finding, Setting("target"), " names another column")]
     return []
 
 
 def _mark_row_numbers(typed: dict[str, Typed], target: str, reading: Reading) -> None:
-    """In a table that is sorted by class, a tree would learn nothing but the row number."""
+    """Note a first column of row numbers: in a sorted table, a tree would learn nothing else."""
     (name, first), *others = typed.items()
     numbers = first.values
     is_chosen = folded(name) in map(folded, (target, *reading.numeric, *reading.categorical))
@@ -99,9 +98,9 @@ def _mark_row_numbers(typed: dict[str, Typed], target: str, reading: Reading) ->
     if not whole_if_possible(numbers).dtype.is_integer():
         return
     if is_index:
-        note = f"it numbers the rows ({flag('numeric', name)} keeps it)"
+        note = with_remedy("it numbers the rows", "numeric", name, "keeps it")
     else:
-        note = f"it looks like an id ({flag('ignore', name)} leaves it out)"
+        note = with_remedy("it looks like an id", "ignore", name, "leaves it out")
     typed[name] = replace(first, notes=(note,), is_left_out=is_index)
 
 
@@ -136,7 +135,7 @@ def cases_by_schema(
     reader = SchemaReader(schema, reading)
     table, notices = reader.by_name(table), list(table.notices)
     wanted = reading.target or table.find(schema.target.name) or table.target or schema.target.name
-    target = table.column_named(wanted, "with the true classes (--target names it)")
+    target = table.column_named(wanted, "with the true classes (", Setting("target"), " names it)")
     classes = reader.classes(table, target)
     has_class = classes != UNKNOWN_CODE
     if not has_class.any():
@@ -157,12 +156,14 @@ def cases_by_schema(
     cases = Cases(schema, columns, len(classes), classes, case_weights(weights, len(classes)))
     if not cases.weights.all():
         cases = cases.take(cases.weights > 0)
-    return with_class_weight(cases, reading.class_weight), notices, reader.notices_by_attribute()
+    return cases, notices, reader.notices_by_attribute()
 
 
 def weighing_columns(table: Table, reading: Reading) -> dict[str, str]:
     given = {"count": reading.count, "weight": reading.weight}
-    return {key: table.column_named(name, f"for --{key}") for key, name in given.items() if name}
+    return {
+        key: table.column_named(name, "for ", Setting(key)) for key, name in given.items() if name
+    }
 
 
 def target_column(table: Table, reading: Reading, weighing: Sequence[str]) -> str:
@@ -170,10 +171,13 @@ def target_column(table: Table, reading: Reading, weighing: Sequence[str]) -> st
     if len(names) - len(set(weighing)) < 2:
         raise GainratioError(
             f"{table.file} has only {listed(names)}, and training needs a target and another "
-            "column; if it has more, give the --separator, such as --separator space"
+            "column; if it has more, give the ",
+            Setting("separator"),
+            ", such as ",
+            Setting("separator", "space"),
         )
     if reading.target is not None:
-        target = table.column_named(reading.target, "for --target")
+        target = table.column_named(reading.target, "for ", Setting("target"))
         if target in weighing:
             raise GainratioError(f"{shown(target)} cannot be both the target and the weights")
         return target
@@ -193,7 +197,9 @@ def marks_labelled(table: Table, target: str, reading: Reading) -> pl.Series:
     if labels.dtype != pl.String or (target in table.declared and table.declared[target].values):
         return missing.without(labels, reading.unknown).is_not_null()
     cells = distinct(labels)
-    is_known = ~cells.texts.str.strip_chars().is_in(list(reading.unknown_in_text))
+    is_known = ~cells.texts.str.strip_chars().is_in(
+        list(missing.in_text(reading.unknown, reading.known))
+    )
     return labels.is_not_null() if is_known.all() else cells.spread(is_known).fill_null(False)
 
 
@@ -204,9 +210,11 @@ def about_unlabelled(table: Table, count: int, target: str) -> list[str]:
 
 def weight_factors(table: Table, reading: Reading, option: str, name: str) -> Floats:
     column = table.frame[name], Attribute(name, Kind.NUMBER)
-    (factors,) = ScaleReader(reading).read(table, [column])
+    (factors,) = ContinuousReader(reading).read(table, [column])
     if not (usable := np.isfinite(factors) & (factors >= 0)).all():
-        raise table.fault(name, pl.Series(~usable), f"is no --{option}: it must be 0 or more")
+        raise table.fault(
+            name, pl.Series(~usable), "is no ", Setting(option), ": it must be 0 or more"
+        )
     return factors
 
 
@@ -227,7 +235,7 @@ def _weights(table: Table, reading: Reading, weighing: dict[str, str]) -> Floats
     return weights
 
 
-def _unsuitable(table: Table, target: str, cause: str) -> UnsuitableTarget:
+def _unsuitable(table: Table, target: str, *cause: str | Setting) -> UnsuitableTarget:
     """An error that suggests the columns with few values, those named like a class first."""
     likely = []
     for column in table.frame:
@@ -240,6 +248,6 @@ def _unsuitable(table: Table, target: str, cause: str) -> UnsuitableTarget:
             is_number = bool(declared and declared.is_continuous)
             likely.append((not is_named, is_number, len(values), column.name))
     likely.sort(key=lambda ranking: ranking[:3])
-    choices = " or ".join(flag("target", name) for *_, name in likely[:3])
-    advice = f"try {choices}" if likely else "no other column looks like classes to learn"
-    return UnsuitableTarget(f"{table.file}: {cause}; {advice}")
+    choices = any_of("target", [name for *_, name in likely[:3]])
+    advice = Message("try ", choices) if likely else "no other column looks like classes to learn"
+    return UnsuitableTarget(f"{table.file}: ", *cause, "; ", advice)

@@ -2,27 +2,19 @@
 
 import os
 import warnings
+from dataclasses import fields
 from typing import Any
 
 import polars as pl
 
-from gainratio.errors import GainratioError, GainratioWarning
+from gainratio.errors import GainratioError, GainratioWarning, Message, Setting
 from gainratio.io.formats import whole_table
 from gainratio.io.inference.kinds import typed_columns
 from gainratio.io.inference.typed import Typed, whole_if_possible
-from gainratio.io.reading import Reading, in_keywords
+from gainratio.io.reading import Reading
 from gainratio.io.source import opened
 from gainratio.parsing import missing
 
-_LISTS = (
-    "ignore",
-    "categorical",
-    "numeric",
-    "unknown",
-    "known",
-    "merge_spellings",
-    "keep_spellings",
-)
 _FOR_TRAINING = ("count", "weight", "class_weight")
 WEIGHT_COLUMN = "row_weight"
 
@@ -36,20 +28,18 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
     or taken as unknown is reported as a `GainratioWarning`. A weighted ARFF file gets a last
     column, `row_weight`.
     """
-    try:
-        frame, notices = _read(os.fspath(path), _reading(options))
-    except GainratioError as error:
-        error.args = (in_keywords(str(error)),)
-        raise
+    frame, notices = _read(os.fspath(path), _reading(options))
     for notice in notices:
-        warnings.warn(in_keywords(notice), GainratioWarning, stacklevel=2)
+        warnings.warn(notice, GainratioWarning, stacklevel=2)
     return frame
 
 
 def _reading(options: dict[str, Any]) -> Reading:
     if unusable := [name for name in _FOR_TRAINING if name in options]:
         raise GainratioError(f"{unusable[0]} is no option of read_table: give weights to the model")
-    for name in options.keys() & _LISTS:
+    for name in options.keys() & {
+        option.name for option in fields(Reading) if option.default == ()
+    }:
         given = options[name]
         options[name] = tuple(map(str, [given] if isinstance(given, str | int | float) else given))
     if options.get("sheet") is not None:
@@ -60,15 +50,15 @@ def _reading(options: dict[str, Any]) -> Reading:
 def _read(path: str, reading: Reading) -> tuple[pl.DataFrame, list[str]]:
     with opened(path, reading.encoding) as source:
         table = whole_table(source, reading)
-    target = reading.target and table.column_named(reading.target, "for --target")
-    ignored = {table.column_named(name, "for --ignore") for name in reading.ignore}
+    target = reading.target and table.column_named(reading.target, "for ", Setting("target"))
+    ignored = {table.column_named(name, "for ", Setting("ignore")) for name in reading.ignore}
     ignored |= {
         name for name, declared in table.declared.items() if declared.kind == "ignored"
     }.difference(map(table.find, (*reading.categorical, *reading.numeric)))
     typed = typed_columns(table, reading, target)
     kept = [column for name, column in typed.items() if name not in ignored]
     notes = [
-        f"column {column.values.name!r}: {note}"
+        Message(f"column {column.values.name!r}: ", note)
         for column in kept
         for note in column.notes
         if column.is_changed

@@ -26,8 +26,8 @@ class Cells:
     @cached_property
     def places(self) -> np.ndarray[Any, Any]:
         """Each row's index in `texts`, or one past the end for a null."""
-        places = self.coded.to_physical()
-        return (places.fill_null(len(self.texts)) if places.has_nulls() else places).to_numpy()
+        indices = self.coded.to_physical()
+        return (indices.fill_null(len(self.texts)) if indices.has_nulls() else indices).to_numpy()
 
     @cached_property
     def counts(self) -> Longs:

@@ -8,14 +8,12 @@ from __future__ import annotations
 import re
 import unicodedata
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from gainratio.parsing.cells import distinct
 
 if TYPE_CHECKING:
     import polars as pl
-
-DateOrder = Literal["day-first", "month-first", "year-first"]
 
 _LANGUAGES = (
     "january february march april may june july august september october november december",
@@ -149,8 +147,8 @@ def _times(parts: pl.DataFrame, order: str) -> pl.Series:
     return parts.select(pl.when(~is_other & (year >= 1000)).then(times - offset)).to_series()
 
 
-def possible_orders(text: pl.Series) -> tuple[DateOrder, ...]:
-    """A two-digit year comes first only between hyphens, as in 24-01-31."""
+def possible_orders(text: pl.Series) -> tuple[str, ...]:
+    """The orders to try. A two-digit year comes first only between hyphens, as in 24-01-31."""
     if text.str.contains(r"^\s*\d\d-\d\d-\d\d(\D|$)").any():
         return ("day-first", "month-first", "year-first")
     return ("day-first", "month-first")

@@ -24,6 +24,11 @@ USUAL = frozenset(
 """In any case, unknown among numbers or dates. Among text, each may be a real answer."""
 
 
+def in_text(unknown: Iterable[str], known: Iterable[str]) -> frozenset[str]:
+    """The spellings that are unknown in a text column, given those that the user named."""
+    return ALWAYS.difference(known).union(text.strip() for text in unknown)
+
+
 def is_gap_among_quantities(text: str, also: Collection[str] = ()) -> bool:
     text = text.strip()
     return text in ALWAYS or text in also or text.lower() in USUAL

@@ -7,14 +7,12 @@ from __future__ import annotations
 
 import math
 import re
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from gainratio.parsing.cells import distinct
 
 if TYPE_CHECKING:
     import polars as pl
-
-DecimalMark = Literal["point", "comma"]
 
 _MEASURE = r"°?\p{L}{2,}[\p{L}/]*[23]?|\p{L}/\p{L}+|°\p{L}?"
 UNIT = rf"^[-(]?(\p{{Sc}})|[\d)] ?(\p{{Sc}}|%|{_MEASURE})\)?$|\d (\p{{L}})$"

@@ -1,29 +1,21 @@
 """Reading a file's columns as a model's schema says, rather than by a fresh guess."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import polars as pl
 
 from gainratio.data.cases import UNKNOWN_CODE, Column, Rows
 from gainratio.data.categories import codes_of
-from gainratio.data.continuous import as_floats
-from gainratio.data.from_polars import read
+from gainratio.data.encode import encoded
+from gainratio.data.tables import read_column
 from gainratio.errors import GainratioError
 from gainratio.io.formats.header import made_up_name, nameless_width
-from gainratio.io.inference.quantities import (
-    Quantity,
-    ambiguous_number,
-    as_dates,
-    as_numbers,
-    in_century,
-    require_read,
-    settled,
-)
+from gainratio.io.inference import locating_errors
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
 from gainratio.io.table import Table, folded, visible
@@ -32,87 +24,59 @@ from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.wording import counted, label_text
 from gainratio.parsing import missing
 from gainratio.parsing.cells import distinct
+from gainratio.parsing.quantities import TrainedReader, as_numbers
 
 _TEXT = (pl.String, pl.Categorical, pl.Enum, pl.Null)
+_UNSEEN, _SHARED = -2, -3
+_WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")
 
 
-def unknown_in(attribute: Attribute, reading: Reading) -> list[str]:
-    return [*attribute.reading.get("unknown", ()), *reading.unknown]
+def _with_options(attribute: Attribute, reading: Reading) -> Attribute:
+    """The attribute, with this run's reading options added to those that it remembers."""
+    options = {**attribute.reading}
+    if reading.unknown:
+        options["unknown"] = [*options.get("unknown", ()), *reading.unknown]
+    if reading.first_year:
+        options["first_year"] = str(reading.first_year)
+    if folded(attribute.name) in map(folded, reading.numeric):
+        options["others"] = "unknown"
+    return replace(attribute, reading=options)
 
 
-class ScaleReader:
-    """Dates keep the order of training. So does the decimal mark, unless the file shows another."""
+class ContinuousReader:
+    """Encodes a file's columns of numbers and dates, which may prove each other's style."""
 
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
-        self._styles: dict[str, str] = {}
-        """What a column's earlier batches were read in, which the later ones must keep to."""
+        self._readers: dict[str, TrainedReader] = {}
 
     def read(self, table: Table, columns: Iterable[tuple[pl.Series, Attribute]]) -> list[Floats]:
-        pairs = list(columns)
-        quantities = {
-            attribute.name: self._quantity(table, column.cast(pl.String), attribute)
-            for column, attribute in pairs
-            if column.dtype in _TEXT
-        }
-        for name, quantity in quantities.items():
-            if quantity.proven_style:
-                self._styles[name] = quantity.proven_style
-        floats = []
-        for column, attribute in pairs:
-            if attribute.name in quantities:
-                column = self._settled(table, quantities[attribute.name], attribute)
-            floats.append(self._floats(table, column, attribute))
+        pairs = [(column, _with_options(attribute, self.reading)) for column, attribute in columns]
+        mark = self.reading.decimal or ("point" if table.declared else None)
+        parsed, floats = {}, []
+        with locating_errors(table):
+            for column, attribute in pairs:
+                if column.dtype in _TEXT:
+                    reader = self._readers.setdefault(attribute.name, TrainedReader(attribute))
+                    style = mark if reader.is_number else self.reading.date_order
+                    parsed[attribute.name] = reader.parse(column.cast(pl.String), style)
+            for column, attribute in pairs:
+                if quantity := parsed.get(attribute.name):
+                    proven = {reader.style or "" for reader in self._readers.values()}
+                    reader = self._readers[attribute.name]
+                    column = reader.values(quantity, proven, table.points_in_doubt)
+                floats.append(_floats(table, column, attribute))
         return floats
 
-    def _quantity(self, table: Table, text: pl.Series, attribute: Attribute) -> Quantity:
-        unknown, style = unknown_in(attribute, self.reading), self._styles.get(attribute.name)
-        if attribute.kind is not Kind.NUMBER:
-            trained = str(attribute.reading.get("date_order", "")) or None
-            style = self.reading.date_order or trained or style
-            quantity = as_dates(text, unknown, style)
-            require_read(table, quantity, style)
-            return quantity
-        style = self.reading.decimal or ("point" if table.declared else style)
-        unit = str(attribute.reading.get("unit", "")) or None
-        quantity = as_numbers(text, unknown, style, unit)
-        # A currency sign only dresses a number. Any other new unit may change its scale.
-        if not unit and quantity.unit and unicodedata.category(quantity.unit[0]) != "Sc":
-            quantity = as_numbers(text, unknown, style, "")
-        asked = folded(attribute.name) in map(folded, self.reading.numeric)
-        if not (asked or "others" in attribute.reading):
-            require_read(table, quantity, style)
-        return quantity
 
-    def _settled(self, table: Table, quantity: Quantity, attribute: Attribute) -> pl.Series:
-        proven = set(self._styles.values())
-        trained = attribute.reading.get("decimal")
-        if trained and proven.isdisjoint(quantity.readings) and quantity.doubtful.any():
-            # Without the semicolons or commas that training saw, the file may be in another style.
-            is_plain = not (table.points_in_doubt or quantity.has_commas)
-            if trained == "comma" and is_plain and "thousands" not in attribute.reading:
-                raise ambiguous_number(table, quantity)
-            proven = {str(trained)}
-        quantity = settled(table, quantity, proven)
-        if quantity.proven_style:
-            self._styles[attribute.name] = quantity.proven_style
-        if attribute.kind is Kind.NUMBER:
-            return quantity.values
-        trained_year = int(str(attribute.reading.get("first_year", 0)))
-        return in_century(table, quantity, self.reading.first_year or trained_year or None)
-
-    def _floats(self, table: Table, column: pl.Series, attribute: Attribute) -> Floats:
-        if attribute.kind is Kind.NUMBER and column.dtype.is_numeric():
-            column = missing.without(column.cast(pl.Float64), unknown_in(attribute, self.reading))
-        elif attribute.kind is Kind.NUMBER or column.dtype not in (pl.Date, pl.Datetime):
-            if column.count():
-                raise table.fault(column.name, column.is_not_null(), f"is not a {attribute.kind}")
-            return np.full(len(column), np.nan)
-        return as_floats(attribute.kind, read(column))
-
-
-_UNSEEN, _SHARED = -2, -3
-_WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")
+def _floats(table: Table, column: pl.Series, attribute: Attribute) -> Floats:
+    if attribute.kind is Kind.NUMBER and column.dtype.is_numeric():
+        column = column.cast(pl.Float64)
+    elif attribute.kind is Kind.NUMBER or column.dtype not in (pl.Date, pl.Datetime):
+        if column.count():
+            raise table.fault(column.name, column.is_not_null(), f"is not a {attribute.kind}")
+        return np.full(len(column), np.nan)
+    return cast(Floats, encoded(attribute, read_column(column)))
 
 
 class SchemaReader:
@@ -120,7 +84,7 @@ class SchemaReader:
 
     def __init__(self, schema: Schema, reading: Reading) -> None:
         self.schema, self.reading = schema, reading
-        self._scales = ScaleReader(reading)
+        self._continuous = ContinuousReader(reading)
         self._unseen, self._respelled = _Tally(), _Tally()
 
     def notices(self) -> list[str]:
@@ -137,7 +101,7 @@ class SchemaReader:
         ]
 
     def by_name(self, table: Table) -> Table:
-        """Columns that go by position take the schema's names, if there are as many."""
+        """Give the schema's names to columns that go by position, if there are as many."""
         names, target = [each.name for each in self.schema.attributes], self.schema.target.name
         present = table.frame.columns
         is_nameless = present == [made_up_name(at) for at in range(1, len(present) + 1)]
@@ -162,7 +126,7 @@ class SchemaReader:
         return replace(table, frame=table.frame.rename(renamed), padded=padded)
 
     def _ends_with_classes(self, table: Table) -> bool:
-        """The schema does not say where the class was, and elsewhere it would shift the others."""
+        """Whether the last column holds the classes. Elsewhere, they would shift the others."""
         cells = table.frame.to_series(-1).cast(pl.String).drop_nulls().unique()
         texts = cells.filter(~missing.among_quantities(cells, self.reading.unknown)).to_list()
         target = self.schema.target
@@ -173,17 +137,19 @@ class SchemaReader:
 
     def rows(self, table: Table, attributes: Iterable[int]) -> Rows:
         columns: list[Column | None] = [None] * len(self.schema.attributes)
-        scales: dict[int, tuple[pl.Series, Attribute]] = {}
+        continuous: dict[int, tuple[pl.Series, Attribute]] = {}
         for index in attributes:
             attribute = self.schema.attributes[index]
             column = table.frame[table.column_named(attribute.name, "for the model to read")]
             if attribute.is_continuous:
-                scales[index] = column, attribute
+                continuous[index] = column, attribute
             else:
                 codes = self._codes(column, attribute)
                 self._unseen.add(attribute, column, codes == _UNSEEN)
                 columns[index] = np.maximum(codes, UNKNOWN_CODE)
-        for index, floats in zip(scales, self._scales.read(table, scales.values()), strict=True):
+        for index, floats in zip(
+            continuous, self._continuous.read(table, continuous.values()), strict=True
+        ):
             columns[index] = floats
         return Rows(self.schema, columns, table.frame.height)
 
@@ -197,7 +163,7 @@ class SchemaReader:
         return np.maximum(codes, UNKNOWN_CODE)
 
     def _codes(self, column: pl.Series, attribute: Attribute) -> Column:
-        """An exact match first; then a mark of unknown; then a value that is spelled alike."""
+        """Encode each cell by an exact match, else as a gap, else by a value spelled alike."""
         if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
             raise GainratioError(f"column {shown(column.name)} has the wrong type, {column.dtype}")
         cells = distinct(column.cast(pl.String))
@@ -207,7 +173,7 @@ class SchemaReader:
             first_rows = np.unique(cells.places, return_index=True)[1][: len(texts)]
             values = column.gather(first_rows).to_list()
         codes = np.array([*codes_of(attribute, values), UNKNOWN_CODE], np.int32)
-        unknown = missing.ALWAYS.union(unknown_in(attribute, self.reading))
+        unknown = missing.ALWAYS.union(attribute.reading.get("unknown", ()), self.reading.unknown)
         missed = np.flatnonzero(codes[:-1] == UNKNOWN_CODE).tolist()
         if strange := [at for at in missed if texts[at].strip() not in unknown]:
             codes[strange] = _alike(attribute, [texts[at] for at in strange])

@@ -1,34 +1,34 @@
 """Deciding what each column of a training table holds."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
-from gainratio.errors import GainratioError
+from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.bulk import reading_workers
-from gainratio.io.inference.quantities import (
-    Quantity,
-    as_numbers,
-    detect,
-    in_century,
-    is_code,
-    require_read,
-    settled,
-)
+from gainratio.io.inference import locating_errors
 from gainratio.io.inference.spellings import Policy, as_categories
-from gainratio.io.inference.typed import Typed, whole_if_possible
+from gainratio.io.inference.typed import Typed, whole_if_possible, with_remedy
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
-from gainratio.io.table import SAVED_INDEX, Table, flag, listed
+from gainratio.io.table import SAVED_INDEX, Table, listed
 from gainratio.model.schema import Kind
 from gainratio.model.wording import counted
 from gainratio.parsing import missing
 from gainratio.parsing.cells import sample_of
-from gainratio.parsing.missing import numbers_among
-from gainratio.parsing.numbers import may_be_number
+from gainratio.parsing.dates import days_if_midnight
+from gainratio.parsing.numbers import are_codes, may_be_number
+from gainratio.parsing.quantities import (
+    Quantity,
+    as_numbers,
+    detect,
+    in_century,
+    require_read,
+    settled,
+)
 
 _SHORT_ROWS = 20_000
 """Shorter columns are mostly work for Python, which threads do not share."""
@@ -38,28 +38,29 @@ _LAST_ZERO = r"[.,]\d*[1-9]0+ *$"
 
 
 def typed_columns(table: Table, reading: Reading, target: str | None) -> dict[str, Typed]:
-    """In the table's order. The target's text is never taken for dates, or for an id."""
-    return _Typist(table, reading, target).columns()
+    """Decide each column's kind. The target's text is never taken for dates, or for an id."""
+    with locating_errors(table):
+        return _KindInference(table, reading, target).columns()
 
 
-class _Typist:
+class _KindInference:
     def __init__(self, table: Table, reading: Reading, target: str | None) -> None:
-        def named(option: str, names: Iterable[str]) -> set[str]:
-            return {table.column_named(name, f"for --{option}") for name in names}
+        def named(option: str) -> set[str]:
+            names = getattr(reading, option)
+            return {table.column_named(name, "for ", Setting(option)) for name in names}
 
         self.table, self.reading, self.target = table, reading, target
-        self.ignored = named("ignore", reading.ignore)
-        self.categorical = named("categorical", reading.categorical)
-        self.numeric = named("numeric", reading.numeric)
-        self.merged = named("merge-spellings", reading.merge_spellings)
-        self.kept = named("keep-spellings", reading.keep_spellings)
-        for both, options in (
-            (self.categorical & self.numeric, "--categorical and --numeric"),
-            (self.merged & self.kept, "--merge-spellings and --keep-spellings"),
-            (self.ignored & {target}, "--ignore and --target"),
+        self.ignored, self.numeric = named("ignore"), named("numeric")
+        self.categorical = named("categorical")
+        self.merged, self.kept = named("merge_spellings"), named("keep_spellings")
+        for both, one, other in (
+            (self.categorical & self.numeric, "categorical", "numeric"),
+            (self.merged & self.kept, "merge_spellings", "keep_spellings"),
+            (self.ignored & {target}, "ignore", "target"),
         ):
             if both:
-                raise GainratioError(f"{shown(min(both))} cannot be given to both {options}")
+                cause = f"{shown(min(both))} cannot be given to both "
+                raise GainratioError(cause, Setting(one), " and ", Setting(other))
 
     def columns(self) -> dict[str, Typed]:
         frame, parsed = self.table.frame, self.table.parsed
@@ -67,7 +68,8 @@ class _Typist:
         texts = [frame[name].cast(pl.String) for name in typed if typed[name] is None]
         each = partial(reading_workers().map, steps=(frame.height - _SHORT_ROWS) * len(texts))
         found = {q.text.name: q for q in each(self._quantity, texts) if q}
-        codes = {name for name in found if name not in self.numeric and is_code(found[name])}
+        numbers = {name for name in found if found[name].kind is Kind.NUMBER}
+        codes = {name for name in numbers - self.numeric if are_codes(found[name].text)}
         quantities = [found[name] for name in found if name not in codes]
         marking_gaps = {text for quantity in found.values() for text in quantity.gap_spellings}
         marking_gaps.update(*(column.gap_spellings for column in parsed.values()))
@@ -76,7 +78,7 @@ class _Typist:
 
         def finished(text: pl.Series) -> Typed:
             if text.name in found and text.name not in codes:
-                return self._measured(found[text.name], proven)
+                return self._continuous(found[text.name], proven)
             return self._text(text, marking_gaps, is_code=text.name in codes)
 
         inferred = {column.values.name: column for column in each(finished, texts)}
@@ -114,13 +116,13 @@ class _Typist:
             column = missing.without(column, self.reading.unknown)
         mark, spellings = self.table.parsed.get(name, (None, frozenset[str]()))
         if self.reading.unknown and column.count() < n_known:
-            spellings |= {text for text in self.reading.unknown if numbers_among([text])}
+            spellings |= {text for text in self.reading.unknown if missing.numbers_among([text])}
         notes, remembered = [], {}
         if mark == "comma":
             notes.append("read with a decimal comma")
         if mark == "comma" or (mark and self.table.points_in_doubt):
             remembered["decimal"] = mark
-        return self._on_a_scale(column, notes, remembered, spellings)
+        return self._with_notes(column, notes, remembered, spellings)
 
     def _checked(self, column: pl.Series, dtype: pl.DataType, cause: str) -> pl.Series:
         values = column.cast(dtype, strict=False)
@@ -137,7 +139,7 @@ class _Typist:
         if name in self.table.declared or self.table.frame[name].dtype == pl.Categorical:
             return None
         if name != self.target and name not in self.categorical:
-            return detect(text, reading)
+            return detect(text, reading.unknown, reading.decimal, reading.date_order)
         # Labels are numbers only if they are written plainly, so that 2 and 2.0 are one value.
         if not all(may_be_number(cell) or is_gap(cell) for cell in sample_of(text)):
             return None
@@ -151,9 +153,9 @@ class _Typist:
         )
         if not is_plain or set(quantity.gap_spellings) & set(reading.known):
             return None
-        return quantity.in_style(next(iter(quantity.readings)))
+        return quantity.in_style(quantity.best_style)
 
-    def _measured(self, quantity: Quantity, proven: Collection[str]) -> Typed:
+    def _continuous(self, quantity: Quantity, proven: Collection[str]) -> Typed:
         name, is_number = quantity.text.name, quantity.kind is Kind.NUMBER
         stated = self.reading.decimal if is_number else self.reading.date_order
         notes: list[str] = []
@@ -163,19 +165,17 @@ class _Typist:
             if n_unread := int(quantity.unread.sum()):
                 notes.append(f"{counted(n_unread, 'cell')} with no number taken as unknown")
         else:
-            remedy = f", or {flag('categorical', name)} reads the column as text"
-            require_read(self.table, quantity, stated, remedy)
-        quantity = settled(self.table, quantity, proven)
+            remedy = Message(", or ", Setting("categorical", name), " reads the column as text")
+            require_read(quantity, stated, remedy)
+        quantity = settled(quantity, proven, self.table.points_in_doubt)
         style, values = quantity.proven_style, quantity.values
         if not is_number:
-            values = in_century(self.table, quantity, self.reading.first_year)
+            values = days_if_midnight(in_century(quantity, self.reading.first_year))
             if self.reading.first_year:
                 remembered["first_year"] = str(self.reading.first_year)
             if style and quantity.text.str.contains(r"^\D*\d\d?[-/.]\d\d?[-/.]").any():
                 remembered["date_order"] = style
                 notes.append(f"dates are {style}")
-            if (values == values.dt.truncate("1d")).all():
-                values = values.dt.date()
         elif style:
             if style == "comma" or quantity.has_commas:
                 remembered["decimal"] = style
@@ -193,9 +193,9 @@ class _Typist:
                 if quantity.unit == "%"
                 else f"in {quantity.unit}"
             )
-        return self._on_a_scale(values, notes, remembered, quantity.gap_spellings)
+        return self._with_notes(values, notes, remembered, quantity.gap_spellings)
 
-    def _on_a_scale(
+    def _with_notes(
         self,
         values: pl.Series,
         notes: list[str],
@@ -224,18 +224,18 @@ class _Typist:
         )
         notes = typed.notes
         if is_code and not is_categorical and name != self.target:
-            why = "leading zeros or over 15 digits"
-            notes += (f"text, as it has {why} ({flag('numeric', name)} reads numbers)",)
+            finding = "text, as it has leading zeros or over 15 digits"
+            notes += (with_remedy(finding, "numeric", name, "reads numbers"),)
         elif not is_categorical and name != self.target and name not in self.table.declared:
             notes += _about_numbers_among(column)
         return replace(typed, notes=notes, is_categorical=is_categorical)
 
 
 def _about_numbers_among(text: pl.Series) -> tuple[str, ...]:
-    """A column that is largely numbers, with too much else for typos, may be meant as numbers."""
+    """A note for a column that is largely numbers, but has too much else for typos."""
     sample = {cell for cell in sample_of(text) if not missing.is_gap_among_quantities(cell)}
     others = [cell for cell in sample if not _BARE_NUMBER.fullmatch(cell)]
     if not 0 < 2 * len(others) < len(sample):
         return ()
-    remedy = f"{flag('numeric', text.name)} takes such cells as unknown"
-    return (f"text, as it has cells like {shown(min(others))} ({remedy})",)
+    finding = f"text, as it has cells like {shown(min(others))}"
+    return (with_remedy(finding, "numeric", text.name, "takes such cells as unknown"),)

@@ -6,12 +6,13 @@ from typing import Literal
 
 import polars as pl
 
-from gainratio.data.categories import ID_LEAST_ROWS, looks_like_id
+from gainratio.data.categories import looks_like_id
 from gainratio.data.infer import ID_NOTE
-from gainratio.io.inference.typed import Typed
+from gainratio.errors import Setting
+from gainratio.io.inference.typed import Typed, with_remedy
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
-from gainratio.io.table import Table, flag, folded, listed, visible
+from gainratio.io.table import Table, folded, listed, visible
 from gainratio.model.schema import Label
 from gainratio.model.wording import counted
 from gainratio.parsing import missing
@@ -33,12 +34,14 @@ def as_categories(
     *,
     may_be_id: bool,
 ) -> Typed:
-    """`marking_gaps` are the spellings of unknown in the file's numbers and dates."""
-    name, certain = column.name, reading.unknown_in_text
+    """Read text as categories. `marking_gaps` mean unknown in the file's numbers and dates."""
+    name, certain = column.name, missing.in_text(reading.unknown, reading.known)
     borrowed = set(marking_gaps).difference(reading.known, certain)
     sample = sample_of(column)
     if may_be_id and (ids := _as_ids(column, sample, certain | borrowed)) is not None:
-        return Typed(ids, (f"{ID_NOTE} ({flag('categorical', name)} keeps it)",), is_left_out=True)
+        return Typed(
+            ids, (with_remedy(ID_NOTE, "categorical", name, "keeps it"),), is_left_out=True
+        )
 
     cells = distinct(column, pl.Enum(sorted(sample)))
     texts = cells.texts.to_list()
@@ -64,17 +67,20 @@ def as_categories(
     else:
         values = cells.spread(pl.Series(name, [labels.get(text) for text in texts], dtype))
 
-    notes = []
+    notes: list[str] = []
     # Spaces around every cell are a way to lay out the file, not spellings.
     if not are_flags and len(set(labels.values())) < len(labels):
         spelled = Counter(labels.values())
         merged = [(text, label) for text, label in aliases.items() if spelled[label] > 1]
         first = ", ".join(f"{shown(text)} as {shown(label)}" for text, label in merged[:3])
         more = f" and {len(merged) - 3:,} more" if len(merged) > 3 else ""
-        notes.append(f"merged spellings: {first}{more} ({flag('keep-spellings', name)} parts them)")
+        finding = f"merged spellings: {first}{more}"
+        notes.append(with_remedy(finding, "keep_spellings", name, "parts them"))
     unknown = [text for text in unknown if text not in missing.ALWAYS]
     notes += [
-        f"{shown(text)} is unknown, as in the number columns ({flag('known', text)} keeps it)"
+        with_remedy(
+            f"{shown(text)} is unknown, as in the number columns", "known", text, "keeps it"
+        )
         for text in unknown
         if text in borrowed
     ]
@@ -82,7 +88,9 @@ def as_categories(
     if not are_flags and policy is None:
         notes += _about_rivals(name, labels)
     if real := sorted({t.strip() for t in counts if t.strip().lower() in missing.USUAL}):
-        notes.append(f"{listed(real)} is a value ({flag('unknown', real[0])} makes it unknown)")
+        notes.append(
+            with_remedy(f"{listed(real)} is a value", "unknown", real[0], "makes it unknown")
+        )
     remembered: dict[str, str | list[str]] = {"unknown": unknown} if unknown else {}
     if policy == "keep":
         remembered["spellings"] = "keep"
@@ -92,7 +100,7 @@ def as_categories(
 def _as_ids(column: pl.Series, sample: Counter[str], unknown: Collection[str]) -> pl.Series | None:
     """The column with its gaps as nulls, if its values are mostly distinct."""
     counts = [count for text, count in sample.items() if text.strip() not in unknown]
-    if len(column) < ID_LEAST_ROWS or 2 * len(counts) < sum(counts):
+    if 2 * len(counts) < sum(counts):  # so far from an id that the rest need not be counted
         return None
     ids = column.set(column.str.strip_chars().is_in(list(unknown)).fill_null(False), None)
     return ids if looks_like_id(ids.drop_nulls().n_unique(), ids.count()) else None
@@ -130,8 +138,10 @@ def _labels(
             column.name,
             column.is_in([text for text in texts if visible(text) == rival]).fill_null(False),
             f"({counted(rival_times, 'row')}) and {shown(label)} ({times:,}) differ only in case "
-            f"or spaces; give {flag('merge-spellings', column.name)} if they are one value, "
-            f"or {flag('keep-spellings', column.name)}",
+            "or spaces; give ",
+            Setting("merge_spellings", column.name),
+            " if they are one value, or ",
+            Setting("keep_spellings", column.name),
         )
     return labels
 
@@ -140,9 +150,8 @@ def _about_rivals(name: str, labels: Mapping[str, Label]) -> list[str]:
     first: dict[str, str] = {}
     for label in sorted(set(map(str, labels.values()))):
         if (other := first.setdefault(folded(label).removesuffix("."), label)) != label:
-            are_alike = folded(other) == folded(label)
-            remedy = (
-                f"{flag('merge-spellings', name)} joins them" if are_alike else "is one a typo?"
-            )
-            return [f"spellings such as {shown(other)} and {shown(label)} stay apart ({remedy})"]
+            finding = f"spellings such as {shown(other)} and {shown(label)} stay apart"
+            if folded(other) != folded(label):
+                return [f"{finding} (is one a typo?)"]
+            return [with_remedy(finding, "merge_spellings", name, "joins them")]
     return []

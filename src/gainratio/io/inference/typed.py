@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from gainratio.data.columns import LARGEST_EXACT
+from gainratio.errors import Message, Setting
 from gainratio.model.schema import Attribute, Kind, Label
 
 
@@ -26,12 +27,18 @@ class Typed:
     """Whether text was merged or taken as unknown, in a way that the values do not show."""
 
     def described(self, attribute: Attribute) -> Attribute:
-        """The attribute that these values were encoded as, with the story of their text."""
+        """The attribute that these values were encoded as, with how their text was read."""
         if attribute.kind is Kind.IGNORED and not self.is_left_out:
             return attribute
         codes = {value: code for code, value in enumerate(attribute.values)}
         aliases = {text: codes[value] for text, value in self.aliases.items() if value in codes}
-        return replace(attribute, aliases=aliases, reading=self.reading, note="; ".join(self.notes))
+        note = "; ".join(Message(note).spelled() for note in self.notes)
+        return replace(attribute, aliases=aliases, reading=self.reading, note=note)
+
+
+def with_remedy(finding: str, option: str, value: str, effect: str) -> Message:
+    """A note that ends with a setting and its effect, in brackets."""
+    return Message(f"{finding} (", Setting(option, value), f" {effect})")
 
 
 def whole_if_possible(numbers: pl.Series) -> pl.Series:

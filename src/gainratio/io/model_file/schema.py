@@ -20,8 +20,7 @@ from gainratio.io.model_file.records import (
 )
 from gainratio.model.numeric import Flags, Floats
 from gainratio.model.schema import Attribute, Kind, Label, Schema
-from gainratio.parsing.dates import DateOrder
-from gainratio.parsing.numbers import DecimalMark
+from gainratio.parsing import DateOrder, DecimalMark
 
 T = TypeVar("T")
 
@@ -53,11 +52,11 @@ def read_schema(record: Record) -> Schema:
 
 
 def places(names: Iterable[T]) -> dict[T, int]:
-    return {name: place for place, name in enumerate(names)}
+    return {name: index for index, name in enumerate(names)}
 
 
 def label_record(label: Label) -> Any:
-    """An infinite number must not be taken for the text "inf"."""
+    """A label as JSON, in which an infinite number stays apart from the text "inf"."""
     return {"number": written(label)} if isinstance(label, float) and math.isinf(label) else label
 
 

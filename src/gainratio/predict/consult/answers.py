@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +13,11 @@ from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import codes_of
 from gainratio.data.cells import plain
 from gainratio.data.columns import Coded
-from gainratio.data.continuous import as_floats
-from gainratio.errors import GainratioError
+from gainratio.data.continuous import AmbiguousNumber, as_floats
+from gainratio.errors import GainratioError, did_you_mean
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.wording import label_text, value_text
-from gainratio.parsing.missing import gap_numbers
+from gainratio.parsing.missing import gap_numbers, is_gap_among_quantities
 
 ROUNDING = 0.02
 """How far from 1 probabilities may sum, as three times 0.33 does."""
@@ -27,18 +27,12 @@ _EXAMPLES = {
     Kind.TIMESTAMP: "a time such as 2024-01-31 14:30, or a range such as 2024-01-01 - 2024-01-31",
 }
 _SPACED_DASH = re.compile(r" (?:-|to) ")
-_DASH_AFTER_NUMBER = re.compile(r"(?<=[\d. %])-")
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?:([.,'\u2019\s])\d{3})(?:\1\d{3})*(?!\d)")
-_YEAR_LAST = re.compile(r"(\d\d?)[-./](\d\d?)[-./](\d{4})(.*)")
+_NUMBER_RANGE = re.compile(r"(\D*\d.*?)(?<![\d.][eE])-(\D*\d.*)")
 _CHANCE_END = re.compile(r":\s*([-+\d.eE]+)\s*(?:,|$)")
 
 
-class _Ambiguous(GainratioError):
-    """A number that has two readings."""
-
-
 @dataclass(frozen=True)
-class Span:
+class Interval:
     """An encoded value that is anywhere from `low` to `high`, all equally likely."""
 
     low: float
@@ -52,22 +46,23 @@ class Chances:
     by_code: Mapping[int, float]
 
 
-Answer = Span | Chances | None
+Span = Interval
+Answer = Interval | Chances | None
 """None is unknown."""
 
 
 def read_answer(attribute: Attribute, given: Any, *, forgiving: bool = False) -> Answer:
-    """From Python values or the dialogue's text. `forgiving` ignores case and takes a prefix."""
+    """Read a Python value or typed text. `forgiving` ignores case and takes a prefix."""
     try:
         return _read(attribute, given, forgiving)
     except GainratioError as error:
-        raise GainratioError(f"{attribute.name} {error}") from None
+        raise GainratioError(f"{attribute.name} ", error.message) from None
 
 
 def answer_text(attribute: Attribute, answer: Answer) -> str:
     if answer is None:
         return "?"
-    if isinstance(answer, Span):
+    if isinstance(answer, Interval):
         ends = dict.fromkeys((answer.low, answer.high))
         return " - ".join(value_text(attribute, end) for end in ends)
     if len(answer.by_code) == 1:
@@ -88,7 +83,7 @@ def is_value(attribute: Attribute, given: Any) -> bool:
 
 
 def _read(attribute: Attribute, given: Any, forgiving: bool) -> Answer:
-    if isinstance(given, Span | Chances):
+    if isinstance(given, Interval | Chances):
         return given
     if isinstance(given, Mapping):
         if attribute.is_continuous:
@@ -98,21 +93,21 @@ def _read(attribute: Attribute, given: Any, forgiving: bool) -> Answer:
         if attribute.is_categorical or len(given) != 2:
             wanted = "a (low, high) range" if attribute.is_continuous else "a dict of probabilities"
             raise GainratioError(f"takes a value or {wanted}, not {given!r}")
-        return _span(*(_on_scale(attribute, end) for end in given))
+        return _interval(*(_encoded(attribute, end) for end in given))
     if isinstance(given, str) and not is_value(attribute, given):
         return _read_text(attribute, given.strip(), forgiving)
     if plain(given) is None:
         return None
     if attribute.is_categorical:
         return Chances({_code(attribute, given, forgiving): 1.0})
-    return _point(attribute, _on_scale(attribute, given))
+    return _point(attribute, _encoded(attribute, given))
 
 
 def _read_text(attribute: Attribute, text: str, forgiving: bool) -> Answer:
     if text in ("", "?", *attribute.reading.get("unknown", ())) and not is_value(attribute, text):
         return None
     if attribute.is_continuous:
-        return _read_span(attribute, text)
+        return _read_continuous(attribute, text)
     try:
         return Chances({_code(attribute, text, forgiving): 1.0})
     except GainratioError:
@@ -123,74 +118,43 @@ def _read_text(attribute: Attribute, text: str, forgiving: bool) -> Answer:
     return _chances(attribute, zip(names, pieces[1::2], strict=True), forgiving)
 
 
-def _read_span(attribute: Attribute, text: str) -> Answer:
+def _read_continuous(attribute: Attribute, text: str) -> Answer:
+    if is_gap_among_quantities(text):
+        return None
     ends = _SPACED_DASH.split(text)
-    if len(ends) == 1 and attribute.kind is Kind.NUMBER:
-        ends = _DASH_AFTER_NUMBER.split(text, maxsplit=1)
+    if len(ends) == 1 and attribute.kind is Kind.NUMBER and (pair := _NUMBER_RANGE.fullmatch(text)):
+        ends = list(pair.groups())
+    # A typo is asked again, even in a column where a file's would be taken as unknown.
+    style = {key: it for key, it in attribute.reading.items() if key != "others"}
     try:
-        values = [_typed(attribute, end.strip()) for end in ends]
-    except _Ambiguous:
+        values = [_encoded(replace(attribute, reading=style), end.strip()) for end in ends]
+    except AmbiguousNumber:
         raise
     except GainratioError:
         values = []
     if len(values) == 2:
-        return _span(*values)
+        return _interval(*values)
     if len(values) != 1:
         raise GainratioError(f"must be {example_text(attribute)}, not {text!r}")
     return _point(attribute, values[0])
 
 
-def _typed(attribute: Attribute, text: str) -> float:
-    """A number or date may be written as it was in the training file."""
-    if attribute.kind is not Kind.NUMBER:
-        return _on_scale(attribute, _as_iso(text, attribute.reading.get("date_order")))
-    unit = str(attribute.reading.get("unit", ""))
-    bare = text.replace(unit, "", 1).strip()
-    bare = _as_plain(bare, attribute.reading.get("decimal"))
-    if unit == "%" and unit in text:
-        return _on_scale(attribute, f"{bare}e-2")
-    value = _on_scale(attribute, bare)
-    if unit == "%" and abs(value) > 1:
-        raise GainratioError("could be a percentage or a share")
-    return value
-
-
-def _as_plain(number: str, decimal: object) -> str:
-    """Without marks between thousands, and with a decimal point."""
-    mark = "," if decimal == "comma" else "."
-    if (whole := _GROUPED.match(number)) and (group := whole[1]) != mark:
-        digits = whole[0].replace(group, "") + number[whole.end() :]
-        # The model's own thresholds print with a point, whatever the training file had.
-        if decimal != "point" and group in ".," and number.count(".") + number.count(",") == 1:
-            fraction = number.replace(group, mark)
-            raise _Ambiguous(f"could be {digits} or {fraction}: type one of these")
-        number = digits
-    return number.replace(mark, ".")
-
-
-def _as_iso(text: str, order: object) -> str:
-    if order not in ("day-first", "month-first") or not (parts := _YEAR_LAST.fullmatch(text)):
-        return text
-    first, second, year, time = parts.groups()
-    day, month = (first, second) if order == "day-first" else (second, first)
-    return f"{year}-{month:0>2}-{day:0>2}{time}"
-
-
 def _point(attribute: Attribute, value: float) -> Answer:
     is_gap = attribute.kind is Kind.NUMBER and value in gap_numbers(attribute)
-    return None if is_gap or math.isnan(value) else Span(value, value)
+    return None if is_gap or math.isnan(value) else Interval(value, value)
 
 
-def _on_scale(attribute: Attribute, value: Any) -> float:
-    return float(as_floats(attribute.kind, Coded(np.zeros(1, np.int8), [value]))[0])
+def _encoded(attribute: Attribute, value: Any) -> float:
+    column = Coded(np.zeros(1, np.int8), [value])
+    return float(as_floats(attribute.kind, column, attribute.reading)[0])
 
 
-def _span(low: float, high: float) -> Span:
+def _interval(low: float, high: float) -> Interval:
     if not math.isfinite(high - low):
         raise GainratioError("needs a range with two known, finite ends")
     if low > high:
         raise GainratioError("needs a range with its lower end first")
-    return Span(low, high)
+    return Interval(low, high)
 
 
 def _chances(attribute: Attribute, pairs: Iterable[tuple[Any, Any]], forgiving: bool) -> Chances:
@@ -230,8 +194,6 @@ def _code(attribute: Attribute, value: Any, forgiving: bool) -> int:
         if codes:
             some = ", ".join(value_text(attribute, code) for code in sorted(codes)[:8])
             raise GainratioError(f"has {len(codes)} values that {value!r} could mean: {some}")
-    from difflib import get_close_matches
-
-    folded = {text.casefold(): code for text, code in spellings}
-    close = [value_text(attribute, folded[text]) for text in get_close_matches(typed, folded, 1)]
-    raise GainratioError(f"has no value {value!r}" + "".join(f"; did you mean {c}?" for c in close))
+    by_text = dict(spellings)
+    hint = did_you_mean(typed, by_text, lambda text: value_text(attribute, by_text[text]))
+    raise GainratioError(f"has no value {value!r}{hint}")

@@ -1,0 +1,286 @@
+"""Columns of text as numbers or dates, in the style that their cells prove. Nothing is guessed.
+
+A style is a decimal mark or a date order. A column is read in each, and the best ones are kept.
+"""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import get_args
+
+import polars as pl
+
+from gainratio.errors import GainratioError, Message, Setting
+from gainratio.model.schema import Attribute, Kind
+from gainratio.parsing import DecimalMark, missing
+from gainratio.parsing.cells import sample_of
+from gainratio.parsing.dates import has_short_year, may_be_date, possible_orders, read_dates
+from gainratio.parsing.numbers import may_be_number, read_numbers
+
+TYPO_SHARE = 0.2
+"""With more text than this among its numbers, a column is of another sort, such as tickets."""
+FEW_VALUES, REPEATED = 10, 3
+LAST_SURE_YEAR = 2039
+"""A two-digit year that would be later is as likely a birth in the century before."""
+_POINT_IS_DECIMAL = re.compile(r"\.(?!\d{3}$)|^-?(0|\d{4,})?\.")
+
+
+class CellError(GainratioError):
+    """Why the first `faulty` cell cannot be read. The caller says where that cell is."""
+
+    def __init__(self, text: pl.Series, faulty: pl.Series, *cause: str | Setting) -> None:
+        super().__init__(*cause)
+        self.column, self.faulty, self.cell = text.name, faulty, text.filter(faulty)[0]
+
+
+class AmbiguousMark(CellError):
+    """A number such as 1,234, which has a value with either decimal mark."""
+
+
+@dataclass(frozen=True, eq=False)
+class Quantity:
+    """A column of numbers or dates, with the one or more ways to read it that fit best."""
+
+    kind: Kind
+    text: pl.Series
+    """With a null for each gap."""
+    gap_spellings: list[str]
+    readings: Mapping[str, pl.Series]
+    """By decimal mark or date order."""
+    unit: str = ""
+
+    @property
+    def best_style(self) -> str:
+        return next(iter(self.readings))
+
+    @property
+    def values(self) -> pl.Series:
+        return self.readings[self.best_style]
+
+    @property
+    def unread(self) -> pl.Series:
+        return self.values.is_null() & self.text.is_not_null()
+
+    @property
+    def has_commas(self) -> bool:
+        return bool(self.text.str.contains(",", literal=True).any())
+
+    @property
+    def proven_style(self) -> str | None:
+        return self.best_style if len(self.readings) == 1 else None
+
+    @property
+    def doubtful(self) -> pl.Series:
+        """The rows on which the readings disagree."""
+        differs = pl.repeat(False, len(self.text), eager=True)
+        for other in list(self.readings.values())[1:]:
+            differs |= other.ne_missing(self.values)
+        return differs
+
+    def in_style(self, style: str) -> "Quantity":
+        return replace(self, readings={style: self.readings[style]})
+
+
+def as_numbers(
+    column: pl.Series, unknown: Collection[str], mark: str | None, unit: str | None = None
+) -> Quantity:
+    marks = (mark,) if mark else get_args(DecimalMark)
+    plain = column.cast(pl.Float64, strict=False)
+    text, spellings = _without_gaps(column, plain, unknown)
+    if text is not column:
+        plain = plain.set(text.is_null(), None)
+    if plain.null_count() == text.null_count() and unit != "%":
+        # The usual cases, which need not be read once for each mark.
+        if "point" in marks and any(map(_POINT_IS_DECIMAL.search, text.head(50).drop_nulls())):
+            return Quantity(Kind.NUMBER, text, spellings, {"point": plain})
+        if not text.str.contains(".", literal=True).any():
+            return Quantity(Kind.NUMBER, text, spellings, dict.fromkeys(marks, plain))
+    results = {each: read_numbers(text, each, unit) for each in marks}
+    readings = _best({mark: values for mark, (values, _) in results.items()})
+    unit = next(unit for mark, (_, unit) in results.items() if mark in readings)
+    return Quantity(Kind.NUMBER, text, spellings, readings, unit)
+
+
+def as_dates(column: pl.Series, unknown: Collection[str], order: str | None) -> Quantity:
+    text, spellings = _without_gaps(column, column.cast(pl.Float64, strict=False), unknown)
+    readings = read_dates(text, (order,) if order else possible_orders(text))
+    return Quantity(Kind.TIMESTAMP, text, spellings, _best(readings))
+
+
+def _best(readings: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
+    most = max(values.count() for values in readings.values())
+    return {style: values for style, values in readings.items() if values.count() == most}
+
+
+def _without_gaps(
+    column: pl.Series, numbers: pl.Series, unknown: Collection[str]
+) -> tuple[pl.Series, list[str]]:
+    """The column with nulls for gaps, and their spellings. `numbers` is it cast to floats."""
+    if not unknown and numbers.null_count() == column.null_count() and not numbers.is_nan().any():
+        return column, []
+    suspect = numbers.fill_nan(None).is_null()
+    if unknown:
+        suspect |= numbers.is_in(missing.numbers_among(unknown)).fill_null(False)
+    suspects = column.filter(suspect).drop_nulls().unique()
+    is_gap = missing.among_quantities(suspects, unknown)
+    found = suspects.filter(is_gap | suspects.cast(pl.Float64, strict=False).is_not_null())
+    if found.is_empty():
+        return column, []
+    spellings = sorted(set(found.str.strip_chars()) - missing.ALWAYS)
+    return column.set(column.is_in(found.to_list()).fill_null(False), None), spellings
+
+
+def detect(
+    column: pl.Series, unknown: Collection[str], mark: str | None, order: str | None
+) -> Quantity | None:
+    """The column as numbers or dates, if all but a few of its cells are."""
+    counts = sample_of(column)
+    known = [text for text in counts if not missing.is_gap_among_quantities(text, unknown)]
+    n_known = sum(map(counts.__getitem__, known))
+    # Every style is tried, so that a wrong --decimal or --date-order is an error, not a category.
+    for may_be, read, style in (
+        (may_be_number, as_numbers, mark),
+        (may_be_date, as_dates, order),
+    ):
+        # Well below the least share, so that the sample never decides.
+        if 5 * sum(counts[text] for text in known if may_be(text)) >= n_known:
+            quantity = read(column, unknown, None)
+            if _is_mostly_read(quantity):
+                return read(column, unknown, style) if style else quantity
+    return None
+
+
+def _is_mostly_read(quantity: Quantity) -> bool:
+    n_read = quantity.values.count()
+    if n_read in (0, quantity.text.count()):
+        return n_read > 0
+    odd = quantity.text.filter(quantity.unread)
+    if 2 * n_read < len(odd):
+        return False
+    is_number = quantity.kind is Kind.NUMBER
+    apart = as_numbers(odd, (), None, quantity.unit) if is_number else as_dates(odd, (), None)
+    if apart.values.count():
+        return True  # two styles in one column
+    is_varied = quantity.values.n_unique() > FEW_VALUES
+    if not is_varied and odd.unique_counts().ge(REPEATED).all():
+        return False  # such as 0, 1, 2 and 3+
+    are_few = len(odd) <= max(1, TYPO_SHARE * quantity.text.count()) and n_read > 1
+    return are_few or (is_varied and odd.n_unique() <= REPEATED)
+
+
+def require_read(quantity: Quantity, style: str | None, remedy: str = "") -> None:
+    """Refuse a cell that is no number or date. `style` is the one that was insisted on."""
+    if quantity.values.null_count() == quantity.text.null_count():
+        return
+    text, unread = quantity.text, quantity.unread
+    cell, style = text.filter(unread).head(1).str.strip_chars(), style or quantity.best_style
+    if quantity.kind is Kind.NUMBER:
+        cause, lenient = "is not a number", Setting("numeric", text.name)
+        if quantity.unit:
+            cause += f" in {quantity.unit}"
+        elif as_numbers(cell, (), None, "").values.count():
+            cause = Message(f"{cause} with a decimal {style} (see ", Setting("decimal"), ")")
+    else:
+        cause, lenient = "is not a date", Setting("unknown", cell[0])
+        if as_dates(cell, (), None).values.count():
+            cause = Message(f"is not a {style} date (see ", Setting("date_order"), ")")
+    raise CellError(
+        text, unread, cause, "; correct it, or ", lenient, " takes it as unknown", remedy
+    )
+
+
+def settled(quantity: Quantity, proven: Collection[str], points_in_doubt: bool) -> Quantity:
+    """Choose the column's only style, or the one that the file's other columns have `proven`."""
+    if all(other is quantity.values for other in quantity.readings.values()):
+        return quantity
+    if not (doubtful := quantity.doubtful).any():
+        return quantity
+    shared = [style for style in quantity.readings if style in proven]
+    if len(shared) == 1:
+        return quantity.in_style(shared[0])
+    if quantity.kind is not Kind.NUMBER:
+        choices = any_of("date_order", quantity.readings)
+        raise CellError(quantity.text, doubtful, "is an ambiguous date; give ", choices)
+    if not (shared or points_in_doubt or quantity.has_commas):
+        return quantity.in_style("point")
+    raise _ambiguous_mark(quantity)
+
+
+def any_of(option: str, values: Iterable[object]) -> Message:
+    """The option with each of these values, joined by "or"."""
+    return Message(*[part for value in values for part in (" or ", Setting(option, value))][1:])
+
+
+def _ambiguous_mark(quantity: Quantity) -> AmbiguousMark:
+    doubtful = quantity.doubtful
+    point, comma = (
+        Message(f"{values.filter(doubtful)[0]:.15g} with ", Setting("decimal", mark))
+        for mark, values in quantity.readings.items()
+    )
+    return AmbiguousMark(quantity.text, doubtful, "is ambiguous: ", point, ", ", comma)
+
+
+def in_century(dates: Quantity, first_year: int | None) -> pl.Series:
+    """The times, with each two-digit year among the hundred from `first_year`."""
+    times, years = dates.values, dates.values.dt.year()
+    if first_year:
+        shift = (first_year + (years - first_year) % 100 - years) * has_short_year(dates.text)
+        return times.dt.offset_by(shift.cast(pl.String) + "y")
+    is_late = (years > LAST_SURE_YEAR).fill_null(False)
+    if is_late.any() and (is_late := is_late & has_short_year(dates.text)).any():
+        year = years.filter(is_late)[0]
+        cause = f"is in {year - 100} or {year}; give the earliest year that two digits stand for"
+        raise CellError(
+            dates.text, is_late, cause, ", such as ", any_of("first_year", (1930, 2000))
+        )
+    return times
+
+
+class TrainedReader:
+    """Reads the text of one continuous attribute as training did, a batch of rows at a time.
+
+    Dates keep the order of training. So does the decimal mark, unless the text proves another.
+    """
+
+    def __init__(self, attribute: Attribute) -> None:
+        self.is_number, self.trained = attribute.kind is Kind.NUMBER, attribute.reading
+        self.style: str | None = None
+        """What the batches so far were read in, which later ones must keep to."""
+
+    def parse(self, text: pl.Series, stated_style: str | None = None) -> Quantity:
+        """Read a batch in each style that is still possible, and refuse what fits none."""
+        unknown = self.trained.get("unknown", ())
+        if self.is_number:
+            style, unit = stated_style or self.style, self._setting("unit")
+            quantity = as_numbers(text, unknown, style, unit)
+            # A currency sign leaves a number as it is. Any other new unit may change its scale.
+            if not unit and quantity.unit and unicodedata.category(quantity.unit[0]) != "Sc":
+                quantity = as_numbers(text, unknown, style, "")
+        else:
+            style = stated_style or self._setting("date_order") or self.style
+            quantity = as_dates(text, unknown, style)
+        if not (self.is_number and "others" in self.trained):
+            require_read(quantity, style)
+        self.style = quantity.proven_style or self.style
+        return quantity
+
+    def values(
+        self, quantity: Quantity, proven: Collection[str] = (), points_in_doubt: bool = False
+    ) -> pl.Series:
+        """Settle the style of a parsed batch, and give its numbers or times."""
+        mark = self._setting("decimal")
+        if mark and quantity.readings.keys().isdisjoint(proven) and quantity.doubtful.any():
+            # Without the semicolons or commas that training saw, the text may be in another style.
+            is_plain = not (points_in_doubt or quantity.has_commas)
+            if mark == "comma" and is_plain and "thousands" not in self.trained:
+                raise _ambiguous_mark(quantity)
+            proven = [mark]
+        quantity = settled(quantity, proven, points_in_doubt)
+        self.style = quantity.proven_style or self.style
+        if self.is_number:
+            return quantity.values
+        return in_century(quantity, int(self._setting("first_year") or 0))
+
+    def _setting(self, key: str) -> str | None:
+        return str(self.trained.get(key, "")) or None
