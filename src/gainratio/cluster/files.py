@@ -15,7 +15,7 @@ from gainratio.cluster.tasks import each, shared
 from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.data.columns import Coded, Raw, as_coded
 from gainratio.data.frames import read_polars
-from gainratio.errors import GainratioError
+from gainratio.errors import GainratioError, Setting
 from gainratio.io import labelled
 from gainratio.io.inference.by_schema import SchemaReader
 from gainratio.io.reading import Reading
@@ -40,10 +40,10 @@ class _ReadingPlan:
 
 
 class _StandInTable(Table):
-    def fault(self, column: str, faulty: pl.Series, cause: str) -> GainratioError:
+    def fault(self, column: str, faulty: pl.Series, *cause: str | Setting) -> GainratioError:
         """Name a faulty cell by its value, since these rows are in no file."""
         cell = self.frame[column][faulty.arg_true()[0]]
-        return GainratioError(f"{self.file}, column {shown(column)}: {shown(cell)} {cause}")
+        return GainratioError(f"{self.file}, column {shown(column)}: {shown(cell)} ", *cause)
 
 
 def training_partitions(pattern: Path, reading: Reading) -> tuple[Partitions, list[str]]:
@@ -101,7 +101,7 @@ def _summary(part: FileSlice, plan: _ReadingPlan) -> TableSummary:
         return ColumnSummary.of(as_coded(raw) if column.name in coded else raw)
 
     first = table.frame.to_series(0)
-    numbers = first.drop_nulls().cast(pl.Float64) if first.dtype.is_numeric() else []
+    numbers = first.drop_nulls().cast(pl.Float64).to_numpy() if first.dtype.is_numeric() else ()
     totals = {
         "unlabelled": n_unlabelled,
         "counted": factors["count"].sum(),
@@ -143,9 +143,9 @@ def _stand_in(file: str, summary: TableSummary, plan: _ReadingPlan) -> Table:
 def _as_series(raw: Raw, dtype: pl.DataType) -> pl.Series:
     if not isinstance(raw, Coded):
         return pl.Series(raw, nan_to_null=True).cast(dtype)
-    values = (
-        pl.Series(raw.values, strict=False).cast(dtype) if raw.values else pl.Series(dtype=dtype)
-    )
+    if not raw.values:
+        return pl.Series(dtype=dtype).extend_constant(None, len(raw.codes))
+    values = pl.Series(raw.values, strict=False).cast(dtype)
     return values.extend_constant(None, 1).gather(raw.codes)  # UNKNOWN_CODE counts from the end
 
 

@@ -44,7 +44,7 @@ def find_files(pattern: Path) -> list[Source]:
 
 
 def _is_data(path: Path) -> bool:
-    """Spark and Dask keep their own records beside the data, under names such as _SUCCESS."""
+    """Whether a path is data, and not a record of Spark's or Dask's such as _SUCCESS."""
     return not any(name.startswith(("_", ".")) for name in path.parts)
 
 
@@ -87,7 +87,7 @@ def _shape(source: Source) -> tuple[pl.Schema, int]:
 
 
 def _common_type(earlier: pl.DataType, own: pl.DataType, subject: str) -> pl.DataType:
-    """A writer may type a column by each part's values: whole numbers with a gap become floats."""
+    """The type that holds both, as a writer may type a column by each file's own values."""
     if earlier == own or pl.Null in (earlier, own):
         return own if earlier == pl.Null else earlier
     kinds = {earlier.base_type(), own.base_type()}

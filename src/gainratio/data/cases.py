@@ -65,6 +65,8 @@ class Cases(Rows):
 
 @dataclass(frozen=True, eq=False)
 class Overview:
+    """The totals and ranges of some cases, which partitions can add up."""
+
     schema: Schema
     n_rows: int
     class_weights: Floats

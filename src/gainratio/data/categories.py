@@ -51,7 +51,7 @@ def recode(attribute: Attribute, coded: Coded) -> Column:
 
 
 def in_own_order(attribute: Attribute, coded: Coded) -> Column:
-    """As `recode`, for the column of plain texts that the attribute's values came from."""
+    """Do as `recode`, faster, for the column of texts that the attribute's values came from."""
     indices = dict(zip(attribute.values, count(), strict=False))
     return _translated(attribute, map(indices.__getitem__, coded.values), coded)
 
@@ -76,12 +76,12 @@ def code_of(lookup: dict[Label, int], value: Any) -> int:
 
 
 def _spellings(label: Label) -> tuple[Label, ...]:
-    """A code is the same value as a number and as text, since files and frames differ in that."""
+    """Spell a label as a number and as text, which are one value since files and frames differ."""
     return (label,) if isinstance(label, str) else (label, label_text(label), str(label))
 
 
 def lookup_of(attribute: Attribute) -> dict[Label, int]:
-    """Kept for as long as the attribute lives, which cannot be a key as it is not hashable."""
+    """Map each label to its code. The map is cached by `id`, as an attribute is not hashable."""
     lookup = _lookups.get(id(attribute))
     if lookup is None:
         exact = {label: code for code, label in enumerate(attribute.values)}

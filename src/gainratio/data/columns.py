@@ -74,6 +74,7 @@ def length(raw: Raw) -> int:
 
 
 def take(raw: Raw, rows: Flags | None) -> Raw:
+    """The marked rows, or all of them for None."""
     if rows is None:
         return raw
     if isinstance(raw, Coded):
@@ -102,6 +103,7 @@ def from_array(array: NDArray[Any], gaps: Flags | None = None) -> Raw:
 
 
 def from_list(values: Sequence[Any]) -> Raw:
+    """Read Python values: as an array if they are plain numbers of one type, else as codes."""
     if values and not isinstance(values[0], str):
         types = set(map(type, values))
         if bool in types and int in types:  # as keys, True and 1 would hide each other
@@ -131,7 +133,8 @@ def _without_repeats(array: NDArray[Any]) -> tuple[Longs, Longs]:
     """
     keys, n_rows = np.ascontiguousarray(array), len(array)
     if keys.dtype.kind in "US":
-        letters = keys.view(np.uint32 if keys.dtype.kind == "U" else np.uint8).reshape(n_rows, -1)
+        letter_type: Any = np.uint32 if keys.dtype.kind == "U" else np.uint8
+        letters = keys.view(letter_type).reshape(n_rows, -1)
         powers = np.cumprod(np.full(letters.shape[1], 31), dtype=np.uint32)
         numbers = (letters @ powers).astype(np.int64)
     else:

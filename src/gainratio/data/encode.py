@@ -13,7 +13,6 @@ from gainratio.data.categories import code_of, in_own_order, lookup_of, recode, 
 from gainratio.data.cells import as_label, plain
 from gainratio.data.columns import LARGEST_EXACT, Coded, Raw, as_coded, from_list, length, take
 from gainratio.data.continuous import as_floats
-from gainratio.data.gap_numbers import gap_numbers
 from gainratio.data.infer import (
     UnsuitableTarget,
     categorical_attribute,
@@ -34,6 +33,7 @@ from gainratio.data.weights import case_weights
 from gainratio.errors import GainratioError
 from gainratio.model.numeric import Flags, Floats, Ints
 from gainratio.model.schema import Attribute, Kind, Schema
+from gainratio.parsing.missing import gap_numbers
 
 T = TypeVar("T")
 
@@ -245,7 +245,7 @@ class MatrixRows(Rows):
 def rows_to_predict(
     schema: Schema, table: Table, attributes: Sequence[int], workers: Workers
 ) -> Rows:
-    """As `encode_rows`, but numbers stay in their own type and memory until a batch is wanted."""
+    """Encode rows to predict. Numbers are neither copied nor widened until a batch is wanted."""
     declared, matrix = schema.attributes, table.matrix
     if matrix is not None and all(is_plain_number(declared[a]) for a in attributes):
         column_indices(schema, table, attributes)

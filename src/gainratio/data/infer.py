@@ -45,7 +45,7 @@ def categorical_attribute(name: str, coded: Coded) -> Attribute:
 
 
 def infer_target(name: str, labels: Raw) -> Attribute:
-    """The classes are those that occur, sorted, as scikit-learn's scorers assume."""
+    """Find the classes: those that occur, sorted, as scikit-learn's scorers assume."""
     coded = as_coded(labels)
     cells = _known_cells(coded)
     examples = _examples_by_sort(cells)
