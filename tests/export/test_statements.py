@@ -14,7 +14,7 @@ from gainratio.cli.main import main
 from gainratio.data.encode import encode_rows
 from gainratio.errors import GainratioError
 from gainratio.export.explanation import Explanations
-from gainratio.export.leaf_table import leaf_table
+from gainratio.export.segments import leaf_table
 from gainratio.export.statements import class_statement
 from gainratio.io.model_file import save_model
 from gainratio.model.conditions import Condition

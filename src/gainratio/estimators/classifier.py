@@ -11,6 +11,7 @@ from gainratio._runtime.threads import Workers
 from gainratio.data.encode import encode_cases
 from gainratio.errors import GainratioError
 from gainratio.estimators.base import Learner
+from gainratio.export.registry import FORMATS, SQL_DIALECTS
 from gainratio.model.fitted import Ensemble
 from gainratio.model.tree import Tree
 
@@ -61,33 +62,27 @@ class Classifier(Learner):
 
     def to_frame(self) -> "pl.DataFrame":
         """A row for each leaf or rule: its conditions in words, cases, class rate and lift."""
-        from gainratio.export.leaf_table import leaf_table
+        frame: pl.DataFrame = FORMATS["xlsx"].write(self._fitted())
+        return frame
 
-        return leaf_table(self._fitted())
-
-    def to_sql(self, table: str, dialect: str = "duckdb") -> str:
+    def to_sql(self, table: str, dialect: str = SQL_DIALECTS[0]) -> str:
         """One SELECT that adds the predictions to a table, in duckdb, sqlite or postgresql."""
-        from gainratio.export.code.sql import to_sql
-
-        return to_sql(self._fitted(), table, dialect)
+        return self._export("sql", table=table, dialect=dialect)
 
     def to_python(self) -> str:
         """The source of a module that predicts as this model does and needs no library."""
-        from gainratio.export.code.python import to_python
-
-        return to_python(self._fitted())
+        return self._export("python")
 
     def to_svg(self, *, max_depth: int | None = None, node: int = 0) -> str:
         """A picture of the tree from `node` down. A large tree is folded to a readable depth."""
-        from gainratio.export.picture.svg import to_svg
-
-        return to_svg(self._fitted(), max_depth=max_depth, node=node)
+        return self._export("svg", max_depth=max_depth, node=node)
 
     def to_dot(self, *, max_depth: int | None = None, node: int = 0) -> str:
         """The tree from `node` down, for Graphviz."""
-        from gainratio.export.picture.dot import to_dot
+        return self._export("dot", max_depth=max_depth, node=node)
 
-        return to_dot(self._fitted(), max_depth=max_depth, node=node)
+    def _export(self, name: str, **options: Any) -> str:
+        return str(FORMATS[name].write(self._fitted(), **options))
 
     def to_html(self, X: Any = None, y: Any = None, *, title: str | None = None) -> str:
         """A self-contained report. With `X` and `y`, it shows the evaluation on those rows."""
@@ -120,7 +115,7 @@ class Classifier(Learner):
         return bundle | {"text/html": f'<div style="overflow:auto;max-height:48em">{shown}</div>'}
 
     def _shows_itself(self) -> bool:
-        """Otherwise a notebook gets what it would for any scikit-learn estimator."""
+        """Whether a notebook shows the model, and not scikit-learn's diagram of the estimator."""
         return (
             self.__sklearn_is_fitted__()
             and not isinstance(self.model_.predictor, Ensemble)

@@ -10,20 +10,18 @@ import numpy as np
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Rows
-from gainratio.export.phrases import listed, percent
 from gainratio.export.segments import (
     Segment,
     conditions_text,
-    leading_to,
-    leaf_segments,
     rule_segments,
+    segments_of_leaves,
 )
 from gainratio.export.text import printable
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Model
 from gainratio.model.schema import Attribute, Kind, Label
 from gainratio.model.tree import Tree
-from gainratio.model.wording import amount, counted, label_text, value_text
+from gainratio.model.wording import amount, counted, label_text, listed, percent, value_text
 from gainratio.predict.explain import explain, readable_predictor
 
 if TYPE_CHECKING:
@@ -74,11 +72,9 @@ class Explanation:
         return "\n".join(map(printable, self._lines(LEAVES_IN_REPR)))
 
     def _lines(self, most_leaves: int) -> Iterator[str]:
-        cheapest = ", the lowest expected cost" * (self._model.costs is not None)
-        verdict = (
-            f"{label_text(self.prediction)} (probability {percent(self.probability)}{cheapest})"
-        )
-        yield f"Row {self.row}: {verdict}"
+        cheapest = "" if self._model.costs is None else ", the lowest expected cost"
+        figures = f"probability {percent(self.probability)}{cheapest}"
+        yield f"Row {self.row}: {label_text(self.prediction)} ({figures})"
         if not isinstance(self._model.predictor, Tree):
             lines = self._rule_lines(self._paths[0][1])
         elif len(self._paths) == 1:
@@ -96,7 +92,7 @@ class Explanation:
         yield from self._path_lines(rule)
 
     def _divided_lines(self, most_leaves: int) -> Iterator[str]:
-        """What all the paths share is said once."""
+        """Describe a divided row, saying once what all its paths share."""
         (_, first), *others = self._paths
         shared = set(first.wording).intersection(*(segment.wording for _, segment in others))
         for condition, text in zip(first.conditions, first.wording, strict=True):
@@ -104,8 +100,8 @@ class Explanation:
                 yield self._beside_value(condition, text)
         yield f"Divided among {len(self._paths):,} leaves, as {' and '.join(self._causes())}:"
         for weight, segment in self._paths[:most_leaves]:
-            for place, line in enumerate(self._path_lines(segment, shared)):
-                yield f"{'' if place else percent(weight):>6}  {line}"
+            for index, line in enumerate(self._path_lines(segment, shared)):
+                yield f"{'' if index else percent(weight):>6}  {line}"
         if rest := [weight for weight, _ in self._paths[most_leaves:]]:
             yield f"{percent(sum(rest)):>6}  in {counted(len(rest), 'more leaf', 'more leaves')}"
 
@@ -121,7 +117,7 @@ class Explanation:
                 yield f"{attribute.name} = {value_text(attribute, value)} {cause}"
 
     def _path_lines(self, segment: Segment, said: Container[str] = ()) -> Iterator[str]:
-        """The conditions that tell a divided row's paths apart come first."""
+        """Describe one path, starting with what tells a divided row's paths apart."""
         attributes = self._model.schema.attributes
         pairs = list(zip(segment.conditions, segment.wording, strict=True))
         if self.divided_at:
@@ -135,7 +131,7 @@ class Explanation:
             yield f"-> no training cases; before the last test, {self._cases_text(before)}"
 
     def _beside_value(self, condition: Condition, text: str) -> str:
-        """With the row's own value, unless that has been said."""
+        """A condition's text with the row's own value, unless that has been said."""
         attribute = self._model.schema.attributes[condition.attribute]
         value = self._values[condition.attribute]
         if math.isnan(value):
@@ -148,7 +144,8 @@ class Explanation:
     def _cases_text(self, counts: Sequence[float]) -> str:
         pairs = sorted(zip(counts, self._model.schema.classes, strict=True), key=lambda p: -p[0])
         held = ", ".join(f"{amount(n)} {label_text(label)}" for n, label in pairs if n)
-        return counted(sum(counts), "training case") + f": {held}" * bool(held)
+        total = counted(sum(counts), "training case")
+        return f"{total}: {held}" if held else total
 
 
 class Explanations(Sequence[Explanation]):
@@ -169,19 +166,21 @@ class Explanations(Sequence[Explanation]):
         return len(self._reasons.predictions)
 
     @overload
-    def __getitem__(self, place: int) -> Explanation: ...
+    def __getitem__(self, index: int) -> Explanation: ...
     @overload
-    def __getitem__(self, place: slice) -> list[Explanation]: ...
-    def __getitem__(self, place: int | slice) -> Explanation | list[Explanation]:
-        rows = range(len(self))[place]
+    def __getitem__(self, index: slice) -> list[Explanation]: ...
+    def __getitem__(self, index: int | slice) -> Explanation | list[Explanation]:
+        rows = range(len(self))[index]
         return list(map(self._one, rows)) if isinstance(rows, range) else self._one(rows)
 
     def __str__(self) -> str:
         return "\n\n".join(map(str, self))
 
     def __repr__(self) -> str:
-        more = [f"... and {len(self) - ROWS_IN_REPR:,} more rows"] * (len(self) > ROWS_IN_REPR)
-        return "\n\n".join([*map(repr, self[:ROWS_IN_REPR]), *more])
+        texts = list(map(repr, self[:ROWS_IN_REPR]))
+        if len(self) > ROWS_IN_REPR:
+            texts.append(f"... and {len(self) - ROWS_IN_REPR:,} more rows")
+        return "\n\n".join(texts)
 
     def to_dicts(self) -> list[dict[str, Any]]:
         """A dictionary for each row, of built-in types only."""
@@ -194,7 +193,7 @@ class Explanations(Sequence[Explanation]):
         reasons, segments = self._reasons, list(self._segments.values())
         row = np.repeat(np.arange(len(self)), np.diff(reasons.starts))
         order = np.lexsort((-reasons.paths.weight, row))
-        place = np.searchsorted(list(self._segments), reasons.paths.node[order])
+        index = np.searchsorted(list(self._segments), reasons.paths.node[order])
         label, classes = reasons.predictions[row], self._model.schema.classes
         counts = np.array([s.counts for s in segments], float).reshape(-1, len(classes))
         conditions = [conditions_text(segment, self._predictor) for segment in segments]
@@ -203,11 +202,11 @@ class Explanations(Sequence[Explanation]):
                 "row": np.array(self._row_numbers, np.int64)[row],
                 "prediction": pl.Series(classes, strict=False).gather(label),
                 "probability": reasons.probabilities[row, label],
-                _end_name(self._model): np.array([s.number for s in segments], np.int64)[place],
+                _end_name(self._model): np.array([s.number for s in segments], np.int64)[index],
                 "weight": reasons.paths.weight[order],
-                "conditions": pl.Series(conditions, dtype=pl.String).gather(place),
-                "cases": counts.sum(axis=1)[place],
-                "cases_of_prediction": counts[place, label],
+                "conditions": pl.Series(conditions, dtype=pl.String).gather(index),
+                "cases": counts.sum(axis=1)[index],
+                "cases_of_prediction": counts[index, label],
                 "divided_at": self._divided_at().gather(row),
             }
         )
@@ -226,12 +225,12 @@ class Explanations(Sequence[Explanation]):
 
     @cached_property
     def _segments(self) -> dict[int, Segment]:
-        """By the end of a path, in rising order."""
+        """The segments by the node or rule index that ends a path, in rising order."""
         model, predictor = self._model, self._predictor
         if not isinstance(predictor, Tree):
             return dict(enumerate(rule_segments(model)))
-        follow = leading_to(predictor, np.unique(self._reasons.paths.node).tolist())
-        return dict(sorted((s.number, s) for s in leaf_segments(model, predictor, follow)))
+        leaves = np.unique(self._reasons.paths.node).tolist()
+        return dict(sorted((s.number, s) for s in segments_of_leaves(model, predictor, leaves)))
 
     def _one(self, row: int) -> Explanation:
         reasons, classes = self._reasons, self._model.schema.classes

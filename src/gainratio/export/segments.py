@@ -1,56 +1,69 @@
-"""Leaves and rules alike: the conditions that lead to each, and the training cases behind it."""
+"""Leaves and rules alike, with the conditions and training cases of each, and as a table."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from gainratio.model.conditions import Condition, merged
 from gainratio.model.fitted import Model
 from gainratio.model.rules import RuleSet
-from gainratio.model.tree import Branch, Tree
-from gainratio.model.wording import condition_text
+from gainratio.model.tree import NONE, Tree
+from gainratio.model.wording import condition_text, free_names, label_text
+from gainratio.predict.explain import readable_predictor
+from gainratio.predict.probabilities import skipped_branches
+
+if TYPE_CHECKING:
+    import polars as pl
 
 
-class Way(NamedTuple):
-    node: int
-    condition: Condition
+Branches = dict[int, Condition]
+"""Some branches of one test: the child that each leads to, and what it asks."""
 
 
-def all_ways(tree: Tree, node: int) -> list[Way]:
-    return list(map(Way, tree.children(node), tree.conditions(node)))
+def all_branches(tree: Tree, node: int) -> Branches:
+    return dict(zip(tree.children(node), tree.conditions(node), strict=True))
 
 
-def ways_out(tree: Tree, node: int) -> list[Way]:
-    """A node's branches, without those that no value takes.
+def taken_branches(tree: Tree) -> Callable[[int], Branches]:
+    """Make the function that gives a node's branches, without those that no value takes.
 
     Empty leaves answer alike, so the first stands for them all.
     """
-    ways = [
-        way
-        for way in all_ways(tree, node)
-        if (way.condition.values != () or way.condition.or_unknown)
-        and (tree.weight[way.node] > 0 or not tree.skips_empty)
-    ]
-    return pooled(
-        ways, lambda way: way.node if tree.weight[way.node] or way.condition.or_unknown else None
-    )
+    skipped = skipped_branches(tree)
+
+    def taken(node: int) -> Branches:
+        branches = {
+            child: asked
+            for child, asked in all_branches(tree, node).items()
+            if asked.or_unknown or (asked.can_hold and not skipped[child])
+        }
+        return pooled(branches, lambda at: not (tree.weight[at] or branches[at].or_unknown))
+
+    return taken
 
 
-def pooled(ways: list[Way], key: Callable[[Way], Hashable]) -> list[Way]:
-    """At a categorical test, the first way with each key takes the values of the others."""
-    if any(way.condition.values is None for way in ways):
-        return ways
-    alike: dict[Hashable, list[Way]] = {}
-    for way in ways:
-        alike.setdefault(key(way), []).append(way)
-    return [group[0] if len(group) == 1 else _joined(group) for group in alike.values()]
+def pooled(branches: Branches, is_alike: Callable[[int], bool]) -> Branches:
+    """Give the values of a categorical test's alike children to the first of them."""
+    alike = [child for child, c in branches.items() if c.values is not None and is_alike(child)]
+    if len(alike) < 2:
+        return branches
+    values = tuple(sorted(code for child in alike for code in branches[child].values or ()))
+    or_unknown = any(branches[child].or_unknown for child in alike)
+    joined = replace(branches[alike[0]], values=values, or_unknown=or_unknown)
+    dropped = set(alike[1:])
+    return {child: c for child, c in branches.items() if child not in dropped} | {alike[0]: joined}
 
 
-def _joined(ways: list[Way]) -> Way:
-    values = tuple(sorted(code for way in ways for code in way.condition.values or ()))
-    or_unknown = any(way.condition.or_unknown for way in ways)
-    return Way(ways[0].node, replace(ways[0].condition, values=values, or_unknown=or_unknown))
+def leaves_below(tree: Tree) -> list[int]:
+    """For each node, the number of leaves that hold cases in its subtree."""
+    leaves = ((tree.tests.attribute == NONE) & (tree.weight > 0)).astype(int).tolist()
+    parent = tree.parent.tolist()
+    for node in range(tree.size - 1, 0, -1):
+        leaves[parent[node]] += leaves[node]
+    return leaves
 
 
 def soft_bounds(tree: Tree, node: int) -> tuple[float, float] | None:
@@ -59,10 +72,6 @@ def soft_bounds(tree: Tree, node: int) -> tuple[float, float] | None:
         return None
     lower, upper = tree.soft_bounds[node].tolist()
     return (lower, upper) if lower < upper else None
-
-
-Follow = Callable[[int], list[Way]]
-"""Picks the ways to take out of a node."""
 
 
 class Segment(NamedTuple):
@@ -76,33 +85,33 @@ class Segment(NamedTuple):
     """What `predict` says of a row that ends here undivided."""
 
 
-def leaf_segments(model: Model, tree: Tree, follow: Follow) -> list[Segment]:
-    """The leaves that are reached by the ways that `follow` picks, depth first."""
-
-    def arrange(way_in: Branch, branches: list[Branch]) -> list[Branch]:
-        first = branches[0].node
-        return [branches[node - first]._replace(condition=c) for node, c in follow(way_in.node)]
-
-    labels = model.answers.labels
-    words = cache(partial(condition_text, model.schema))
-    paths: list[tuple[Condition, ...]] = [()]
+def leaf_segments(model: Model, tree: Tree, follow: Callable[[int], Branches]) -> list[Segment]:
+    """The leaves that are reached by the branches that `follow` picks at each node, depth first."""
+    labels, words = model.answers.labels, cache(partial(condition_text, model.schema))
+    pending: list[tuple[int, tuple[Condition, ...]]] = [(0, ())]
     segments = []
-    for node, _, condition, _, depth in tree.walk(arrange=arrange):
-        if condition is not None:
-            paths[depth:] = [merged((*paths[depth - 1], condition))]
+    while pending:
+        node, path = pending.pop()
         if tree.is_leaf(node):
-            path, counts = paths[depth], tuple(tree.counts[node].tolist())
+            counts = tuple(tree.counts[node].tolist())
             segments.append(Segment(node, path, tuple(map(words, path)), counts, labels[node]))
+        else:
+            pending += [(child, merged((*path, c))) for child, c in reversed(follow(node).items())]
     return segments
 
 
-def leading_to(tree: Tree, leaves: Iterable[int]) -> Follow:
-    on_the_way = {0}
+def segments_of_leaves(model: Model, tree: Tree, leaves: Iterable[int]) -> list[Segment]:
+    """The segments of these leaves, depth first."""
+    on_paths = {0}
     for node in leaves:
-        while node not in on_the_way:
-            on_the_way.add(node)
+        while node not in on_paths:
+            on_paths.add(node)
             node = int(tree.parent[node])
-    return lambda node: [way for way in all_ways(tree, node) if way.node in on_the_way]
+
+    def follow(node: int) -> Branches:
+        return {child: c for child, c in all_branches(tree, node).items() if child in on_paths}
+
+    return leaf_segments(model, tree, follow)
 
 
 def rule_segments(model: Model) -> list[Segment]:
@@ -118,3 +127,46 @@ def rule_segments(model: Model) -> list[Segment]:
 def conditions_text(segment: Segment, predictor: Tree | RuleSet) -> str:
     unconditional = "every row" if isinstance(predictor, Tree) else "no rule applies"
     return " and ".join(segment.wording) or unconditional
+
+
+def leaf_table(model: Model) -> "pl.DataFrame":
+    """The leaves that hold cases, depth first; or the rules in order, then the default.
+
+    `class_rate` is the predicted class's part of the cases, and `lift` is that over its part of
+    all training cases.
+    """
+    import polars as pl
+
+    predictor, classes = readable_predictor(model, "be listed as leaves"), model.schema.classes
+    if isinstance(predictor, Tree):
+        segments = segments_of_leaves(model, predictor, np.flatnonzero(predictor.weight).tolist())
+    else:
+        segments = rule_segments(model)
+    counts = np.array([segment.counts for segment in segments], float)
+    labels = np.array([segment.label for segment in segments])
+    cases, prior = counts.sum(axis=1), np.array(model.class_weights) / sum(model.class_weights)
+    with np.errstate(invalid="ignore"):  # a default that no case reaches has no rates
+        rates = counts / cases[:, None]
+        class_rate = rates[np.arange(len(segments)), labels]
+        lift = class_rate / prior[labels]
+    rate_names = free_names((f"rate_{label_text(label)}" for label in classes), ())
+    columns = {
+        "leaf" if isinstance(predictor, Tree) else "rule": [s.number for s in segments],
+        "conditions": [conditions_text(segment, predictor) for segment in segments],
+        "prediction": pl.Series(classes, strict=False).gather(labels),
+        "cases": cases,
+        "class_rate": class_rate,
+        "lift": lift,
+        **dict(zip(rate_names, rates.T, strict=True)),
+    }
+    return pl.DataFrame(columns, nan_to_null=True)
+
+
+def leaf_table_csv(model: Model) -> str:
+    """The table as CSV. Text that a spreadsheet would run, such as `-5 < x`, follows a `'`."""
+    import polars as pl
+
+    text = pl.col(pl.String)
+    is_formula = text.str.contains(r"(?s)^\s*[-+=@].") & text.cast(float, strict=False).is_null()
+    kept_as_text = pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)
+    return leaf_table(model).with_columns(kept_as_text).write_csv()

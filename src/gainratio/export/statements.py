@@ -5,13 +5,20 @@ from itertools import groupby
 
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import codes_of
-from gainratio.errors import GainratioError
-from gainratio.export.phrases import class_names, listed
-from gainratio.export.segments import Segment, Way, leaf_segments, pooled, rule_segments, ways_out
+from gainratio.errors import GainratioError, did_you_mean
+from gainratio.export.segments import (
+    Branches,
+    Segment,
+    leaf_segments,
+    pooled,
+    rule_segments,
+    taken_branches,
+)
 from gainratio.export.text import class_text, printable
 from gainratio.model.fitted import Model
 from gainratio.model.schema import Label
 from gainratio.model.tree import Tree
+from gainratio.model.wording import class_names, listed
 from gainratio.predict.explain import readable_predictor
 
 
@@ -21,7 +28,8 @@ def class_statement(model: Model, class_name: Label) -> str:
     [label] = codes_of(schema.target, [class_name])
     if label == UNKNOWN_CODE:
         names = printable(listed(class_names(schema), room=200))
-        raise GainratioError(f"there is no class {class_name!r}: they are {names}")
+        hint = printable(did_you_mean(str(class_name), class_names(schema)))
+        raise GainratioError(f"there is no class {class_name!r}: they are {names}{hint}")
     claim = f"{printable(schema.target.name)} = {class_text(schema, label)}"
     if isinstance(predictor, Tree):
         return "\n".join(_tree_lines(model, predictor, label, claim))
@@ -34,16 +42,15 @@ def _tree_lines(model: Model, tree: Tree, label: int, claim: str) -> Iterator[st
         yield f"{claim} for {'every' if is_ours[0] else 'no'} row"
         return
 
-    def follow(node: int) -> list[Way]:
-        """The class's leaves under one test are stated together."""
-        ways = [w for w in ways_out(tree, node) if is_ours[w.node] or not tree.is_leaf(w.node)]
-        return pooled(ways, lambda way: None if tree.is_leaf(way.node) else way.node)
+    taken = taken_branches(tree)
 
-    leaves = [
-        leaf
-        for leaf in leaf_segments(model, tree, follow)
-        if all(c.values != () or c.or_unknown for c in leaf.conditions)
-    ]
+    def follow(node: int) -> Branches:
+        """Pool the class's leaves under one test, so that they are stated together."""
+        ours = {at: c for at, c in taken(node).items() if is_ours[at] or not tree.is_leaf(at)}
+        return pooled(ours, tree.is_leaf)
+
+    segments = leaf_segments(model, tree, follow)
+    leaves = [leaf for leaf in segments if all(c.can_hold for c in leaf.conditions)]
     yield f"{claim} if" if leaves else f"{claim} at no leaf"
     yield from _any_of(leaves)
     if (tree.tests.unknown_branch[tree.tests.n_branches > 0] < 0).any():
@@ -53,7 +60,7 @@ def _tree_lines(model: Model, tree: Tree, label: int, claim: str) -> Iterator[st
 
 
 def _rule_lines(model: Model, label: int, claim: str) -> Iterator[str]:
-    """Earlier rules for other classes are exceptions, to every rule that follows them."""
+    """State the class's rules, with the earlier rules for other classes as exceptions."""
     exceptions: list[Segment] = []
     stated = excepted = False
     for is_ours, run in groupby(rule_segments(model), lambda rule: rule.label == label):
@@ -73,5 +80,5 @@ def _rule_lines(model: Model, label: int, claim: str) -> Iterator[str]:
 
 
 def _any_of(segments: Iterable[Segment]) -> Iterator[str]:
-    for place, segment in enumerate(segments):
-        yield f"  {'OR' if place else '  '} ({printable(' AND '.join(segment.wording))})"
+    for index, segment in enumerate(segments):
+        yield f"  {'OR' if index else '  '} ({printable(' AND '.join(segment.wording))})"

@@ -6,14 +6,22 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from gainratio.export.segments import leaves_below
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import TIE
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.tree import NONE, Branch, Tree
-from gainratio.model.wording import condition_text, label_text, value_text
+from gainratio.model.wording import condition_text, counted, label_text, value_text
 
+MODEL_NAMES = {
+    "c45": "C4.5 tree",
+    "id3": "ID3 tree",
+    "rules": "C4.5 rules",
+    "compact": "Compact tree",
+    "boost": "Boosted trees",
+}
 PAGE_WIDTH = 80
 INDENT = "|   "
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029)
@@ -21,7 +29,7 @@ _ESCAPES = {code: ascii(chr(code))[1:-1] for code in _CONTROLS}
 
 
 def printable(text: str) -> str:
-    """With line breaks and other control characters spelt out, so that none acts on a terminal."""
+    """Spell out line breaks and other control characters, so that none acts on a terminal."""
     return text if text.isprintable() else text.translate(_ESCAPES)
 
 
@@ -32,6 +40,16 @@ def class_text(schema: Schema, label: int) -> str:
 def bound_text(attribute: Attribute, bound: float) -> str:
     """A bound of a soft threshold, which need not read back exactly."""
     return f"{bound:g}" if attribute.kind is Kind.NUMBER else value_text(attribute, bound)
+
+
+def size_text(model: Model) -> str:
+    predictor = model.predictor
+    if isinstance(predictor, RuleSet):
+        return counted(predictor.size, "rule")
+    leaves = counted(model.n_leaves, "leaf", "leaves")
+    if isinstance(predictor, Ensemble):
+        return f"{counted(len(predictor.trees), 'tree')}, {leaves}"
+    return f"{leaves}, depth {predictor.depth}"
 
 
 def model_text(model: Model, *, max_depth: int | None = None) -> str:
@@ -98,16 +116,16 @@ class _TreePrinter:
     def _part(self, top: int, top_depth: int, parts: list[tuple[int, int]]) -> Iterator[str]:
         follow = True
 
-        def arrange(_: Branch, ways_out: list[Branch]) -> list[Branch]:
+        def arrange(_: Branch, branches: list[Branch]) -> list[Branch]:
             if not follow:  # the walk asks just after it has yielded the test
                 return []
-            return sorted(ways_out, key=lambda way: self.tested[way.node] != NONE)
+            return sorted(branches, key=lambda branch: self.tested[branch.node] != NONE)
 
         for node, parent, condition, _, level in self.tree.walk(top, arrange):
             if condition is None:
                 continue
             follow = False
-            if condition.values == () and not condition.or_unknown:
+            if not condition.can_hold:
                 continue
             if self._ends_at(node, top_depth + level):
                 ending = f" {self._ending(node)}"
@@ -140,12 +158,7 @@ class _TreePrinter:
 
     @cached_property
     def _leaves_below(self) -> list[int]:
-        """The leaves that hold cases, as everywhere else that leaves are counted."""
-        leaves = ((self.tree.tests.attribute == NONE) & (self.tree.weight > 0)).astype(int).tolist()
-        parent = self.tree.parent.tolist()
-        for node in range(self.tree.size - 1, 0, -1):
-            leaves[parent[node]] += leaves[node]
-        return leaves
+        return leaves_below(self.tree)
 
     def _wording(self, condition: Condition) -> list[str]:
         """A branch's condition, on one line unless it is a long group."""

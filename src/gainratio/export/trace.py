@@ -1,10 +1,9 @@
-"""A learner's working as text, laid out to be checked by hand."""
+"""A learner's trace as text, laid out to be checked by hand."""
 
 from collections.abc import Iterator, Sequence
 
 from rich.cells import cell_len
 
-from gainratio.export.phrases import listed
 from gainratio.export.text import model_text, printable
 from gainratio.model.options import Options
 from gainratio.model.schema import Label
@@ -18,7 +17,7 @@ from gainratio.model.trace import (
     Trace,
     Verdict,
 )
-from gainratio.model.wording import amount, counted, label_text
+from gainratio.model.wording import amount, counted, label_text, listed
 
 MOST_CLASS_COLUMNS = 8
 MOST_BRANCHES = 12
@@ -53,19 +52,17 @@ _STOPS = {
 _OUTCOMES = {Outcome.LEAF: "make a leaf", Outcome.RAISED: "raise branch", Outcome.KEPT: "keep"}
 
 
-def trace_text(working: Trace) -> str:
-    hidden = set() if working.depth is None else _light_nodes(working.nodes)
-    nodes = (node for place, node in enumerate(working.nodes) if place not in hidden)
-    sections = [_legend(working), *(_node(node, working) for node in nodes)]
+def trace_text(trace: Trace) -> str:
+    hidden = set() if trace.depth is None else _light_nodes(trace.nodes)
+    nodes = (node for index, node in enumerate(trace.nodes) if index not in hidden)
+    sections = [_legend(trace), *(_node(node, trace) for node in nodes)]
     if hidden:
         sections.append(iter([f"Not shown: {counted(len(hidden), 'node')} on lighter branches."]))
-    if working.model.options.pruning:
-        unseen = {working.nodes[place].conditions for place in hidden}
-        sections.append(
-            _pruning(working, [s for s in working.pruning if s.conditions not in unseen])
-        )
+    if trace.model.options.pruning:
+        unseen = {trace.nodes[index].conditions for index in hidden}
+        sections.append(_pruning(trace, [s for s in trace.pruning if s.conditions not in unseen]))
     text = "\n\n".join("\n".join(printable(line).rstrip() for line in s) for s in sections)
-    return f"{text}\n\nThe tree\n\n{model_text(working.model, max_depth=working.depth)}"
+    return f"{text}\n\nThe tree\n\n{model_text(trace.model, max_depth=trace.depth)}"
 
 
 def verdict_text(candidate: Candidate, node: NodeStep, options: Options) -> str:
@@ -83,30 +80,30 @@ def place_text(conditions: Sequence[str]) -> str:
     return " and ".join(conditions) or "Root"
 
 
-def _brief(conditions: Sequence[str], working: Trace) -> str:
-    if working.depth is None:
+def _brief(conditions: Sequence[str], trace: Trace) -> str:
+    if trace.depth is None:
         return place_text(conditions)
     limit = LONGEST_CONDITION
     return place_text([c if len(c) <= limit else f"{c[: limit - 4]}...{c[-1]}" for c in conditions])
 
 
 def _lighter(subsets: Sequence[Subset]) -> set[int]:
-    """The places of all but the heaviest, unless that is just one."""
-    by_weight = sorted(range(len(subsets)), key=lambda place: -subsets[place].cases)
+    """The indices of all but the heaviest, unless that is just one."""
+    by_weight = sorted(range(len(subsets)), key=lambda index: -subsets[index].cases)
     return set(by_weight[MOST_BRANCHES:] if len(subsets) > MOST_BRANCHES + 1 else ())
 
 
 def _light_nodes(nodes: Sequence[NodeStep]) -> set[int]:
     children: dict[int, list[int]] = {}
-    way: list[int] = []
-    for place, node in enumerate(nodes):
-        way[node.depth :] = [place]
+    path: list[int] = []
+    for index, node in enumerate(nodes):
+        path[node.depth :] = [index]
         if node.depth:
-            children.setdefault(way[-2], []).append(place)
+            children.setdefault(path[-2], []).append(index)
     hidden: set[int] = set()
-    for parent, places in children.items():  # parents come first
-        light = range(len(places)) if parent in hidden else _lighter([nodes[at] for at in places])
-        hidden.update(places[at] for at in light)
+    for parent, indices in children.items():  # parents come first
+        light = range(len(indices)) if parent in hidden else _lighter([nodes[at] for at in indices])
+        hidden.update(indices[at] for at in light)
     return hidden
 
 
@@ -114,9 +111,9 @@ def _by_ratio(options: Options) -> bool:
     return options.criterion == "gain_ratio" and options.algorithm != "id3"
 
 
-def _legend(working: Trace) -> Iterator[str]:
-    candidates = [c for node in working.nodes for c in node.candidates.values()]
-    cost = " - cut cost" * any(c.cut_cost for c in candidates)
+def _legend(trace: Trace) -> Iterator[str]:
+    candidates = [c for node in trace.nodes for c in node.candidates.values()]
+    cost = " - cut cost" if any(c.cut_cost for c in candidates) else ""
     yield "Growing"
     yield ""
     yield "  remainder  = the mean entropy of the branches, each by its cases (conditional entropy)"
@@ -129,23 +126,23 @@ def _legend(working: Trace) -> Iterator[str]:
     yield "  ratio      = gain / split info"
     if cost:
         yield "  cut cost   = log2(cuts to choose from) / cases"
-    if _by_ratio(working.model.options):
+    if _by_ratio(trace.model.options):
         yield "  The best ratio wins, among the tests with at least the average gain."
     else:
         yield "  The best gain wins."
-    if working.model.costs is not None:
+    if trace.model.costs is not None:
         yield "  Until the final tree, each case is weighted by what it costs to miss its class."
-    if working.validation_cases is not None:
-        yield f"  Pruning has its own {counted(working.validation_cases, 'validation case')}."
+    if trace.validation_cases is not None:
+        yield f"  Pruning has its own {counted(trace.validation_cases, 'validation case')}."
 
 
-def _node(node: NodeStep, working: Trace) -> Iterator[str]:
-    options, label = working.model.options, label_text(node.label)
+def _node(node: NodeStep, trace: Trace) -> Iterator[str]:
+    options, label = trace.model.options, label_text(node.label)
     figures = f" ({_counts_text(node)}), entropy {node.entropy:.4f}" if node.counts else ""
     unit = "case" if _weight(node.cases) == "1" else "cases"
-    yield f"{_brief(node.conditions, working)}: {_weight(node.cases)} {unit}{figures}"
+    yield f"{_brief(node.conditions, trace)}: {_weight(node.cases)} {unit}{figures}"
     if any(candidate.branches for candidate in node.candidates.values()):
-        yield from ("", *_branches(node, working))
+        yield from ("", *_branches(node, trace))
     if node.candidates:
         yield from ("", *_comparison(node, options), "")
     if node.stop is Stop.EMPTY and options.algorithm == "id3":
@@ -165,12 +162,12 @@ def _node(node: NodeStep, working: Trace) -> Iterator[str]:
         )
 
 
-def _branches(node: NodeStep, working: Trace) -> Iterator[str]:
+def _branches(node: NodeStep, trace: Trace) -> Iterator[str]:
     classes: list[Label] = list(node.counts)
     wide = len(classes) > MOST_CLASS_COLUMNS
 
     def row(subset: Subset) -> list[str]:
-        figures = [_brief(subset.conditions, working), _weight(subset.cases)]
+        figures = [_brief(subset.conditions, trace), _weight(subset.cases)]
         if wide:
             return [*figures, f"{subset.entropy:.4f}", _counts_text(subset)]
         counts = (_weight(subset.counts.get(label, 0)) for label in classes)
@@ -179,10 +176,10 @@ def _branches(node: NodeStep, working: Trace) -> Iterator[str]:
     rows = []
     for candidate in node.candidates.values():
         branches = candidate.branches
-        light = set() if working.depth is None else _lighter(branches)
+        light = set() if trace.depth is None else _lighter(branches)
         rows += [row(candidate.known)] if candidate.known else []
-        rows += [row(branch) for place, branch in enumerate(branches) if place not in light]
-        if lighter := [branches[place].cases for place in light]:
+        rows += [row(branch) for index, branch in enumerate(branches) if index not in light]
+        if lighter := [branches[index].cases for index in light]:
             rows.append([f"{candidate.attribute}: {len(lighter):,} more", _weight(sum(lighter))])
     titles = ["entropy", "classes"] if wide else [*map(label_text, classes), "entropy"]
     return _table(["branch", "cases", *titles], rows, (0, 3) if wide else (0,))
@@ -191,12 +188,13 @@ def _branches(node: NodeStep, working: Trace) -> Iterator[str]:
 def _comparison(node: NodeStep, options: Options) -> Iterator[str]:
     candidates = node.candidates.values()
     has_costs = options.algorithm != "id3" and any(c.n_cuts for c in candidates)
-    header = ["attribute", "remainder", *["cuts", "cut cost"] * has_costs, "gain", "split info"]
+    cut_titles = ["cuts", "cut cost"] if has_costs else []
+    header = ["attribute", "remainder", *cut_titles, "gain", "split info"]
     rows = [
         [
             c.attribute,
             _figure(c.conditional_entropy),
-            *[_figure(c.n_cuts, ","), _figure(c.cut_cost)] * has_costs,
+            *([_figure(c.n_cuts, ","), _figure(c.cut_cost)] if has_costs else []),
             *map(_figure, (c.gain, c.split_information, c.gain_ratio)),
             verdict_text(c, node, options),
         ]
@@ -205,8 +203,8 @@ def _comparison(node: NodeStep, options: Options) -> Iterator[str]:
     return _table([*header, "ratio", ""], rows, (0, len(header) + 1))
 
 
-def _pruning(working: Trace, steps: Sequence[PruningStep]) -> Iterator[str]:
-    options = working.model.options
+def _pruning(trace: Trace, steps: Sequence[PruningStep]) -> Iterator[str]:
+    options = trace.model.options
     if options.pruning == "pessimistic":
         yield f"Pruning by estimated errors, at confidence {options.confidence:g}"
         titles = ["errors", "as leaf", "as subtree", "as branch"]
@@ -223,7 +221,7 @@ def _pruning(working: Trace, steps: Sequence[PruningStep]) -> Iterator[str]:
         notes = ["A test whose branches are all leaves becomes a leaf if p is above that level."]
     yield ""
     if not steps:
-        unjudged = working.validation_cases == 0
+        unjudged = trace.validation_cases == 0
         yield f"  There is no {'validation case to prune by' if unjudged else 'test to prune'}."
         return
     yield from (*(f"  {note}" for note in notes), "")
@@ -233,7 +231,7 @@ def _pruning(working: Trace, steps: Sequence[PruningStep]) -> Iterator[str]:
             _weight(step.cases),
             *_pruning_figures(step, options),
             _OUTCOMES[step.outcome],
-            _brief(step.conditions, working),
+            _brief(step.conditions, trace),
         ]
         for step in steps
     ]
@@ -251,7 +249,7 @@ def _pruning_figures(step: PruningStep, options: Options) -> list[str]:
 
 
 def _weight(weight: float) -> str:
-    """Two decimals, which is enough to follow a divided case by hand."""
+    """A weight to two decimals, which is enough to follow a divided case by hand."""
     return f"{weight:,.2f}".removesuffix(".00") if weight >= 0.01 else amount(round(weight, 12))
 
 
@@ -268,7 +266,7 @@ def _counts_text(subset: Subset) -> str:
 
 
 def _table(header: list[str], rows: list[list[str]], left: Sequence[int]) -> Iterator[str]:
-    """Columns are set to the right, but for those in `left`. A row may end early."""
+    """Lay out a table, aligned right but for the columns in `left`. A row may end early."""
     lines = [[printable(cell) for cell in row] for row in (header, *rows)]
     sizes = [[cell_len(cell) for cell in line] for line in lines]
     widths = [0] * len(header)

@@ -21,6 +21,11 @@ class Condition:
     or_unknown: bool = False
     """Whether an unknown value meets it too."""
 
+    @property
+    def can_hold(self) -> bool:
+        """Whether any value meets it, which none does for an empty group."""
+        return self.values != () or self.or_unknown
+
     def holds(self, value: float) -> bool:
         """Whether an encoded value (NaN if unknown) meets the condition."""
         if math.isnan(value):

@@ -13,7 +13,7 @@ from gainratio.model.tree import Tree
 
 @dataclass(frozen=True)
 class Ensemble:
-    """The answer is the sum of the trees' answers, each times its vote. The votes sum to 1."""
+    """Trees whose answers are summed, each times its vote. The votes sum to 1."""
 
     trees: tuple[Tree, ...]
     votes: tuple[float, ...]

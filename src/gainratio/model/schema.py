@@ -20,7 +20,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Attribute:
-    """One column. A categorical value's code is its place in `values`."""
+    """One column. A categorical value's code is its index in `values`."""
 
     name: str
     kind: Kind

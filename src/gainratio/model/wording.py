@@ -1,7 +1,9 @@
-"""Counts, values and conditions in the user's own words and units."""
+"""Counts, shares, names, values and conditions in the user's own words and units."""
 
 import math
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from gainratio.model.conditions import Condition
 from gainratio.model.schema import Attribute, Kind, Label, Schema
@@ -15,7 +17,7 @@ def label_text(label: Label) -> str:
 
 
 def number_text(number: float) -> str:
-    """As `%g`, with more digits where they are needed to read back exactly."""
+    """Write a number as `%g` does, with more digits where needed to read back exactly."""
     for digits in range(6, 17):
         text = f"{number:.{digits}g}"
         if float(text) == number:
@@ -46,7 +48,7 @@ def value_text(attribute: Attribute, value: float) -> str:
 
 
 def condition_text(schema: Schema, condition: Condition) -> str:
-    """Such as `outlook = sunny`, `30 < age <= 45` or `region in {north, east} or unknown`."""
+    """A condition in words, such as `30 < age <= 45` or `region in {north, east} or unknown`."""
     attribute = schema.attributes[condition.attribute]
     name, above, up_to = attribute.name, condition.above, condition.up_to
     if condition.values is not None:
@@ -63,3 +65,56 @@ def condition_text(schema: Schema, condition: Condition) -> str:
         if above is not None:
             text = f"{value_text(attribute, above)} < {text}"
     return f"{text} or unknown" if condition.or_unknown else text
+
+
+def percent(share: float) -> str:
+    """A share as a percentage, but never 0.0% for some or 100.0% for not quite all."""
+    if math.isnan(share):
+        return "-"
+    if 1e-12 < share < 0.0005:
+        return "<0.1%"
+    return ">99.9%" if 1e-12 < 1 - share < 0.0005 else f"{share:.1%}"
+
+
+def score(value: float | None) -> str:
+    return "-" if value is None or math.isnan(value) else f"{value:.3f}"
+
+
+def listed(names: Sequence[str], room: int = 60) -> str:
+    """Join as many names as fit, and always the first."""
+    shown, length = 0, 0
+    while shown < len(names) and (length := length + len(names[shown]) + 2) <= room + 2:
+        shown += 1
+    rest = len(names) - max(shown, 1)
+    return ", ".join(names[: max(shown, 1)]) + (f" and {rest:,} more" if rest > 0 else "")
+
+
+def class_names(schema: Schema) -> list[str]:
+    return [label_text(label) for label in schema.classes]
+
+
+def file_name(path: Path) -> str:
+    return "standard input" if str(path) == "-" else path.name
+
+
+def output_names(classes: Sequence[Label], taken: Collection[str]) -> list[str]:
+    """The columns that a prediction adds: `prediction`, `probability`, then one for each class."""
+    by_class = [f"probability_{label_text(label)}" for label in classes]
+    return free_names(["prediction", "probability", *by_class], taken)
+
+
+def free_names(wanted: Iterable[str], taken: Collection[str]) -> list[str]:
+    """The wanted names, with `_2`, `_3`... after any that is in use.
+
+    Case does not tell names apart, as it does not for most databases and spreadsheets.
+    """
+    in_use = {name.casefold() for name in taken}
+    names = []
+    for stem in wanted:
+        name, number = stem, 1
+        while name.casefold() in in_use:
+            number += 1
+            name = f"{stem}_{number}"
+        in_use.add(name.casefold())
+        names.append(name)
+    return names

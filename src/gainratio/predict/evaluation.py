@@ -20,7 +20,7 @@ _LEVEL_BITS = round(1 / TIE).bit_length()
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """Every figure is by weight. A rate by class is NaN where there is nothing to divide by."""
+    """A model's results on some cases, by weight. A rate with nothing to divide by is NaN."""
 
     confusion: Floats
     """By true class, then predicted class."""
@@ -120,7 +120,7 @@ class _Ranking(NamedTuple):
     outside: Floats
 
     def summed(self, order: Longs) -> "_Ranking":
-        """With each key once. `order` sorts the keys."""
+        """Add up the weights of equal keys. `order` sorts the keys."""
         keys = self.keys.take(order)
         starts = np.flatnonzero(np.diff(keys, prepend=-1))
         inside, outside = (np.add.reduceat(weights.take(order), starts) for weights in self[1:])

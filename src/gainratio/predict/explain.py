@@ -25,7 +25,7 @@ BATCH_ROWS = 4096
 
 
 class Reasons(NamedTuple):
-    """Row `r` has the paths `starts[r]` up to `starts[r + 1]`, in branch order."""
+    """What decided some rows. Row `r` has the paths from `starts[r]` up to `starts[r + 1]`."""
 
     probabilities: Floats
     predictions: Ints
@@ -63,7 +63,7 @@ def explain(model: Model, rows: Rows, workers: Workers) -> Reasons:
 def _reached_leaves(
     tree: Tree, rows: Rows, workers: Workers, divided_at: Flags
 ) -> tuple[Longs, Visits]:
-    """Goes through the rows twice: to count the leaves, and to list them."""
+    """List each row's leaves in branch order, after a first pass that counts them."""
     router, steps = router_for(tree), rows.n_rows * STEPS_PER_ROW
     visit = list_leaves.for_steps(steps)
     counts, starts = np.zeros(rows.n_rows, np.int64), np.zeros(rows.n_rows + 1, np.int64)

@@ -9,7 +9,7 @@ from gainratio.model.tree import NONE, Tree
 
 
 def importances(model: Model) -> Floats:
-    """One for each attribute. They sum to 1, or are all 0 if the model gains nothing by a test."""
+    """Each attribute's importance. They sum to 1, or are all 0 if no test gains anything."""
     predictor, n_attributes = model.predictor, len(model.schema.attributes)
     if isinstance(predictor, Tree):
         return _of_tree(predictor, n_attributes)
@@ -20,7 +20,7 @@ def importances(model: Model) -> Floats:
 
 
 def ranked_importances(model: Model) -> dict[str, float]:
-    """By name, from the largest down, without those of 0."""
+    """The importances by name, from the largest down, without those of 0."""
     shares, attributes = importances(model), model.schema.attributes
     order = np.argsort(-shares, kind="stable")
     return {attributes[at].name: float(shares[at]) for at in order if shares[at] > 0}

@@ -10,8 +10,8 @@ from gainratio.data.cases import Cases, Rows
 from gainratio.model.answers import Answers
 from gainratio.model.answers import decide as decide
 from gainratio.model.fitted import Model, Predictor, voters_of
-from gainratio.model.numeric import Floats, Ints
-from gainratio.model.tree import NONE, Tree
+from gainratio.model.numeric import Flags, Floats, Ints
+from gainratio.model.tree import NONE, Tests, Tree
 from gainratio.predict.routing import Router, Visits, add_answers, count_at_leaves
 
 BATCH_VALUES = 1 << 18
@@ -22,14 +22,38 @@ ROWS_TOGETHER = 256
 _routers: WeakKeyDictionary[Tree, Router] = WeakKeyDictionary()
 
 
+def skipped_branches(tree: Tree) -> Flags:
+    """By node: whether the branch into it is an empty ID3 one, whose values count as unknown."""
+    is_categorical = np.isnan(tree.tests.threshold[tree.parent])
+    return (tree.weight == 0) & is_categorical & tree.skips_empty
+
+
+def routing_tests(tree: Tree) -> Tests:
+    """The tree's tests, with group tables in which the values of skipped branches have none."""
+    tests, skipped = tree.tests, skipped_branches(tree)
+    if not skipped.any():
+        return tests
+    grouped = np.flatnonzero(tests.group_start != NONE)
+    lengths = np.diff(tests.group_start[grouped], append=len(tests.group_branch))
+    children = tests.first_child[grouped].repeat(lengths) + tests.group_branch
+    groups = np.where(skipped[children], NONE, tests.group_branch)
+    # One further table has an entry for each node, so a test's part starts at its first child.
+    by_node = np.where(skipped, NONE, np.arange(tree.size) - tests.first_child[tree.parent])
+    is_plain = np.isnan(tests.threshold) & (tests.group_start == NONE) & (tests.attribute != NONE)
+    starts = np.where(is_plain, len(groups) + tests.first_child, tests.group_start)
+    table = np.concatenate((groups, by_node), dtype=np.int32)
+    return tests._replace(group_start=starts, group_branch=table)
+
+
 def router_for(tree: Tree) -> Router:
-    """It reads the matrix that `Rows.values` makes of the tree's used attributes."""
+    """Make a tree ready to read the matrix that `Rows.values` makes of its used attributes."""
     if tree not in _routers:
         tested = tree.tests.attribute
         lines = np.where(tested == NONE, NONE, np.searchsorted(tree.used_attributes, tested))
         soft_bounds = np.empty((0, 2)) if tree.soft_bounds is None else tree.soft_bounds
-        tests = tree.tests._replace(attribute=lines.astype(np.int32))
-        _routers[tree] = Router(tests, tree.share, soft_bounds, tree.skips_empty)
+        tests = routing_tests(tree)._replace(attribute=lines.astype(np.int32))
+        tests = Tests._make(read_only(np.asarray(array)) for array in tests)
+        _routers[tree] = Router(tests, read_only(tree.share), read_only(soft_bounds))
     return _routers[tree]
 
 
@@ -57,7 +81,7 @@ def add_subtree_answers(
     by_node = tree.distribution if by_node is None else by_node
     scratch = room_for_visits(tree), room_for_visits(tree), np.empty((2, ROWS_TOGETHER), np.int32)
     add = add_answers.for_steps(steps)
-    add(router_for(tree), by_node, values, rows, start, *scratch, sums)
+    add(router_for(tree), read_only(by_node), values, rows, start, *scratch, sums)
 
 
 def tree_probabilities(

@@ -12,11 +12,10 @@ class Router(NamedTuple):
     """A fitted tree, ready to take cases."""
 
     tests: Tests
-    """With each attribute replaced by its line in the matrix of values."""
+    """From `routing_tests`, with each attribute replaced by its line in the matrix of values."""
     share: Floats
     soft_bounds: Floats
     """No rows if thresholds are hard."""
-    skips_empty: bool
 
 
 class Visits(NamedTuple):
@@ -26,7 +25,7 @@ class Visits(NamedTuple):
     weight: Floats
 
 
-class Test(NamedTuple):
+class NodeTest(NamedTuple):
     """One node's part of `Tests`, read once for many cases."""
 
     threshold: float
@@ -36,15 +35,15 @@ class Test(NamedTuple):
 
 
 @inline_kernel
-def test_at(tests: Tests, node: int) -> Test:
+def test_at(tests: Tests, node: int) -> NodeTest:
     at = unsigned(node)
-    return Test(
+    return NodeTest(
         tests.threshold[at], tests.unknown_branch[at], tests.group_start[at], tests.group_branch
     )
 
 
 @inline_kernel
-def branch_for(test: Test, value: float) -> int:
+def branch_for(test: NodeTest, value: float) -> int:
     """The branch for an encoded value (NaN if unknown), or NONE if the case is to be divided."""
     if math.isnan(value):
         return int(test.unknown_branch)
@@ -88,7 +87,7 @@ def reach_leaves(
             continue
         first, value = tests.first_child[node], values[tests.attribute[node], row]
         branch = branch_of(tests, node, value)
-        if _is_divided(router, first + branch, branch):
+        if branch == NONE:
             for child in range(first + tests.n_branches[node] - 1, first - 1, -1):
                 top = _push(stack, top, child, weight * router.share[child])
         elif _is_soft(router, node, value):
@@ -99,11 +98,6 @@ def reach_leaves(
         else:
             top = _push(stack, top, first + branch, weight)
     return found
-
-
-@inline_kernel
-def _is_divided(router: Router, child: int, branch: int) -> bool:
-    return branch == NONE or (router.skips_empty and router.share[child] == 0)
 
 
 @inline_kernel
@@ -129,18 +123,18 @@ def _descend_whole(
     A step for every row in turn lets the processor overlap them, and has no branch to mispredict.
     """
     tests, n_active = router.tests, len(rows) if router.tests.attribute[start] != NONE else 0
-    for place in range(len(rows)):
-        at[place], active[place] = start, place
+    for index in range(len(rows)):
+        at[index], active[index] = start, index
     while n_active:
         kept = 0
         for turn in range(n_active):
-            place = active[turn]
-            node, row = at[unsigned(place)], rows[unsigned(place)]
+            index = active[turn]
+            node, row = at[unsigned(index)], rows[unsigned(index)]
             value = values[unsigned(tests.attribute[unsigned(node)]), unsigned(row)]
             branch = branch_of(tests, node, value)
             child = tests.first_child[unsigned(node)] + branch
-            if not (_is_divided(router, child, branch) or _is_soft(router, node, value)):
-                at[unsigned(place)], active[unsigned(kept)] = child, place
+            if branch != NONE and not _is_soft(router, node, value):
+                at[unsigned(index)], active[unsigned(kept)] = child, index
                 kept += 1 if tests.attribute[unsigned(child)] != NONE else 0
         n_active = kept
 
@@ -164,12 +158,12 @@ def add_answers(
     for first in range(0, len(rows), together.shape[1]):
         some, at = rows[first : first + together.shape[1]], together[0]
         _descend_whole(router, values, some, start, at, together[1])
-        for place in range(len(some)):
-            node, total = at[place], sums[unsigned(first + place)]
+        for index in range(len(some)):
+            node, total = at[index], sums[unsigned(first + index)]
             if router.tests.attribute[unsigned(node)] == NONE:
                 _add(answers[unsigned(node)], 1.0, total)
                 continue
-            for found in range(reach_leaves(router, values, some[place], node, stack, leaves)):
+            for found in range(reach_leaves(router, values, some[index], node, stack, leaves)):
                 _add(answers[leaves.node[found]], leaves.weight[found], total)
 
 

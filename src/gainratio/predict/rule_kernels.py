@@ -39,15 +39,15 @@ class Matcher(NamedTuple):
 
 @EntryPoint
 def match_rules(
-    matcher: Matcher, values: Floats, undecided: int, slots: Ints, places: Ints
+    matcher: Matcher, values: Floats, undecided: int, slots: Ints, indices: Ints
 ) -> None:
-    """Give each row whose place is `undecided` the first of these rules that covers it."""
+    """Give each row whose index is `undecided` the first of these rules that covers it."""
     first_threshold, first_slot = matcher.first_threshold, matcher.first_slot
     for line in range(len(values)):
         thresholds = matcher.thresholds[first_threshold[line] : first_threshold[line + 1]]
         find_slots(values[line], thresholds, first_slot[line + 1] - first_slot[line], slots[line])
-    for row in range(len(places)):
-        if places[row] != undecided:
+    for row in range(len(indices)):
+        if indices[row] != undecided:
             continue
         for word in range(len(matcher.accepting)):
             accepting = matcher.accepting[word]
@@ -55,5 +55,5 @@ def match_rules(
             for line in range(len(values)):
                 covering &= accepting[unsigned(first_slot[line] + slots[line, row])]
             if covering:
-                places[row] = matcher.first_rule + 64 * word + lowest_bit(covering)
+                indices[row] = matcher.first_rule + 64 * word + lowest_bit(covering)
                 break

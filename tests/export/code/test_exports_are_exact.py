@@ -14,7 +14,7 @@ from random_models import SHAPES, Maker
 
 import gainratio
 from gainratio.export.code import python
-from gainratio.export.code.plan import Room
+from gainratio.export.code.plan import CodeLimits
 from gainratio.export.code.sql import dialects
 from gainratio.model.conditions import Condition
 from gainratio.model.schema import Attribute, Kind
@@ -33,13 +33,15 @@ def test_random_models(engine, shape):
         assert_exact(engine, maker.model(shape), maker.rows())
 
 
-@pytest.mark.parametrize("room", [Room(1), Room(2), Room(3, 12), Room(3, 0)], ids=str)
-def test_the_tables_take_over_where_the_plain_code_ends(engine, room, monkeypatch):
-    monkeypatch.setattr(python, "ROOM", room)
+@pytest.mark.parametrize(
+    "limits", [CodeLimits(1), CodeLimits(2), CodeLimits(3, 12), CodeLimits(3, 0)], ids=str
+)
+def test_the_tables_take_over_where_the_plain_code_ends(engine, limits, monkeypatch):
+    monkeypatch.setattr(python, "LIMITS", limits)
     for dialect in dialects.DIALECTS.values():
-        monkeypatch.setattr(dialect, "room", room)
+        monkeypatch.setattr(dialect, "limits", limits)
     for shape in ("deep", "compact", "mixed"):
-        maker = Maker(f"{shape} {room}")
+        maker = Maker(f"{shape} {limits}")
         assert_exact(engine, maker.model(shape), maker.rows())
 
 

@@ -107,7 +107,7 @@ def test_5000_leaves_open_readably_and_search_reaches_what_is_folded(visit):
     assert page.locator("#folded").text_content() == "5,040 of 5,040 leaves are folded away."
     assert is_within(page.locator("#extent"), page.locator("#viewport"))
     assert page.locator(".card").first.bounding_box()["width"] > 150
-    assert "52 more branches" in conditions(page)
+    assert "52 more branches of region" in conditions(page)
     page.get_by_role("searchbox").fill("REGION = r1")
     assert (page.locator("#found").text_content(), selected(page)) == ("1 of 11", "region = r19")
     press(page, "Enter")
@@ -203,3 +203,12 @@ def test_without_scripts_the_picture_and_the_figures_remain(visit):
     assert page.locator("#model svg[role=img]").is_visible()
     assert page.locator(".matrix").is_visible()
     assert not page.locator("#try").is_visible()
+
+
+def test_a_card_is_rounded_as_in_the_picture(visit):
+    """Python rounds a half to the even neighbour, and JavaScript rounds it up."""
+    model = made_model([X], Split(0, [(100.5, 0), (13, 3)], threshold=1))
+    cards = visit(to_html(model)).locator(".card")
+    for index, text in [(1, "100 cases"), (2, "81.2%")]:
+        assert f">{text}<" in to_svg(model)
+        assert text in cards.nth(index).inner_text()

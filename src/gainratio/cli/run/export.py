@@ -1,70 +1,72 @@
-"""`gainratio export`: a saved model as code, a picture or a table of its leaves."""
+"""`gainratio export`: a saved model in a format of the registry. `--help` imports this module."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
-from gainratio.cli.commands import DIALECTS, EXPORTS
 from gainratio.cli.outputs import check_output, write_text
+from gainratio.cli.parser import keyword, whole_from
 from gainratio.cli.terminal import tell
 from gainratio.errors import UsageError
-from gainratio.io.model_file import load_model
-from gainratio.model.fitted import Model
+from gainratio.export.registry import FORMATS, ExportOption
 
-_FORMATS_BY_FLAG = {
-    "table": ("sql",),
-    "dialect": ("sql",),
-    "depth": ("svg", "dot"),
-    "node": ("svg", "dot"),
-}
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare `--to` and the formats' own options. The caller declares MODEL and `-o`."""
+    text = "; ".join(f"{name}, {form.summary}" for name, form in FORMATS.items())
+    text += " (default: by the suffix of -o)"
+    parser.add_argument("--to", metavar="FORMAT", type=keyword, choices=list(FORMATS), help=text)
+    titles = {option: " and ".join(names) for option, names in _formats_by_option().items()}
+    groups = {title: parser.add_argument_group(title) for title in dict.fromkeys(titles.values())}
+    for option, title in titles.items():
+        flag, text, add = f"--{option.flag}", option.help, groups[title].add_argument
+        if option.default is not None:
+            text += f" (default {option.default})"
+        if option.least is None:
+            read = keyword if option.choices else str
+            add(flag, metavar="NAME", type=read, choices=option.choices, help=text)
+        else:
+            add(flag, metavar="N", type=whole_from(option.least), help=text)
 
 
 def run(args: Namespace) -> None:
-    form = _format(args)
-    for flag, forms in _FORMATS_BY_FLAG.items():
-        if getattr(args, flag) is not None and form not in forms:
-            raise UsageError(f"--to {form} does not use --{flag}, which is for {', '.join(forms)}")
-    check_output(args.output, args.model, suffix=EXPORTS[form])
-    model = load_model(args.model)
-    if form == "xlsx":
-        from gainratio.export.leaf_table import leaf_table
+    from gainratio.io.model_file import load_model
+
+    name, options = _format_name(args.to, args.output), {}
+    for option, names in _formats_by_option().items():
+        if (value := getattr(args, option.flag)) is None:
+            continue
+        if name not in names:
+            users = ", ".join(names)
+            raise UsageError(f"--to {name} does not use --{option.flag}, which is for {users}")
+        options[option.keyword] = value
+    form = FORMATS[name]
+    check_output(args.output, args.model, suffix=form.suffix)
+    exported = form.write(load_model(args.model), **options)
+    if form.is_text:
+        write_text(exported, args.output)
+    else:
         from gainratio.io.write import write_table
 
-        write_table(leaf_table(model), args.output)
-    else:
-        write_text(_text(model, form, args), args.output)
+        write_table(exported, args.output)
     if args.output:
         tell(f"Wrote {args.output}")
 
 
-def _format(args: Namespace) -> str:
-    suffix = args.output.suffix.lower() if args.output else ""
-    implied = next((form for form, usual in EXPORTS.items() if usual == suffix), None)
-    form = args.to or implied
-    if form is None:
-        raise UsageError(f"say what to export with --to: {', '.join(EXPORTS)}")
-    if form == "xlsx" and implied is None:
-        raise UsageError("--to xlsx needs a file to write, such as -o leaves.xlsx")
-    return form
+def _formats_by_option() -> dict[ExportOption, list[str]]:
+    found: dict[ExportOption, list[str]] = {}
+    for name, form in FORMATS.items():
+        for option in form.options:
+            found.setdefault(option, []).append(name)
+    return found
 
 
-def _text(model: Model, form: str, args: Namespace) -> str:
-    match form:
-        case "sql":
-            from gainratio.export.code.sql import to_sql
-
-            return to_sql(model, args.table or "data", args.dialect or DIALECTS[0])
-        case "python":
-            from gainratio.export.code.python import to_python
-
-            return to_python(model)
-        case "svg":
-            from gainratio.export.picture.svg import to_svg
-
-            return to_svg(model, max_depth=args.depth, node=args.node or 0)
-        case "dot":
-            from gainratio.export.picture.dot import to_dot
-
-            return to_dot(model, max_depth=args.depth, node=args.node or 0)
-        case _:
-            from gainratio.export.leaf_table import leaf_table_csv
-
-            return leaf_table_csv(model)
+def _format_name(asked: str | None, output: Path | None) -> str:
+    suffix = output.suffix.lower() if output else ""
+    implied = next((name for name, form in FORMATS.items() if form.suffix == suffix), None)
+    name = asked or implied
+    if name is None:
+        raise UsageError(f"say what to export with --to: {', '.join(FORMATS)}")
+    if not FORMATS[name].is_text and implied is None:
+        example = f"leaves{FORMATS[name].suffix}"
+        raise UsageError(f"--to {name} needs a file to write, such as -o {example}")
+    return name

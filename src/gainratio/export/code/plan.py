@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainratio.data.categories import codes_of
-from gainratio.errors import GainratioError
-from gainratio.export.segments import Way, soft_bounds, ways_out
+from gainratio.export.segments import Branches, soft_bounds, taken_branches
 from gainratio.export.text import class_text, printable
 from gainratio.model.answers import Answers
 from gainratio.model.conditions import Condition, merged
@@ -35,47 +34,47 @@ class Step(NamedTuple):
     """Whether `node` is the test that the row could not pass whole."""
 
 
-class Room(NamedTuple):
+class CodeLimits(NamedTuple):
     """How much plain code a target language takes. The rest of a tree is left to the tables."""
 
     levels: int
     branches: float = math.inf
 
 
-def tree_steps(tree: Tree, room: Room) -> list[Step]:
+def tree_steps(tree: Tree, limits: CodeLimits) -> list[Step]:
     """Steps that end at a row's leaf, at the test that divides it, or where the room runs out."""
-    layout = _Layout(tree, room)
+    nesting = _Nesting(tree, limits)
     steps: list[Step] = []
-    pending: list[Step | _Block] = [_Block(0, 0)]
+    pending: list[Step | _Subtree] = [_Subtree(0, 0)]
     while pending:
         item = pending.pop()
         if isinstance(item, Step):
             steps.append(item)
         else:
-            pending += reversed(layout.contents(item))
+            pending += reversed(nesting.contents(item))
     return steps
 
 
-class _Block(NamedTuple):
+class _Subtree(NamedTuple):
     """The steps of a subtree, yet to be written."""
 
     level: int
     node: int
 
 
-class _Layout:
+class _Nesting:
     """Which tests are written out, and which branches go on in their parent's block.
 
     Where a tree is deeper than blocks may nest, the largest subtree goes on after a guard, so that
     a chain of any length stays flat and the nesting grows with the logarithm of the size.
     """
 
-    def __init__(self, tree: Tree, room: Room) -> None:
-        self.tree, self.levels = tree, room.levels
+    def __init__(self, tree: Tree, limits: CodeLimits) -> None:
+        self.tree, self.levels, self.taken = tree, limits.levels, taken_branches(tree)
         heaviest = np.argsort(-tree.weight, kind="stable")
-        n_ways = np.bincount(tree.parent[1:], tree.weight[1:] > 0, tree.size)
+        n_branches = np.bincount(tree.parent[1:], tree.weight[1:] > 0, tree.size)
         written = np.empty(tree.size, bool)
-        written[heaviest] = np.cumsum(n_ways[heaviest]) <= room.branches
+        written[heaviest] = np.cumsum(n_branches[heaviest]) <= limits.branches
         written &= tree.tests.attribute != NONE
         # Of the tests written out in each subtree: their number, and the most on one path.
         self.tests, self.height = written.astype(int).tolist(), written.astype(int).tolist()
@@ -84,35 +83,33 @@ class _Layout:
             self.tests[parent] += self.tests[node]
             self.height[parent] = max(self.height[parent], self.height[node] + 1)
 
-    def contents(self, block: _Block) -> list[Step | _Block]:
+    def contents(self, block: _Subtree) -> list[Step | _Subtree]:
         level, node = block
         if not self.tests[node]:
             return [Step(level, (), node)]
-        ways, catch_all = ways_out(self.tree, node), self._catch_all(node)
-        rest = next((way for way in ways if way.node == catch_all), None)
+        branches, rest = self.taken(node), self._catch_all(node)
         last = rest
         if self.height[node] > 1 and level + self.height[node] > self.levels:
-            last = max(ways, key=lambda way: self.tests[way.node])
-        contents: list[Step | _Block] = []
-        for way in ways:
-            if way not in (last, rest):
-                contents += self._enter(Step(level, (self._asked(node, way),), way.node))
+            last = max(branches, key=self.tests.__getitem__)
+        contents: list[Step | _Subtree] = []
+        for child, condition in branches.items():
+            if child not in (last, rest):
+                contents += self._enter(Step(level, (self._asked(node, condition),), child))
         if last is None:
             return [*contents, Step(level, (), node, divides=True)]
         if rest is None:
-            contents.append(
-                Step(level, (self._guard(node, last),), node, negated=True, divides=True)
-            )
-        elif rest is not last and rest.condition.values is None:
-            contents += self._enter(Step(level, (rest.condition,), rest.node))
-        elif rest is not last:
-            contents += self._enter(Step(level, (last.condition,), rest.node, negated=True))
-        return [*contents, _Block(level, last.node)]
+            guard = self._guard(node, branches[last])
+            contents.append(Step(level, (guard,), node, negated=True, divides=True))
+        elif rest != last and branches[rest].values is None:
+            contents += self._enter(Step(level, (branches[rest],), rest))
+        elif rest != last:
+            contents += self._enter(Step(level, (branches[last],), rest, negated=True))
+        return [*contents, _Subtree(level, last)]
 
-    def _enter(self, step: Step) -> list[Step | _Block]:
+    def _enter(self, step: Step) -> list[Step | _Subtree]:
         """The step, opened into a block if there is room for its node's tests."""
         if step.node is not None and self.tests[step.node] and step.level + 1 < self.levels:
-            return [step._replace(node=None), _Block(step.level + 1, step.node)]
+            return [step._replace(node=None), _Subtree(step.level + 1, step.node)]
         return [step]
 
     def _catch_all(self, node: int) -> int | None:
@@ -122,19 +119,19 @@ class _Layout:
             return None
         return self.tree.children(node)[branch]
 
-    def _asked(self, node: int, way: Way) -> Condition:
-        """What a value must meet to take a way whole."""
-        condition = replace(way.condition, or_unknown=False)
+    def _asked(self, node: int, condition: Condition) -> Condition:
+        """What a value must meet to take a branch whole."""
+        condition = replace(condition, or_unknown=False)
         if bounds := soft_bounds(self.tree, node):
             if condition.up_to is None:
                 return replace(condition, above=bounds[1])
             return replace(condition, up_to=bounds[0])
         return condition
 
-    def _guard(self, node: int, last: Way) -> Condition:
-        """What is left to ask for the last way: at a hard threshold, that the value is known."""
-        if last.condition.values is None and not soft_bounds(self.tree, node):
-            return Condition(last.condition.attribute)
+    def _guard(self, node: int, last: Condition) -> Condition:
+        """What is left to ask for the last branch: at a hard threshold, a known value."""
+        if last.values is None and not soft_bounds(self.tree, node):
+            return Condition(last.attribute)
         return self._asked(node, last)
 
 
@@ -145,13 +142,13 @@ class Voter(NamedTuple):
     steps: list[Step]
 
 
-class Leaf(NamedTuple):
+class LeafEntry(NamedTuple):
     label: int
     probabilities: tuple[float, ...]
     remark: str
 
 
-class Test(NamedTuple):
+class TestEntry(NamedTuple):
     attribute: int
     threshold: float | None
     soft_bounds: tuple[float, float] | None
@@ -162,12 +159,12 @@ class Test(NamedTuple):
 
 
 @dataclass
-class Plan:
-    """Nodes are numbered as in the tree; an ensemble's follow on from one tree to the next."""
+class CodePlan:
+    """A model's steps and tables. An ensemble's nodes are numbered on from tree to tree."""
 
     voters: list[Voter] = field(default_factory=list)
-    leaves: dict[int, Leaf] = field(default_factory=dict)
-    tests: dict[int, Test] = field(default_factory=dict)
+    leaves: dict[int, LeafEntry] = field(default_factory=dict)
+    tests: dict[int, TestEntry] = field(default_factory=dict)
     """Empty if the steps take every row to a leaf."""
 
     def is_soft(self) -> bool:
@@ -182,16 +179,16 @@ class Plan:
         return "divided" if step.divides else "goes on by the tables"
 
 
-def make_plan(model: Model, room: Room) -> Plan:
+def make_plan(model: Model, limits: CodeLimits) -> CodePlan:
     if isinstance(model.predictor, RuleSet):
         return _plan_of_rules(model)
-    room = room._replace(branches=room.branches / len(model.voters))
-    plan, root = Plan(), 0
+    limits = limits._replace(branches=limits.branches / len(model.voters))
+    plan, root = CodePlan(), 0
     for answers in model.voters:
         tree = answers.tree
         steps = [
             step if step.node is None else step._replace(node=root + step.node)
-            for step in tree_steps(tree, room)
+            for step in tree_steps(tree, limits)
         ]
         plan.voters.append(Voter(answers.vote, steps))
         _add_tables(plan, model.schema, answers, root)
@@ -230,9 +227,9 @@ def spellings(attribute: Attribute) -> dict[Label, Label]:
     return {key: values[code] for key, code in zip(keys, codes_of(attribute, keys), strict=True)}
 
 
-def _plan_of_rules(model: Model) -> Plan:
+def _plan_of_rules(model: Model) -> CodePlan:
     """Make each rule a leaf, numbered from 1."""
-    plan, steps, answers = Plan(), [], model.answers
+    plan, steps, answers = CodePlan(), [], model.answers
     for node, rule in enumerate(answers.rules, 1):
         name = f"rule {rule.number}" if node < len(answers.rules) else "default"
         remark = f"{name}: {class_text(model.schema, rule.label)}"
@@ -244,8 +241,8 @@ def _plan_of_rules(model: Model) -> Plan:
     return plan
 
 
-def _add_tables(plan: Plan, schema: Schema, answers: Answers, root: int) -> None:
-    tree, reachable = answers.tree, [0]
+def _add_tables(plan: CodePlan, schema: Schema, answers: Answers, root: int) -> None:
+    tree, reachable, taken = answers.tree, [0], taken_branches(answers.tree)
     for node in reachable:
         if tree.is_leaf(node):
             label, weight = answers.labels[node], tree.weight[node]
@@ -253,30 +250,23 @@ def _add_tables(plan: Plan, schema: Schema, answers: Answers, root: int) -> None
             remark = f"{class_text(schema, label)} ({held if weight else 'no cases'})"
             plan.leaves[root + node] = _leaf(answers, node, remark)
         else:
-            test = plan.tests[root + node] = _test(schema, tree, node, root)
+            test = plan.tests[root + node] = _test(schema, tree, node, taken(node), root)
             reachable += sorted(child - root for child in {*test.children.values(), *test.shares})
 
 
-def _leaf(answers: Answers, index: int, remark: str) -> Leaf:
-    return Leaf(answers.labels[index], tuple(answers.probabilities[index].tolist()), remark)
+def _leaf(answers: Answers, index: int, remark: str) -> LeafEntry:
+    return LeafEntry(answers.labels[index], tuple(answers.probabilities[index].tolist()), remark)
 
 
-def _test(schema: Schema, tree: Tree, node: int, root: int) -> Test:
+def _test(schema: Schema, tree: Tree, node: int, branches: Branches, root: int) -> TestEntry:
     attribute, threshold = int(tree.tests.attribute[node]), float(tree.tests.threshold[node])
     unknown, bounds = int(tree.tests.unknown_branch[node]), soft_bounds(tree, node)
     shares = {root + c: float(tree.share[c]) for c in tree.children(node) if tree.share[c]}
-    skips = tree.skips_empty and len(shares) < tree.tests.n_branches[node]
-    if skips and (unknown != NONE or not math.isnan(threshold)):
-        raise GainratioError(f"cannot export node {node}: no learner makes such an ID3 test")
     if unknown != NONE:
         shares = {root + tree.children(node)[unknown]: 1.0}
     if not math.isnan(threshold):
         low, high = tree.children(node)
-        return Test(attribute, threshold, bounds, {"<=": root + low, ">": root + high}, shares)
+        return TestEntry(attribute, threshold, bounds, {"<=": root + low, ">": root + high}, shares)
     values = schema.attributes[attribute].values
-    children = {
-        values[code]: root + way.node
-        for way in ways_out(tree, node)
-        for code in way.condition.values or ()
-    }
-    return Test(attribute, None, None, children, shares)
+    children = {values[code]: root + at for at, c in branches.items() for code in c.values or ()}
+    return TestEntry(attribute, None, None, children, shares)

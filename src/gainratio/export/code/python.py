@@ -6,10 +6,10 @@ from typing import Any
 
 from gainratio.data.gap_numbers import gap_numbers
 from gainratio.export.code.plan import (
-    Plan,
-    Room,
+    CodeLimits,
+    CodePlan,
     Step,
-    Test,
+    TestEntry,
     dates_text,
     make_plan,
     spellings,
@@ -20,7 +20,7 @@ from gainratio.model.fitted import Model
 from gainratio.model.numeric import TIE
 from gainratio.model.schema import Attribute, Kind, Label, Schema
 
-ROOM = Room(levels=16)
+LIMITS = CodeLimits(levels=16)
 """Python allows 100 levels of indentation, but nobody could read them."""
 LINE_WIDTH = 100
 INDENT = "    "
@@ -30,7 +30,7 @@ def to_python(model: Model) -> str:
     """The source of a module with `predict(row)` and `predict_proba(row)`."""
     from jinja2 import Environment, StrictUndefined
 
-    schema, plan, costs = model.schema, make_plan(model, ROOM), model.decision_costs
+    schema, plan, costs = model.schema, make_plan(model, LIMITS), model.decision_costs
     used = [schema.attributes[attribute] for attribute in model.predictor.used_attributes]
     environment = Environment(
         trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined
@@ -56,7 +56,8 @@ def to_python(model: Model) -> str:
 
 def _literal(value: Any) -> str:
     if isinstance(value, tuple):
-        return f"({', '.join(map(_literal, value))}{',' * (len(value) == 1)})"
+        items = ", ".join(map(_literal, value))
+        return f"({items},)" if len(value) == 1 else f"({items})"
     if isinstance(value, dict):
         return f"{{{', '.join(f'{_literal(k)}: {_literal(v)}' for k, v in value.items())}}}"
     if isinstance(value, str) and '"' not in value:
@@ -85,14 +86,15 @@ def _reader(attribute: Attribute) -> str:
     if attribute.is_continuous:
         return f"_{attribute.kind}"
     others = {key: value for key, value in spellings(attribute).items() if key != value}
-    return f"_category({_wrapped(attribute.values, 1)}{f', {_literal(others)}' * bool(others)})"
+    values = _wrapped(attribute.values, 1)
+    return f"_category({values}, {_literal(others)})" if others else f"_category({values})"
 
 
-def _test_record(schema: Schema, test: Test) -> tuple[Any, ...]:
+def _test_record(schema: Schema, test: TestEntry) -> tuple[Any, ...]:
     return schema.attributes[test.attribute].name, test.threshold, test.children, test.shares
 
 
-def _lines(schema: Schema, plan: Plan, step: Step) -> str:
+def _lines(schema: Schema, plan: CodePlan, step: Step) -> str:
     margin = INDENT * (step.level + 1)
     stop = f"return {step.node}  # {plan.remark(step)}"
     if not step.conditions:
@@ -104,25 +106,28 @@ def _lines(schema: Schema, plan: Plan, step: Step) -> str:
     test, dates = " and ".join(asked), dates_text(schema, step)
     if len(asked) > 1 and len(f"{margin}if {test}:") > LINE_WIDTH:
         test = f"(\n{margin}{INDENT}" + f"\n{margin}{INDENT}and ".join(asked) + f"\n{margin})"
-    line = f"{margin}if {test}:" + f"  # {dates}" * bool(dates)
+    line = f"{margin}if {test}:  # {dates}" if dates else f"{margin}if {test}:"
     return line if step.node is None else f"{line}\n{margin}{INDENT}{stop}"
 
 
 def _condition(attribute: Attribute, condition: Condition, level: int, *, negated: bool) -> str:
     value, above, up_to = f"x[{_literal(attribute.name)}]", condition.above, condition.up_to
+    negation = "not " if negated else ""
     if condition.values is not None:
         labels: list[Label | None] = [attribute.values[code] for code in condition.values]
-        labels += [None] * condition.or_unknown
+        if condition.or_unknown:
+            labels.append(None)
         if len(labels) != 1:
-            return f"{value} {'not ' * negated}in {_wrapped(tuple(labels), level)}"
+            return f"{value} {negation}in {_wrapped(tuple(labels), level)}"
         signs = ("is", "is not") if isinstance(labels[0], bool | None) else ("==", "!=")
         return f"{value} {signs[negated]} {_literal(labels[0])}"
     if above is None and up_to is None:
-        return "True" if condition.or_unknown else f"{'not ' * (not negated)}math.isnan({value})"
+        test = f"math.isnan({value})" if negated else f"not math.isnan({value})"
+        return "True" if condition.or_unknown else test
     if up_to is None:
         known = f"{value} > {_literal(above)}"
+    elif above is None:
+        known = f"{value} <= {_literal(up_to)}"
     else:
-        known = f"{_literal(above)} < " * (above is not None) + f"{value} <= {_literal(up_to)}"
-    return "not " * negated + (
-        f"({known} or math.isnan({value}))" if condition.or_unknown else known
-    )
+        known = f"{_literal(above)} < {value} <= {_literal(up_to)}"
+    return negation + (f"({known} or math.isnan({value}))" if condition.or_unknown else known)

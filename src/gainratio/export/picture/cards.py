@@ -2,23 +2,24 @@
 
 import heapq
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
-from functools import cached_property
 from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
 from gainratio.errors import GainratioError
-from gainratio.export.phrases import MODEL_NAMES, class_names, percent, size_text
-from gainratio.export.text import bound_text
+from gainratio.export.picture.style import wrapped
+from gainratio.export.segments import leaves_below, pooled, soft_bounds
+from gainratio.export.text import MODEL_NAMES, bound_text, size_text
 from gainratio.model.conditions import Condition, merged
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import Floats
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.tree import NONE, Branch, Tree
-from gainratio.model.wording import amount, condition_text, counted
+from gainratio.model.wording import amount, class_names, condition_text, counted, percent
+from gainratio.predict.probabilities import skipped_branches
 
 WHOLE_ROWS, WHOLE_DEPTH = 24, 8
 """A tree within these is drawn whole. Each card without children takes at most a row."""
@@ -28,6 +29,9 @@ MAIN_BRANCHES = 8
 """How many branches a wide test shows, with the lighter ones folded together."""
 SHOWN_RULES = 10
 TITLE_ROOM = 40
+TEXT_SIZE, NOTE_SIZE = 13, 11
+"""In pixels, in the SVG and in the report's model.css."""
+MOST_LINES, MOST_NOTE_LINES = 4, 3
 
 
 class Role(StrEnum):
@@ -42,7 +46,7 @@ class Card(NamedTuple):
     role: Role
     node: int
     parent: int
-    """The place of the card that this one branches from."""
+    """The index of the card that this one branches from."""
     depth: int
     lines: tuple[str, ...]
     """What the branch or rule asks for."""
@@ -64,6 +68,12 @@ class Card(NamedTuple):
         if weight == 0:
             return "" if self.role is Role.REST else "no cases"
         return counted(round(weight) if weight >= 100 else weight, "case")
+
+    def fitted(self, room: float) -> "Card":
+        """The card with its lines and notes wrapped, or cut, to a width in pixels."""
+        lines = (p for line in self.lines for p in wrapped(line, TEXT_SIZE, room, MOST_LINES))
+        notes = (p for note in self.notes for p in wrapped(note, NOTE_SIZE, room, MOST_NOTE_LINES))
+        return self._replace(lines=tuple(lines), notes=tuple(notes))
 
 
 @dataclass(frozen=True)
@@ -89,11 +99,11 @@ def picture_of(model: Model, max_depth: int | None, node: int) -> Picture:
         return _rules_picture(model, predictor, max_depth)
     if not (isinstance(node, Integral) and 0 <= node < predictor.size):
         raise GainratioError(f"node must be from 0 to {predictor.size - 1}, not {node!r}")
-    return _tree_picture(Outline(model, predictor), max_depth, int(node))
+    return _tree_picture(TreeCards(model, predictor), max_depth, int(node))
 
 
 def model_title(model: Model) -> str:
-    """A target that is only called "class" says less than its classes do."""
+    """Name the kind of model and its target or, for one only called "class", its classes."""
     kind, target = MODEL_NAMES[model.options.algorithm], model.schema.target.name
     if target != "class":
         return f"{kind} for {target}"
@@ -104,21 +114,12 @@ def model_title(model: Model) -> str:
     return f"{kind} for {counted(len(names), 'class', 'classes')}"
 
 
-@dataclass(frozen=True)
-class Outline:
-    """A tree as cards."""
+class TreeCards:
+    """Makes a tree's cards."""
 
-    model: Model
-    tree: Tree
-
-    @cached_property
-    def leaves_below(self) -> list[int]:
-        """For each node, the leaves that hold cases in its subtree."""
-        tree = self.tree
-        leaves = ((tree.tests.attribute == NONE) & (tree.weight > 0)).astype(int).tolist()
-        for node, parent in reversed(list(enumerate(tree.parent.tolist()))[1:]):
-            leaves[parent] += leaves[node]
-        return leaves
+    def __init__(self, model: Model, tree: Tree) -> None:
+        self.model, self.tree = model, tree
+        self.leaves_below, self.skipped = leaves_below(tree), skipped_branches(tree)
 
     def opening(self, root: int) -> tuple[set[int], set[int]]:
         """The tests to open, heaviest first, for a readable picture; and their minor branches."""
@@ -151,7 +152,7 @@ class Outline:
         return opened, whole
 
     def minor_children(self, node: int) -> set[int]:
-        """Those that a wide test folds together. Folding only two would gain nothing."""
+        """The children that a wide test folds together. Folding only two would gain nothing."""
         weight = self.tree.weight
         held = [child for child in self.tree.children(node) if weight[child] > 0]
         if len(held) <= MAIN_BRANCHES + 2:
@@ -164,22 +165,22 @@ class Outline:
         tree = self.tree
         rest: dict[int, list[int]] = {}  # by the node whose card stands for them all
 
-        def arrange(way_in: Branch, ways: list[Branch]) -> list[Branch]:
-            if way_in.node not in opened:
+        def arrange(parent: Branch, branches: list[Branch]) -> list[Branch]:
+            if parent.node not in opened:
                 return []
-            main = [way for way in ways if way.share > 0 and way.node not in minor]
-            if light := [way for way in ways if way.node in minor]:
-                rest[light[0].node] = [way.node for way in light]
-            return main + light[:1] + _joined([way for way in ways if way.share == 0])
+            main = [each for each in branches if each.share > 0 and each.node not in minor]
+            if light := [each for each in branches if each.node in minor]:
+                rest[light[0].node] = [each.node for each in light]
+            return main + light[:1] + _joined([each for each in branches if each.share == 0])
 
-        places = {NONE: NONE}
-        for place, branch in enumerate(tree.walk(root, arrange)):
+        indices = {NONE: NONE}
+        for index, branch in enumerate(tree.walk(root, arrange)):
             node = branch.node
-            places[node] = place
+            indices[node] = index
             card = Card(
                 Role.LEAF if tree.is_leaf(node) else Role.TEST,
                 node,
-                places[branch.parent],
+                indices[branch.parent],
                 branch.depth,
                 self._lines(branch),
                 tree.counts[node],
@@ -187,9 +188,9 @@ class Outline:
                 self._softness(branch.parent),
             )
             if node in rest:
-                yield self._rest_card(card, rest[node])
+                yield self.rest_card(card, rest[node])
             elif tree.weight[node] == 0:
-                if tree.skips_empty:
+                if self.skipped[node]:
                     card = card._replace(label=NONE, notes=("treated as unknown",))
                 yield card._replace(role=Role.EMPTY)
             elif card.role is Role.TEST and node not in opened:
@@ -198,7 +199,8 @@ class Outline:
             else:
                 yield card
 
-    def _rest_card(self, card: Card, nodes: list[int]) -> Card:
+    def rest_card(self, card: Card, nodes: list[int]) -> Card:
+        """Turn the card of one of a test's minor children into the card for them all."""
         tree = self.tree
         attribute = self.model.schema.attributes[tree.tests.attribute[tree.parent[card.node]]]
         return card._replace(
@@ -210,11 +212,10 @@ class Outline:
         )
 
     def _softness(self, test: int) -> tuple[str, ...]:
-        bounds = self.tree.soft_bounds
-        if bounds is None or test == NONE or not bounds[test, 0] < bounds[test, 1]:
+        if test == NONE or not (bounds := soft_bounds(self.tree, test)):
             return ()
         attribute = self.model.schema.attributes[self.tree.tests.attribute[test]]
-        lower, upper = (bound_text(attribute, bound) for bound in bounds[test])
+        lower, upper = (bound_text(attribute, bound) for bound in bounds)
         return (f"soft from {lower} to {upper}",)
 
     def _lines(self, branch: Branch) -> tuple[str, ...]:
@@ -229,29 +230,25 @@ def conjunction_lines(model: Model, conditions: Sequence[Condition]) -> tuple[st
 
 
 def _joined(empty: list[Branch]) -> list[Branch]:
-    """One branch in place of a test's empty ones, or none if no case could take them."""
-    conditions = [way.condition for way in empty if way.condition]
-    if not conditions or conditions[0].values is None:
-        return empty
-    values = tuple(sorted(code for condition in conditions for code in condition.values or ()))
-    or_unknown = any(condition.or_unknown for condition in conditions)
-    condition = replace(conditions[0], values=values, or_unknown=or_unknown)
-    return [empty[0]._replace(condition=condition)] if values or or_unknown else []
+    """One branch in index of a test's empty ones, or none if no case could take them."""
+    asked = pooled({each.node: each.condition for each in empty if each.condition}, lambda _: True)
+    kept = (each for each in empty if each.node in asked and asked[each.node].can_hold)
+    return [each._replace(condition=asked[each.node]) for each in kept]
 
 
 def _leaves(count: int) -> str:
     return counted(count, "leaf", "leaves")
 
 
-def _tree_picture(outline: Outline, max_depth: int | None, root: int) -> Picture:
-    model, tree = outline.model, outline.tree
+def _tree_picture(tree_cards: TreeCards, max_depth: int | None, root: int) -> Picture:
+    model, tree = tree_cards.model, tree_cards.tree
     if max_depth is None:
-        opened, minor = outline.opening(root)
+        opened, minor = tree_cards.opening(root)
     else:
-        ways = tree.walk(root, lambda way_in, ways: ways if way_in.depth < max_depth else [])
-        opened, minor = {way.node for way in ways if way.depth < max_depth}, set()
-    cards = list(outline.cards(root, opened, minor))
-    leaves = outline.leaves_below[root]
+        walked = tree.walk(root, lambda parent, below: below if parent.depth < max_depth else [])
+        opened, minor = {each.node for each in walked if each.depth < max_depth}, set()
+    cards = list(tree_cards.cards(root, opened, minor))
+    leaves = tree_cards.leaves_below[root]
     caption = size_text(model)
     if root:
         caption = f"Subtree at node {root}: {amount(leaves)} of {_leaves(tree.n_leaves)}"
@@ -267,7 +264,7 @@ def _picture(model: Model, caption: str, cards: list[Card]) -> Picture:
 
 
 def _rules_picture(model: Model, rule_set: RuleSet, most: int | None) -> Picture:
-    """The rules hang from one root in the order in which they are tried."""
+    """Hang the rules from one root in the order in which they are tried."""
     if most is None:
         most = rule_set.size if rule_set.size <= SHOWN_RULES + 2 else SHOWN_RULES
     *rules, default = model.answers.rules

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from gainratio.export.phrases import class_names
 from gainratio.export.picture.cards import Card, Role, picture_of
 from gainratio.export.picture.style import Paint, class_paints, text_width, wrapped
 from gainratio.model.fitted import Model
 from gainratio.model.tree import NONE
+from gainratio.model.wording import class_names
 
 FONT_SIZE, TEXT_ROOM, MOST_LINES = 11, 330, 12
 TINT = 0.35
@@ -36,12 +36,12 @@ def to_dot(model: Model, *, max_depth: int | None = None, node: int = 0) -> str:
     widths: dict[int, float] = defaultdict(float)  # one for each depth, so no edge crosses a box
     for card, own in zip(picture.cards, texts, strict=True):
         widths[card.depth] = max(widths[card.depth], *(text_width(line, FONT_SIZE) for line in own))
-    for place, card in enumerate(picture.cards):
+    for index, card in enumerate(picture.cards):
         width = (widths[card.depth] + PADDING) / POINTS_AN_INCH
-        label, style = _label(texts[place]), _style(card, paints)
-        lines.append(f"  n{place} [label={label}, width={width:.2f}, {style}];")
-        if place:
-            lines.append(f"  n{card.parent} -> n{place};")
+        label, style = _label(texts[index]), _style(card, paints)
+        lines.append(f"  n{index} [label={label}, width={width:.2f}, {style}];")
+        if index:
+            lines.append(f"  n{card.parent} -> n{index};")
     return "\n".join([*lines, "}\n"])
 
 
@@ -58,7 +58,7 @@ def _fitted(texts: Iterable[str], room: float) -> list[str]:
 
 
 def _style(card: Card, paints: list[Paint]) -> str:
-    """The box is striped with its class mix."""
+    """Stripe the box with its class mix."""
     if not card.counts.any():
         return "style=dashed"
     # Rounded down, because Graphviz warns of shares that sum to more than 1.
@@ -71,6 +71,6 @@ def _style(card: Card, paints: list[Paint]) -> str:
 
 
 def _label(lines: list[str]) -> str:
-    """Graphviz reads both backslash escapes and HTML entities in a quoted label."""
+    """Quote a label, in which Graphviz reads both backslash escapes and HTML entities."""
     plain = (line.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") for line in lines)
     return '"' + "".join(f"{line}\\l" for line in plain) + '"'

@@ -35,12 +35,12 @@ _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
 def showable(text: str) -> str:
-    """Characters that XML or UTF-8 cannot hold are written as Python escapes them."""
+    """Escape, as Python does, the characters that XML or UTF-8 cannot hold."""
     return _UNSHOWABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def text_width(text: str, size: float) -> float:
-    """In pixels, for bold type, erring on the wide side."""
+    """A text's width in pixels, for bold type, erring on the wide side."""
     return size * sum(map(_ems, text))
 
 
@@ -97,7 +97,7 @@ class Paint(NamedTuple):
 
 
 def class_paints(model: Model) -> list[Paint]:
-    """The largest classes get the plain colours. Past 32 classes, paints are used again."""
+    """Paint the classes, the largest in plain colours. Past 32 classes, paints are used again."""
     order = np.argsort(-np.asarray(model.class_weights), kind="stable")
     turns = (divmod(rank, len(COLOURS)) for rank in np.argsort(order).tolist())
     return [Paint(COLOURS[colour], TEXTURES[turn % len(TEXTURES)]) for turn, colour in turns]

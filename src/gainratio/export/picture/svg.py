@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainratio.export.phrases import class_names
-from gainratio.export.picture.cards import Card, Picture, Role, picture_of
+from gainratio.export.picture.cards import NOTE_SIZE, TEXT_SIZE, Card, Picture, Role, picture_of
 from gainratio.export.picture.style import (
     COLOURS,
     FONT,
@@ -22,20 +21,19 @@ from gainratio.export.picture.style import (
     shortened,
     showable,
     text_width,
-    wrapped,
 )
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import Floats
 from gainratio.model.tree import NONE
-from gainratio.model.wording import amount, counted
+from gainratio.model.wording import amount, class_names, counted
 
 INK, MUTED, BORDER, EDGE = "#1b2430", "#566170", "#c3cad4", "#c9d0da"
 MARGIN, PADDING, COLUMN_GAP, ROW_GAP, COUSIN_GAP = 20, 10, 44, 10, 20
-TITLE_SIZE, TEXT_SIZE, SMALL_SIZE, LINE_HEIGHT, BAR_HEIGHT, SWATCH = 16, 13, 12, 17, 7, 11
+TITLE_SIZE, SMALL_SIZE, LINE_HEIGHT, BAR_HEIGHT, SWATCH = 16, 12, 17, 7, 11
 LEAST_WIDTH, LEAST_BAR, WIDEST_EDGE = 420, 64, 14
 LEAST_SCALE = 0.7
 """A narrow page shrinks the picture this far, and then has to scroll."""
-TEXT_ROOM, SHALLOW_TEXT_ROOM, CLASS_ROOM, MOST_LINES = 220, 440, 180, 4
+TEXT_ROOM, SHALLOW_TEXT_ROOM, CLASS_ROOM = 220, 440, 180
 LEGEND_CLASSES = len(COLOURS) * len(TEXTURES)
 
 _TEXTURE_STROKES = {
@@ -45,17 +43,17 @@ _TEXTURE_STROKES = {
 }
 
 
-class Classes(NamedTuple):
+class Legend(NamedTuple):
     names: list[str]
     paints: list[Paint]
 
 
 @dataclass
 class Box:
-    """A card with its text fitted, and its place."""
+    """A card with its text fitted, and its position."""
 
     card: Card
-    lines: list[str]
+    whole_lines: tuple[str, ...]
     name: str
     x: float = 0
     drop: float = 0
@@ -66,7 +64,7 @@ class Box:
     @property
     def height(self) -> float:
         card = self.card
-        rows = len(self.lines) + (card.label != NONE) + bool(card.size) + len(card.notes)
+        rows = len(card.lines) + (card.label != NONE) + bool(card.size) + len(card.notes)
         return 12 + LINE_HEIGHT * rows
 
     @property
@@ -75,8 +73,8 @@ class Box:
         return max(
             text_width(f"{self.name}   {card.share}", SMALL_SIZE) + SWATCH,
             text_width(card.size, SMALL_SIZE) + LEAST_BAR,
-            *(text_width(line, TEXT_SIZE) for line in self.lines),
-            *(text_width(note, SMALL_SIZE - 1) for note in card.notes),
+            *(text_width(line, TEXT_SIZE) for line in card.lines),
+            *(text_width(note, NOTE_SIZE) for note in card.notes),
         )
 
 
@@ -86,7 +84,7 @@ def to_svg(model: Model, *, max_depth: int | None = None, node: int = 0) -> str:
     For a rule set, `max_depth` is the number of rules to draw.
     """
     picture = picture_of(model, max_depth, node)
-    classes = Classes(class_names(model.schema), class_paints(model))
+    classes = Legend(class_names(model.schema), class_paints(model))
     boxes = _boxes(picture.cards, classes)
     caption_end = MARGIN + text_width(picture.caption, SMALL_SIZE - 1)
     width = round(max(_place_columns(boxes), caption_end, LEAST_WIDTH) + MARGIN)
@@ -108,21 +106,17 @@ def to_svg(model: Model, *, max_depth: int | None = None, node: int = 0) -> str:
     return "\n".join(parts)
 
 
-def _boxes(cards: Sequence[Card], classes: Classes) -> list[Box]:
+def _boxes(cards: Sequence[Card], classes: Legend) -> list[Box]:
     room = SHALLOW_TEXT_ROOM if max(card.depth for card in cards) < 2 else TEXT_ROOM
     names = [shortened(name, SMALL_SIZE, CLASS_ROOM) for name in classes.names]
     return [
-        Box(
-            card,
-            [part for line in card.lines for part in wrapped(line, TEXT_SIZE, room, MOST_LINES)],
-            "" if card.label == NONE else names[card.label],
-        )
+        Box(card.fitted(room), card.lines, "" if card.label == NONE else names[card.label])
         for card in cards
     ]
 
 
 def _place_columns(boxes: list[Box]) -> float:
-    """A column for each depth, as wide as its widest card. Returns the right edge."""
+    """Make a column for each depth, as wide as its widest card. Returns the right edge."""
     widths = [0] * (1 + max(box.card.depth for box in boxes))
     for box in boxes:
         widths[box.card.depth] = max(widths[box.card.depth], round(box.text_width) + 2 * PADDING)
@@ -133,7 +127,7 @@ def _place_columns(boxes: list[Box]) -> float:
 
 
 def _place_rows(boxes: list[Box], top: float) -> float:
-    """Each subtree just clears those above it, with its root amid its children.
+    """Set each subtree just clear of those above it, with its root amid its children.
 
     A contour is a subtree's top and bottom in each of its columns. Returns the bottom edge.
     """
@@ -162,7 +156,7 @@ def _place_rows(boxes: list[Box], top: float) -> float:
     return boxes[0].middle + bottoms.max()
 
 
-def _heading(picture: Picture, classes: Classes, room: float) -> tuple[list[str], float]:
+def _heading(picture: Picture, classes: Legend, room: float) -> tuple[list[str], float]:
     """The title, the caption and a key to the classes in the picture; and where they end."""
     title = shortened(picture.title, TITLE_SIZE, room)
     parts = [
@@ -187,7 +181,7 @@ def _heading(picture: Picture, classes: Classes, room: float) -> tuple[list[str]
 
 
 def _edge(parent: Box, child: Box, root: Box) -> str:
-    """As thick as the part of the cases that goes this way."""
+    """Draw a branch, as thick as the part of the cases that takes it."""
     start, bend = parent.x + parent.width, child.x - COLUMN_GAP / 2
     part = child.card.counts.sum() / (root.card.counts.sum() or 1)
     dashes = "" if part else ' stroke-dasharray="3 3"'
@@ -198,10 +192,10 @@ def _edge(parent: Box, child: Box, root: Box) -> str:
     )
 
 
-def _card(box: Box, classes: Classes, size_room: float) -> Iterator[str]:
+def _card(box: Box, classes: Legend, size_room: float) -> Iterator[str]:
     card, room = box.card, box.width - 2 * PADDING
     yield f'<g transform="translate({box.x} {box.middle - box.height / 2:.1f})">'
-    yield f"<title>{_tooltip(card, classes)}</title>"
+    yield f"<title>{_tooltip(box, classes)}</title>"
     frame = f'<rect width="{box.width}" height="{box.height}" rx="6"'
     if card.role in (Role.FOLDED, Role.REST):
         yield f'{frame} x="4" y="4" fill="#eef1f5" stroke="{BORDER}"/>'
@@ -212,7 +206,7 @@ def _card(box: Box, classes: Classes, size_room: float) -> Iterator[str]:
         dashes = ' stroke-dasharray="4 3"' if card.role is Role.EMPTY else ""
         yield f'{frame} fill="#fff" stroke="{BORDER}"{dashes}/>'
     y = 2
-    for line in box.lines:
+    for line in card.lines:
         y += LINE_HEIGHT
         yield _text(PADDING, y, line, INK, f' font-size="{TEXT_SIZE}" font-weight="bold"')
     if card.label != NONE:
@@ -227,15 +221,16 @@ def _card(box: Box, classes: Classes, size_room: float) -> Iterator[str]:
         yield _text(PADDING + room, y, card.size, MUTED, ' text-anchor="end"')
     for note in card.notes:
         y += LINE_HEIGHT
-        yield _text(PADDING, y, note, MUTED, f' font-size="{SMALL_SIZE - 1}"')
+        yield _text(PADDING, y, note, MUTED, f' font-size="{NOTE_SIZE}"')
     yield "</g>"
 
 
-def _tooltip(card: Card, classes: Classes) -> str:
-    """Nothing in it is shortened."""
+def _tooltip(box: Box, classes: Legend) -> str:
+    """A card's conditions and class mix, with nothing shortened."""
+    card = box.card
     labels = _by_weight(card.counts)[:LEGEND_CLASSES]
     mix = [f"{classes.names[label]}: {amount(card.counts[label])}" for label in labels]
-    return "\n".join(escape(showable(line)) for line in (*card.lines, *mix))
+    return "\n".join(escape(showable(line)) for line in (*box.whole_lines, *mix))
 
 
 def _by_weight(counts: Floats) -> list[int]:

@@ -10,24 +10,40 @@ import numpy as np
 
 import gainratio.export.report.sections as sections
 from gainratio.data.gap_numbers import gap_numbers
-from gainratio.export import phrases
-from gainratio.export.phrases import class_names
-from gainratio.export.picture.cards import MAIN_BRANCHES, Outline, conjunction_lines, model_title
-from gainratio.export.picture.style import class_paints, showable, wrapped
+from gainratio.export.picture.cards import (
+    MAIN_BRANCHES,
+    Card,
+    TreeCards,
+    conjunction_lines,
+    model_title,
+)
+from gainratio.export.picture.style import class_paints, showable
 from gainratio.export.picture.svg import to_svg
+from gainratio.export.text import MODEL_NAMES
 from gainratio.model import wording
+from gainratio.model.answers import Answers
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import TIE, Floats
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Kind
-from gainratio.model.tree import Tree
+from gainratio.model.tree import NONE, Tree
+from gainratio.model.wording import class_names
 from gainratio.predict.evaluation import Evaluation
 from gainratio.predict.importance import ranked_importances
+from gainratio.predict.probabilities import routing_tests
 from gainratio.version import __version__
 
-TEXT_SIZE, TEXT_ROOM, MOST_LINES = 13, 178, 4
-"""Of a card's condition, as model.css sets it."""
-NOTE_SIZE = 11
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+STYLES = ("page.css", "model.css")
+SCRIPTS = {
+    "tree": ("outline.js", "viewport.js", "cards.js", "tree.js", "search.js"),
+    "rules": ("rules.js",),
+    "boosted": (),
+}
+TEXT_ROOM = 178
+"""The width of a card's text, as outline.js and model.css set it."""
 
 Record = dict[str, Any]
 
@@ -36,7 +52,7 @@ def page_data(model: Model) -> Record:
     named = zip(class_names(model.schema), class_paints(model), strict=True)
     data: Record = {
         "classes": [{"name": showable(name), **paint._asdict()} for name, paint in named],
-        "costs": None if model.costs is None else model.costs.tolist(),
+        "costs": None if model.decision_costs is None else model.decision_costs.tolist(),
         "tie": TIE,
         "gapNumbers": {
             at: [_number(number) for number in gap_numbers(attribute)]
@@ -44,16 +60,17 @@ def page_data(model: Model) -> Record:
             if attribute.kind is Kind.NUMBER
         },
     }
-    predictor = model.predictor
-    if isinstance(predictor, RuleSet):
-        return data | {"rules": [_rule(rule) for rule in (*predictor.rules, predictor.default)]}
-    if isinstance(predictor, Ensemble):
-        return data | {"trees": list(map(_tree, predictor.trees, predictor.votes))}
-    return data | {"trees": [_tree(predictor, 1.0)], "outline": _outline(Outline(model, predictor))}
+    if isinstance(model.predictor, RuleSet):
+        data["rules"] = list(map(_rule, model.answers.rules, model.answers.probabilities.tolist()))
+    else:
+        data["trees"] = list(map(_tree, model.voters))
+    if isinstance(model.predictor, Tree):
+        data["outline"] = _outline(TreeCards(model, model.predictor))
+    return data
 
 
 def _number(value: float | None) -> float | str | None:
-    """JSON has no NaN and no infinity. JavaScript's `Number` reads this text."""
+    """A number for JSON, which has no NaN or infinity, in a form that `Number` reads."""
     if value is None or math.isnan(value):
         return None
     if math.isinf(value):
@@ -65,12 +82,17 @@ def _numbers(values: Floats) -> list[float | str | None]:
     return [_number(value) for value in values.ravel().tolist()]
 
 
-def _tree(tree: Tree, vote: float) -> Record:
-    """Only the counts above zero are listed, node by node, since there may be many classes."""
-    tests = tree.tests
-    nodes, labels = np.nonzero(tree.counts)
+def _by_class(rows: Floats) -> Record:
+    """A matrix with only its cells above zero, row by row, since there may be many classes."""
+    indices, labels = np.nonzero(rows)
+    starts = np.searchsorted(indices, np.arange(len(rows) + 1)).tolist()
+    return {"start": starts, "label": labels.tolist(), "value": _numbers(rows[indices, labels])}
+
+
+def _tree(answers: Answers) -> Record:
+    tree, tests = answers.tree, routing_tests(answers.tree)
     return {
-        "vote": vote,
+        "vote": answers.vote,
         "attribute": tests.attribute.tolist(),
         "firstChild": tests.first_child.tolist(),
         "nBranches": tests.n_branches.tolist(),
@@ -79,14 +101,12 @@ def _tree(tree: Tree, vote: float) -> Record:
         "groupStart": tests.group_start.tolist(),
         "groupBranch": tests.group_branch.tolist(),
         "softBounds": [] if tree.soft_bounds is None else _numbers(tree.soft_bounds),
-        "skipsEmpty": tree.skips_empty,
-        "countStart": np.searchsorted(nodes, np.arange(tree.size + 1)).tolist(),
-        "countLabel": labels.tolist(),
-        "count": _numbers(tree.counts[nodes, labels]),
+        "counts": _by_class(tree.counts),
+        "answers": _by_class(np.where(tests.attribute[:, None] == NONE, answers.probabilities, 0)),
     }
 
 
-def _rule(rule: Rule) -> Record:
+def _rule(rule: Rule, probabilities: list[float]) -> Record:
     conditions = [
         {
             "attribute": condition.attribute,
@@ -97,44 +117,42 @@ def _rule(rule: Rule) -> Record:
         }
         for condition in rule.conditions
     ]
-    return {"number": rule.number, "conditions": conditions, "probabilities": rule.probabilities}
+    return {"number": rule.number, "conditions": conditions, "probabilities": probabilities}
 
 
-def _outline(outline: Outline) -> Record:
-    """Every card, depth first. Each wording is listed once."""
-    tree = outline.tree
-    cards = list(outline.cards(0, range(tree.size)))
-    wordings: dict[tuple[str, ...], int] = {}
-    places = [wordings.setdefault((*card.lines, *card.notes), len(wordings)) for card in cards]
+def _outline(tree_cards: TreeCards) -> Record:
+    """Every card, depth first, and one for the minor branches of each wide test."""
+    tree = tree_cards.tree
+    cards = list(tree_cards.cards(0, range(tree.size)))
+    by_node = {card.node: card for card in cards}
     wide_tests = np.flatnonzero(tree.tests.n_branches > MAIN_BRANCHES).tolist()
+    minor = [sorted(nodes) for nodes in map(tree_cards.minor_children, wide_tests) if nodes]
+    # The page counts the folded leaves on a card's knob, and so needs no note of them.
+    rests = [tree_cards.rest_card(by_node[each[0]], each)._replace(notes=()) for each in minor]
+    wordings: dict[tuple[str, ...], Record] = {}
+    for card in cards:
+        if (key := card.lines + card.notes) not in wordings:
+            wordings[key] = _wording(card)
+    numbers = {key: number for number, key in enumerate(wordings)}
     return {
         "node": [card.node for card in cards],
         "parent": [card.parent for card in cards],
         "label": [card.label for card in cards],
-        "leaves": [outline.leaves_below[card.node] for card in cards],
-        "wording": places,
-        "wordings": [_wording(*wording) for wording in wordings],
-        "minor": sorted(child for test in wide_tests for child in outline.minor_children(test)),
+        "leaves": [tree_cards.leaves_below[card.node] for card in cards],
+        "share": [card.share for card in cards],
+        "size": [card.size for card in cards],
+        "wording": [numbers[card.lines + card.notes] for card in cards],
+        "wordings": list(wordings.values()),
+        "rests": [
+            {"nodes": nodes, "size": card.size, **_wording(card)}
+            for nodes, card in zip(minor, rests, strict=True)
+        ],
     }
 
 
-def _wording(text: str, *notes: str) -> Record:
-    return {
-        "text": showable(text),
-        "lines": wrapped(text, TEXT_SIZE, TEXT_ROOM, MOST_LINES),
-        "notes": [line for note in notes for line in wrapped(note, NOTE_SIZE, TEXT_ROOM, 3)],
-    }
-
-
-if TYPE_CHECKING:
-    from jinja2 import Template
-
-STYLES = ("page.css", "model.css")
-SCRIPTS = {
-    "tree": ("outline.js", "viewport.js", "cards.js", "tree.js", "search.js"),
-    "rules": ("rules.js",),
-    "boosted": (),
-}
+def _wording(card: Card) -> Record:
+    fitted = card.fitted(TEXT_ROOM)
+    return {"text": showable(card.lines[0]), "lines": fitted.lines, "notes": fitted.notes}
 
 
 def to_html(
@@ -144,7 +162,7 @@ def to_html(
     title: str | None = None,
     evaluated_on: str | None = None,
 ) -> str:
-    """`evaluated_on` names the data that the evaluation comes from."""
+    """Write the report. `evaluated_on` names the data that the evaluation comes from."""
     predictor = model.predictor
     kind = "tree"
     if isinstance(predictor, RuleSet | Ensemble):
@@ -156,7 +174,7 @@ def to_html(
         title=title or model_title(model),
         picture=to_svg(model) if kind == "tree" else "",
         version=__version__,
-        classes=phrases.class_names(model.schema),
+        classes=class_names(model.schema),
         paints=class_paints(model),
         results=sections.results(model, evaluation, evaluated_on),
         importance=list(ranked_importances(model).items()),
@@ -190,7 +208,7 @@ def _template() -> "Template":
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    for phrase in (wording.amount, wording.counted, phrases.percent, phrases.score):
+    for phrase in (wording.amount, wording.counted, wording.percent, wording.score):
         environment.filters[phrase.__name__] = phrase
-    environment.globals.update(model_names=phrases.MODEL_NAMES, conjunction_lines=conjunction_lines)
+    environment.globals.update(model_names=MODEL_NAMES, conjunction_lines=conjunction_lines)
     return environment.get_template("report.html")

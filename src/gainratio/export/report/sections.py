@@ -7,13 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gainratio.errors import GainratioError
-from gainratio.export.phrases import listed, percent
 from gainratio.model.fitted import Ensemble, Model, Predictor
 from gainratio.model.options import Options
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.tree import Tree
-from gainratio.model.wording import counted, label_text, value_text
+from gainratio.model.wording import counted, label_text, listed, percent, value_text
 from gainratio.predict.evaluation import Evaluation
 from gainratio.predict.importance import importances
 
@@ -37,7 +36,7 @@ class Result(NamedTuple):
 
 
 def results(model: Model, evaluation: Evaluation | None, evaluated_on: str | None) -> list[Result]:
-    """The one that says most about new cases comes first."""
+    """The model's evaluations, starting with the one that says most about new cases."""
     found = []
     if evaluation is not None:
         if len(evaluation.confusion) != len(model.schema.classes):
@@ -68,7 +67,7 @@ class Point(NamedTuple):
 
 
 class Curve(NamedTuple):
-    """Places are percentages of the plot, from its top left."""
+    """The plot of error by size. Positions are percentages of it, from its top left."""
 
     points: list[Point]
     chosen: Point
@@ -77,7 +76,7 @@ class Curve(NamedTuple):
 
 
 def size_curve(model: Model) -> Curve | None:
-    """Leaves are on a logarithmic scale, because the small sizes are where the choice lies."""
+    """Plot the error by leaves, on a logarithmic scale since the choice is among small sizes."""
     if not model.size_curve:
         return None
     sizes, errors = zip(*sorted(model.size_curve), strict=True)
@@ -104,14 +103,14 @@ def size_curve(model: Model) -> Curve | None:
     )
 
 
-class Field(NamedTuple):
-    place: int
+class FormField(NamedTuple):
+    number: int
     attribute: Attribute
     choices: list[str]
 
 
-def fields(model: Model) -> list[Field]:
-    """The form asks only for what the model tests: from the root down, or else by importance."""
+def fields(model: Model) -> list[FormField]:
+    """A field for each attribute that the model tests, from the root down or by importance."""
     predictor, attributes = model.predictor, model.schema.attributes
     rank = importances(model)
     if isinstance(predictor, Tree):
@@ -119,27 +118,29 @@ def fields(model: Model) -> list[Field]:
         rank = np.zeros(len(attributes))
         np.maximum.at(rank, predictor.tests.attribute[tests], predictor.weight[tests])
     used = sorted(predictor.used_attributes, key=lambda at: -rank[at])
-    return [Field(at, attributes[at], list(map(label_text, attributes[at].values))) for at in used]
+    return [
+        FormField(at, attributes[at], list(map(label_text, attributes[at].values))) for at in used
+    ]
 
 
-class Column(NamedTuple):
+class ColumnRow(NamedTuple):
     name: str
     kind: Kind
     use: str
     details: list[str]
 
 
-def columns(model: Model) -> list[Column]:
+def columns(model: Model) -> list[ColumnRow]:
     target, used = model.schema.target, set(model.predictor.used_attributes)
     thresholds = _thresholds(model.predictor)
-    rows = [Column(target.name, target.kind, "target", _details(target, []))]
+    rows = [ColumnRow(target.name, target.kind, "target", _details(target, []))]
     for at, attribute in enumerate(model.schema.attributes):
         use = "used" if at in used else "left out" if attribute.kind is Kind.IGNORED else "not used"
         if at in used:
             details = _details(attribute, sorted(thresholds[at]))
         else:
             details = _details_without_values(attribute)
-        rows.append(Column(attribute.name, attribute.kind, use, details))
+        rows.append(ColumnRow(attribute.name, attribute.kind, use, details))
     return rows
 
 
@@ -157,7 +158,7 @@ def _details(attribute: Attribute, thresholds: list[float]) -> list[str]:
 
 
 def _details_without_values(attribute: Attribute) -> list[str]:
-    """A column that the model never tests may well hold people's names."""
+    """Describe a column that is never tested, which may well hold people's names."""
     details = [counted(len(attribute.values), "value")] if attribute.kind is Kind.CATEGORY else []
     if details and attribute.aliases:  # the note would quote them
         return [*details, f"{counted(len(attribute.aliases), 'other spelling')} merged"]
@@ -165,7 +166,7 @@ def _details_without_values(attribute: Attribute) -> list[str]:
 
 
 def _thresholds(predictor: Predictor) -> dict[int, set[float]]:
-    """By attribute."""
+    """The tested thresholds, by attribute."""
     found: dict[int, set[float]] = defaultdict(set)
     if isinstance(predictor, RuleSet):
         for condition in (each for rule in predictor.rules for each in rule.conditions):
@@ -181,7 +182,7 @@ def _thresholds(predictor: Predictor) -> dict[int, set[float]]:
 
 
 def settings(model: Model) -> list[str]:
-    """Those that differ from the defaults."""
+    """The options that differ from the defaults."""
     return [
         f"{setting.name} = {value}"
         for setting in dataclasses.fields(Options)

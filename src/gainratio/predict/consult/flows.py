@@ -17,6 +17,7 @@ from gainratio.model.schema import Attribute, Kind, Label
 from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import condition_text, label_text
 from gainratio.predict.consult.answers import Answer, Chances, Span
+from gainratio.predict.probabilities import router_for
 from gainratio.predict.routing import branch_of, share_below
 
 
@@ -117,7 +118,7 @@ MOST_REASONS = 8
 
 
 class TreeFlow:
-    """Weight 1 flows down, depth first in branch order."""
+    """Takes a case of weight 1 down a tree, depth first in branch order."""
 
     def __init__(self, model: Model, tree: Tree, classic: bool) -> None:
         self.model, self.tree, self.classic = model, tree, classic
@@ -172,12 +173,12 @@ class TreeFlow:
         by_weight: list[float] = tree.share[children.start : children.stop].tolist()
         shares, divided = [0.0] * len(children), 0.0
         for value, chance in answer.by_code.items() if answer else [(math.nan, 1.0)]:
-            branch = branch_of(tree.tests, node, value)
-            if branch != NONE and tree.skips_empty and not by_weight[branch]:
-                divided += chance
-            elif branch != NONE:
+            branch = branch_of(router_for(tree).tests, node, value)
+            if branch != NONE:
                 shares[branch] += chance
-        # A value that a group test lacks cannot have come this way, so the others are scaled up.
+            elif branch_of(tree.tests, node, value) != NONE:
+                divided += chance
+        # A value that a group test lacks cannot have come here, so the others are scaled up.
         total = sum(shares) + divided
         if not total:
             return by_weight
@@ -195,7 +196,7 @@ class TreeFlow:
 
 
 class RuleFlow:
-    """The rules are tried in order, each a condition at a time."""
+    """Tries the rules in order, each a condition at a time."""
 
     def __init__(self, model: Model, rule_set: RuleSet, classic: bool) -> None:
         self.model, self.rule_set, self.classic = model, rule_set, classic

@@ -4,14 +4,24 @@ import re
 from collections.abc import Iterable
 
 from gainratio.errors import GainratioError
-from gainratio.export.code.plan import Plan, make_plan, title
-from gainratio.export.code.sql.dialects import Dialect, SQLite, dialect_named
+from gainratio.export.code.plan import CodePlan, make_plan, title
+from gainratio.export.code.sql.dialects import (
+    Dialect,
+    SQLite,
+    case,
+    dialect_named,
+    identifier,
+    indented,
+    named,
+    select,
+    with_parts,
+)
 from gainratio.export.code.sql.mixing import Mixing
 from gainratio.export.code.sql.routing import SOURCE, Routing
-from gainratio.export.code.sql.text import case, identifier, indented, named, select, with_parts
-from gainratio.export.outputs import output_names
+from gainratio.export.registry import SQL_DIALECTS
 from gainratio.model.fitted import Model
 from gainratio.model.schema import Kind
+from gainratio.model.wording import output_names
 
 MOST_CLASSES = 500
 MOST_TESTED_COLUMNS = 1000
@@ -21,12 +31,12 @@ MOST_CONDITIONS = 400
 _NAME_PART = r'"(?:[^"]|"")+"|[^."][^.]*'
 
 
-def to_sql(model: Model, table: str, dialect: str = "duckdb") -> str:
+def to_sql(model: Model, table: str, dialect: str = SQL_DIALECTS[0]) -> str:
     """Selects the columns of `table` (or `schema.table`), then those that `predict` adds."""
     engine, schema, source = dialect_named(dialect), model.schema, _table_name(table)
     taken = [attribute.name for attribute in (*schema.attributes, schema.target)]
     outputs = output_names(schema.classes, taken)
-    plan = make_plan(model, engine.room)
+    plan = make_plan(model, engine.limits)
     _check_sizes(model, plan, engine)
     _check_names(model, engine, outputs)
     query = _Query(model, plan, engine, source, outputs)
@@ -45,7 +55,7 @@ def _table_name(table: str) -> str:
     return ".".join(identifier(p[1:-1].replace('""', '"') if p[0] == '"' else p) for p in parts)
 
 
-def _check_sizes(model: Model, plan: Plan, engine: Dialect) -> None:
+def _check_sizes(model: Model, plan: CodePlan, engine: Dialect) -> None:
     longest = max(len(step.conditions) for voter in plan.voters for step in voter.steps)
     for count, most, what in (
         (len(model.schema.classes), MOST_CLASSES, "classes"),
@@ -74,7 +84,7 @@ class _Query:
     """A row that stops at one leaf takes its answer from `leaves`; any other, from `decided`."""
 
     def __init__(
-        self, model: Model, plan: Plan, dialect: Dialect, table: str, outputs: list[str]
+        self, model: Model, plan: CodePlan, dialect: Dialect, table: str, outputs: list[str]
     ) -> None:
         self.plan, self.dialect, self.table, self.outputs = plan, dialect, table, outputs
         self.classes = model.schema.classes
@@ -108,8 +118,9 @@ class _Query:
 
     def row_by_row(self) -> str:
         """SQLite has no lateral join, so each row's answer comes out of its subquery as JSON."""
-        sources = [f"routed\n{self.dialect.look_up} leaves USING (node)"] * (not self.is_vote)
-        sources += ["decided"] * (self.is_vote or bool(self.plan.tests))
+        sources = [] if self.is_vote else [f"routed\n{self.dialect.look_up} leaves USING (node)"]
+        if self.is_vote or self.plan.tests:
+            sources.append("decided")
         answers = [select([_as_json(self.answer)], f"FROM {source}") for source in sources]
         either = indented(", ".join(f"(\n{indented(answer)}\n)" for answer in answers))
         subquery = with_parts(
@@ -129,10 +140,14 @@ class _Query:
         nodes = [routing.node(voter.steps) for voter in plan.voters]
         kinds = {routing.schema.attributes[attribute].kind for attribute in routing.columns}
         remark = "The tested columns, with NULL for unknown."
-        remark += "\nA date is in days since 1970." * (Kind.DATE in kinds)
-        remark += "\nA timestamp is in microseconds since 1970, in UTC." * (Kind.TIMESTAMP in kinds)
-        parts = [named("inputs", inputs, remark, hint=if_reused * self.is_vote)]
-        remark = "Each row's leaf" + ", or the node at which it is divided" * bool(plan.tests)
+        if Kind.DATE in kinds:
+            remark += "\nA date is in days since 1970."
+        if Kind.TIMESTAMP in kinds:
+            remark += "\nA timestamp is in microseconds since 1970, in UTC."
+        parts = [named("inputs", inputs, remark, hint=if_reused if self.is_vote else "")]
+        remark = "Each row's leaf"
+        if plan.tests:
+            remark += ", or the node at which it is divided"
         if self.is_vote:
             node = case([f"WHEN {n} THEN {node}" for n, node in enumerate(nodes, 1)], "tree")
             columns = ["row_id", *routing.columns.values(), "vote AS weight", f"{node} AS node"]

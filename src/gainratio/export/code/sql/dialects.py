@@ -1,8 +1,9 @@
-"""What differs between the database engines: literals, reading columns, and limits."""
+"""Writing SQL: quoting and layout, and what differs between the database engines."""
 
 import math
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from typing import ClassVar
@@ -11,18 +12,76 @@ from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import codes_of
 from gainratio.data.columns import LARGEST_EXACT
 from gainratio.data.gap_numbers import gap_numbers
-from gainratio.errors import GainratioError
-from gainratio.export.code.plan import Room, spellings
-from gainratio.export.code.sql.text import case, indented, one_of, quoted
+from gainratio.errors import GainratioError, did_you_mean
+from gainratio.export.code.plan import CodeLimits, spellings
+from gainratio.export.registry import SQL_DIALECTS
 from gainratio.model.schema import Attribute, Kind, Label
 from gainratio.model.wording import label_text
+
+_LINE = re.compile(r"""(?:[^-'"\n]+|--[^\n]*|'[^']*'|"[^"]*"|-)+""")
+
+
+def indented(sql: str) -> str:
+    """Each line moved right, but not those that go on a quoted text or name."""
+    return _LINE.sub(r"  \g<0>", sql)
+
+
+def select(columns: Iterable[str], *clauses: str) -> str:
+    """A SELECT, with its columns on one line if they are short."""
+    columns = list(columns)
+    short = ", ".join(columns)
+    fits = len(short) <= 80 and "\n" not in short
+    head = f"SELECT {short}" if fits else "SELECT\n" + indented(",\n".join(columns))
+    return "\n".join([head, *clauses])
+
+
+def case(clauses: Sequence[str], subject: str = "") -> str:
+    start, short = f"CASE {subject}".rstrip(), " ".join(clauses)
+    if len(start + short) < 64 and "\n" not in short:
+        return f"{start} {short} END"
+    return start + "\n" + indented("\n".join(clauses)) + "\nEND"
+
+
+def one_of(value: str, choices: Sequence[str]) -> str:
+    if len(choices) > 1:
+        return f"{value} IN ({', '.join(choices)})"
+    return f"{value} = {choices[0]}" if choices else "FALSE"
+
+
+def named(name: str, query: str, remark: str = "", *, hint: str = "") -> str:
+    """A common table expression, under its comment."""
+    comment = "".join(f"-- {line}\n" for line in remark.splitlines())
+    head = f"{name} AS {hint}".rstrip()
+    return f"{comment}{head} (\n{indented(query)}\n)"
+
+
+def recursive(name: str, start: str, step: str, query: str) -> str:
+    """A query over a recursive table. In a scope of its own, the name hides no user's table."""
+    rows = "\nUNION ALL\n".join([start, step])
+    return f"WITH RECURSIVE {named(name, rows)}\n{query}"
+
+
+def with_parts(parts: Iterable[str], query: str) -> str:
+    return "WITH\n" + ",\n\n".join(parts) + f"\n\n{query}"
+
+
+def quoted(text: str, quote: str) -> str:
+    if "\0" in text:
+        raise GainratioError(f"cannot write {text!r} in SQL, which has no NUL character")
+    return quote + text.replace(quote, quote * 2) + quote
+
+
+def identifier(name: str) -> str:
+    if not name:
+        raise GainratioError("cannot write SQL for a column without a name")
+    return quoted(name, '"')
 
 
 class Dialect:
     """Standard SQL, as far as the engines share it."""
 
     name: ClassVar[str]
-    room: ClassVar[Room]
+    limits: ClassVar[CodeLimits]
     advice = ""
     look_up = "JOIN"
     """How a row is joined to one of the model's tables."""
@@ -40,7 +99,7 @@ class Dialect:
     def number(self, number: float) -> str:
         """A literal that the engine reads as exactly this double."""
         if math.isinf(number):
-            return f"CAST('{'-' * (number < 0)}Infinity' AS {self.double})"
+            return f"CAST('{'-' if number < 0 else ''}Infinity' AS {self.double})"
         return repr(number).removesuffix(".0")
 
     def label(self, label: Label) -> str:
@@ -143,7 +202,7 @@ def _numbers_among(attribute: Attribute, texts: Iterable[str]) -> dict[float, st
 class DuckDB(Dialect):
     name = "DuckDB"
     # Past this many branches, joins with the tables are quicker than a larger CASE.
-    room = Room(levels=16, branches=1000)
+    limits = CodeLimits(levels=16, branches=1000)
     double = "DOUBLE"
 
     def unpacked(self, row: str) -> str:
@@ -168,7 +227,7 @@ class DuckDB(Dialect):
 class PostgreSQL(Dialect):
     name = "PostgreSQL"
     # Its JIT compiler, which is on by default, takes about two seconds for this many branches.
-    room = Room(levels=16, branches=1000)
+    limits = CodeLimits(levels=16, branches=1000)
     advice = "It runs faster after SET jit = off."
 
     def name_key(self, name: str) -> bytes:
@@ -192,7 +251,7 @@ class SQLite(Dialect):
     name = "SQLite"
     # Before version 3.46 the parser's stack holds 100 symbols, and a nested CASE takes six.
     # The time to prepare a CASE grows with the square of its distinct constants.
-    room = Room(levels=9, branches=10_000)
+    limits = CodeLimits(levels=9, branches=10_000)
     # Expecting one row, it may scan the table for each. It expects 25 from json_each.
     look_up = "CROSS JOIN json_each(0)  -- one row; makes SQLite index what follows\nCROSS JOIN"
     longest_list = 1000
@@ -274,11 +333,12 @@ def _survives_rough_parsing(number: float) -> bool:
     return abs(Fraction(digits) - Fraction(number)) <= 0.49 * math.ulp(math.nextafter(number, 0))
 
 
-DIALECTS = {"duckdb": DuckDB(), "sqlite": SQLite(), "postgresql": PostgreSQL()}
+DIALECTS = dict(zip(SQL_DIALECTS, (DuckDB(), SQLite(), PostgreSQL()), strict=True))
 
 
 def dialect_named(name: str) -> Dialect:
     dialect = DIALECTS.get({"postgres": "postgresql"}.get(str(name).lower(), str(name).lower()))
     if dialect is None:
-        raise GainratioError(f"dialect must be one of {', '.join(DIALECTS)}, not {name!r}")
+        hint = did_you_mean(str(name), DIALECTS)
+        raise GainratioError(f"dialect must be one of {', '.join(DIALECTS)}, not {name!r}{hint}")
     return dialect

@@ -2,9 +2,9 @@
 
 from textwrap import fill
 
-from gainratio.export.code.plan import Plan, Test
+from gainratio.export.code.plan import CodePlan, TestEntry
+from gainratio.export.code.sql.dialects import case, named, recursive, select
 from gainratio.export.code.sql.routing import Routing
-from gainratio.export.code.sql.text import case, named, recursive, select
 from gainratio.export.text import class_text
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import TIE
@@ -18,7 +18,7 @@ _DOUBLES = frozenset({"vote", "threshold", "low", "high", "span", "share"})
 class Mixing:
     """Writes the table `leaves`, and what leads from `routed` to `decided`."""
 
-    def __init__(self, model: Model, plan: Plan, routing: Routing) -> None:
+    def __init__(self, model: Model, plan: CodePlan, routing: Routing) -> None:
         self.model, self.plan, self.is_soft = model, plan, plan.is_soft()
         self.dialect, self.columns = routing.dialect, routing.columns
         self.attributes, self.probabilities = model.schema.attributes, routing.probabilities
@@ -55,25 +55,27 @@ class Mixing:
         return "NULL" if number is None else self.dialect.number(number)
 
     def _tests(self) -> str:
-        bounds = ["low", "high"] * self.is_soft
+        columns, remark = ["node", "tested", "threshold"], "What each node tests."
+        if self.is_soft:
+            columns += ["low", "high"]
+            remark += " A value from low to high is divided."
         rows = []
         for node, test in self.plan.tests.items():
-            soft = (test.soft_bounds or (test.threshold, test.threshold)) * self.is_soft
+            numbers = (test.threshold, *(test.soft_bounds or (test.threshold, test.threshold)))
             tested = self.dialect.text(self.attributes[test.attribute].name)
-            rows.append([str(node), tested, *map(self._number, (test.threshold, *soft))])
-        remark = "What each node tests." + " A value from low to high is divided." * self.is_soft
-        return self._table("tests", ["node", "tested", "threshold", *bounds], rows, remark)
+            rows.append([str(node), tested, *map(self._number, numbers)][: len(columns)])
+        return self._table("tests", columns, rows, remark)
 
     def _branches(self) -> str:
+        columns, remark = ["node", "outcome", "child"], "Where each outcome of a test leads."
+        if self.is_soft:
+            columns.append("span")
+            remark += " Near a soft threshold, a row takes both ways."
         rows = [
-            [str(node), self.dialect.text(outcome), str(child)]
-            + [self._number(span)] * self.is_soft
+            [str(node), self.dialect.text(outcome), str(child), self._number(span)][: len(columns)]
             for node, test in self.plan.tests.items()
             for outcome, child, span in _branches_of(test)
         ]
-        remark = "Where each outcome of a test leads."
-        remark += " Near a soft threshold, a row takes both ways." * self.is_soft
-        columns = ["node", "outcome", "child"] + ["span"] * self.is_soft
         return self._table("branches", columns, rows, remark)
 
     def _shares(self) -> str:
@@ -113,7 +115,8 @@ class Mixing:
             attribute, value = self.attributes[number], f"walk.{name}"
             when = f"WHEN {self.dialect.text(attribute.name)} THEN"
             outcomes.append(f"{when} {self._side(value) if attribute.is_continuous else value}")
-            numbers += [f"{when} {value}"] * attribute.is_continuous
+            if attribute.is_continuous:
+                numbers.append(f"{when} {value}")
         share = "COALESCE(shares.share, 1)"
         if self.is_soft:
             distance = f"tests.threshold - {case(numbers, 'tests.tested')}"
@@ -127,7 +130,7 @@ class Mixing:
             f"{self.dialect.look_up} tests ON tests.node = walk.node",
             f"LEFT JOIN branches ON branches.node = walk.node AND branches.outcome = {outcome}",
             "LEFT JOIN shares ON shares.node = CASE WHEN branches.child IS NULL THEN walk.node END",
-            *[f"WHERE walk.weight > {NEGLIGIBLE}"] * self.is_soft,
+            *([f"WHERE walk.weight > {NEGLIGIBLE}"] if self.is_soft else []),
         )
 
     def _side(self, value: str) -> str:
@@ -175,7 +178,7 @@ class Mixing:
         return " + ".join(f"{p} * {self.dialect.number(float(c))}" for p, c in pairs if c) or "0"
 
 
-def _branches_of(test: Test) -> list[tuple[str, int, float | None]]:
+def _branches_of(test: TestEntry) -> list[tuple[str, int, float | None]]:
     """Outcome, child and span. With a span, `(span + threshold - value) / span / 2` goes there."""
     branches: list[tuple[str, int, float | None]] = [
         (label_text(outcome), child, None) for outcome, child in test.children.items()

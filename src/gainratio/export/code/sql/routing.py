@@ -1,12 +1,10 @@
 """The first half of the SQL export: reading a row's columns, and the CASE that routes it."""
 
-from gainratio.export.code.plan import Plan, Step, dates_text
-from gainratio.export.code.sql.dialects import Dialect
-from gainratio.export.code.sql.text import identifier, one_of
-from gainratio.export.outputs import free_names
+from gainratio.export.code.plan import CodePlan, Step, dates_text
+from gainratio.export.code.sql.dialects import Dialect, identifier, one_of
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Model
-from gainratio.model.wording import label_text
+from gainratio.model.wording import free_names, label_text
 
 SOURCE = "gainratio_row"
 """The alias of the user's table. No column may have this name."""
@@ -16,7 +14,7 @@ _NAME_BYTES = 56
 
 
 class Routing:
-    def __init__(self, model: Model, plan: Plan, dialect: Dialect) -> None:
+    def __init__(self, model: Model, plan: CodePlan, dialect: Dialect) -> None:
         self.schema, self.plan, self.dialect = model.schema, plan, dialect
         used = model.predictor.used_attributes
         names = (self.schema.attributes[attribute].name for attribute in used)
@@ -45,7 +43,8 @@ class Routing:
             clause = f"WHEN {self._asked(step)} THEN" if step.conditions else "ELSE"
             remarks = filter(None, [dates_text(self.schema, step), self.plan.remark(step)])
             comment = "; ".join(remarks)
-            lines.append(f"{margin}  {clause} {stop}" + f"  -- {comment}" * bool(comment))
+            line = f"{margin}  {clause} {stop}"
+            lines.append(f"{line}  -- {comment}" if comment else line)
             if not step.conditions:
                 lines.append(f"{margin}END")
         return "\n".join(lines)

@@ -14,13 +14,9 @@ function classMix(counts, weight) {
 }
 
 /** Its condition, its class with that class's share, its class mix with its size, and its notes. */
-function cardRows({ lines, notes, label, weight }, counts) {
+function cardRows({ lines, notes, label, weight, share, size }, counts) {
   const rows = lines.map((line) => element("div", "line", line));
-  if (label !== NONE) {
-    const own = counts.find(([each]) => each === label)?.[1] ?? 0;
-    rows.push(element("div", "row", namedClass(label), weight ? percent(own / weight) : ""));
-  }
-  const size = weight ? counted(weight >= 100 ? Math.round(weight) : weight, "case") : "no cases";
+  if (label !== NONE) rows.push(element("div", "row", namedClass(label), share));
   rows.push(element("div", "row size", classMix(counts, weight), size));
   return [...rows, ...notes.map((note) => element("div", "note", note))];
 }
@@ -47,7 +43,7 @@ function drawCard(outline, card, flow) {
   return drawn;
 }
 
-/** As thick as the part of the training cases, or of the consulted case, that goes this way. */
+/** As thick as the part of the training cases, or of the consulted case, that takes this branch. */
 function drawEdge(card, part, className) {
   const { parent } = card;
   const edge = document.createElementNS(byId("edges").namespaceURI, "path");
@@ -58,17 +54,17 @@ function drawEdge(card, part, className) {
   return edge;
 }
 
-/** The class mix, which serves as the key to the colours, and the whole way to the card. */
+/** The class mix, which serves as the key to the colours, and the whole path to the card. */
 function drawDetails(outline, card) {
   const steps = [];
   for (let step = card; step.parent; step = step.parent) steps.push(element("span", "step", step.text));
-  const way = element("div");
-  for (const step of steps.length ? steps.reverse() : [element("span", "step", card.text)]) way.append(step);
-  if (!card.members) way.append(element("span", "muted", ` · node ${card.node}`));
+  const path = element("div");
+  for (const step of steps.length ? steps.reverse() : [element("span", "step", card.text)]) path.append(step);
+  if (!card.members) path.append(element("span", "muted", ` · node ${card.node}`));
   const counts = outline.counts(card).sort(([, a], [, b]) => b - a);
   const named = counts.slice(0, DETAILED_CLASSES).map(([label, count]) => namedClass(label, element("span", "muted", amount(count))));
   const mix = element("div", "key", ...named);
   const others = counts.length - named.length;
   if (others) mix.append(element("span", "muted", `and ${counted(others, "smaller class", "smaller classes")}`));
-  return [way, mix];
+  return [path, mix];
 }

@@ -6,7 +6,7 @@ const CARD_WIDTH = 200, COLUMN_GAP = 40, ROW_GAP = 8, COUSIN_GAP = 16, LINE_HEIG
 const MANY_CARDS = 50, NOTABLE_PART = 0.02;
 
 class Outline {
-  constructor(tree, { node, parent, label, leaves, wording, wordings, minor }) {
+  constructor(tree, { node, parent, label, leaves, share, size, wording, wordings, rests }) {
     this.tree = tree;
     this.ofNode = new Map();
     this.cards = node.map((at, id) => ({
@@ -14,30 +14,27 @@ class Outline {
       node: at,
       label: label[id],
       leaves: leaves[id],
+      share: share[id],
+      size: size[id],
       weight: tree.weight[at],
       ...wordings[wording[id]],
       children: [],
     }));
     this.root = this.cards[0];
-    const folded = new Set(minor);
     for (const card of this.cards) {
       this.ofNode.set(card.node, card);
       card.parent = this.cards[parent[card.id]];
       card.parent?.children.push(card);
-      if (folded.has(card.node)) this.#addToRest(card);
     }
+    for (const rest of rests) this.#addRest(rest);
   }
 
   /** A wide test has one more card, which stands for its lighter branches until it is opened. */
-  #addToRest(card) {
-    const { parent } = card;
-    const rest = (parent.rest ??= { id: `rest-${parent.id}`, parent, label: NONE, leaves: 0, weight: 0, notes: [], children: [], members: [] });
-    rest.members.push(card);
-    rest.leaves += card.leaves;
-    rest.weight += card.weight;
-    rest.text = `${amount(rest.members.length)} more branches`;
-    rest.lines = [rest.text];
-    card.within = rest;
+  #addRest({ nodes, ...text }) {
+    const members = nodes.map((node) => this.ofNode.get(node)), { parent } = members[0];
+    const total = (key) => members.reduce((sum, card) => sum + card[key], 0);
+    parent.rest = { ...text, id: `rest-${parent.id}`, parent, label: NONE, leaves: total("leaves"), weight: total("weight"), children: [], members };
+    for (const card of members) card.within = parent.rest;
   }
 
   /** Opens the root, and then the heaviest tests for as long as they fit. */
@@ -77,7 +74,7 @@ class Outline {
   counts(card) {
     const sums = new Map();
     for (const { node } of card.members ?? [card]) {
-      for (const [label, count] of this.tree.counts(node)) sums.set(label, (sums.get(label) ?? 0) + count);
+      for (const [label, count] of byClass(this.tree.counts, node)) sums.set(label, (sums.get(label) ?? 0) + count);
     }
     return [...sums].sort(([a], [b]) => a - b);
   }
@@ -107,7 +104,7 @@ class Outline {
     const stack = [Object.assign(this.root, { depth: 0, position: 1 })];
     while (stack.length) {
       const card = stack.pop();
-      card.place = this.shown.push(card) - 1;
+      card.index = this.shown.push(card) - 1;
       card.branches = this.shownChildren(card);
       card.x = MARGIN + card.depth * (CARD_WIDTH + COLUMN_GAP);
       card.height = LINE_HEIGHT * (card.lines.length + (card.label !== NONE) + 1 + card.notes.length) + 11;
@@ -126,7 +123,7 @@ class Outline {
 
   /**
    * Sets each card's drop below its parent, so that a subtree just clears those above it, as
-   * export/svg.py does. A contour is a subtree's top and bottom in each of its columns.
+   * picture/svg.py does. A contour is a subtree's top and bottom in each of its columns.
    */
   #pack() {
     const contours = [];
@@ -150,6 +147,6 @@ class Outline {
   }
 
   isShown(card) {
-    return this.shown[card.place] === card;
+    return this.shown[card.index] === card;
   }
 }

@@ -1,6 +1,11 @@
-// Prediction, step for step as in kernels/routing.py and infer/predict.py.
-// A case maps each attribute's place to its encoded value, which is NaN if unknown.
+// Prediction, step for step as in predict/routing.py and predict/probabilities.py.
+// A case maps each attribute's index to its encoded value, which is NaN if unknown.
 "use strict";
+
+/** Pairs of a class and its value, from one node's row of a tree's counts or answers. */
+function byClass({ start, label, value }, node) {
+  return label.slice(start[node], start[node + 1]).map((each, at) => [each, value[start[node] + at]]);
+}
 
 class FittedTree {
   constructor(arrays) {
@@ -12,17 +17,8 @@ class FittedTree {
     this.weight = new Float64Array(this.attribute.length);
     this.firstChild.forEach((first, node) => {
       this.parent.fill(node, first, first + this.nBranches[node]);
-      for (const [, count] of this.counts(node)) this.weight[node] += count;
+      for (const [, count] of byClass(this.counts, node)) this.weight[node] += count;
     });
-  }
-
-  /** Pairs of a class and its weight. */
-  counts(node) {
-    const pairs = [];
-    for (let at = this.countStart[node]; at < this.countStart[node + 1]; at++) {
-      pairs.push([this.countLabel[at], this.count[at]]);
-    }
-    return pairs;
   }
 
   /** NONE if the case is to be divided among all the branches. */
@@ -31,9 +27,7 @@ class FittedTree {
     if (Number.isNaN(value)) branch = NONE;
     else if (!Number.isNaN(this.threshold[node])) branch = value > this.threshold[node] ? 1 : 0;
     else if (this.groupStart[node] !== NONE) branch = this.groupBranch[this.groupStart[node] + value];
-    if (branch === NONE) branch = this.unknownBranch[node];
-    const skipped = this.skipsEmpty && this.weight[this.firstChild[node] + branch] === 0;
-    return skipped ? NONE : branch;
+    return branch === NONE ? this.unknownBranch[node] : branch;
   }
 
   /** The part of a value that takes the first branch, or NaN if the test is not soft. */
@@ -72,12 +66,6 @@ class FittedTree {
     }
     return visits;
   }
-
-  /** An empty leaf answers as its parent. */
-  addAnswer(leaf, weight, sums) {
-    const source = this.weight[leaf] > 0 ? leaf : this.parent[leaf];
-    for (const [label, count] of this.counts(source)) sums[label] += weight * (count / this.weight[source]);
-  }
 }
 
 const trees = (data.trees ?? []).map((arrays) => new FittedTree(arrays));
@@ -96,7 +84,7 @@ function decide(probabilities) {
   return scores.reduce((best, score, label) => (score > scores[best] + data.tie ? label : best), 0);
 }
 
-/** The class and probabilities, with the deciding rule's place or the visits of all the trees. */
+/** The class and probabilities, with the deciding rule's index or the visits of all the trees. */
 function predict(values) {
   if (data.rules) {
     const rule = data.rules.findIndex(({ conditions }) => conditions.every((each) => holds(each, values)));
@@ -107,7 +95,8 @@ function predict(values) {
   const routes = trees.map((tree) => tree.route(values));
   trees.forEach((tree, at) => {
     for (const { node, weight } of routes[at]) {
-      if (tree.attribute[node] === NONE) tree.addAnswer(node, tree.vote * weight, probabilities);
+      // Only a leaf has an answer.
+      for (const [label, share] of byClass(tree.answers, node)) probabilities[label] += tree.vote * weight * share;
     }
   });
   return { label: decide(probabilities), probabilities, routes };

@@ -2,13 +2,13 @@
 "use strict";
 
 let found = [];
-let foundPlace = 0;
+let foundIndex = 0;
 
 function goToMatch(step) {
-  foundPlace = (foundPlace + step + found.length) % found.length || 0;
-  const status = found.length ? `${amount(foundPlace + 1)} of ${amount(found.length)}` : "No match";
+  foundIndex = (foundIndex + step + found.length) % found.length || 0;
+  const status = found.length ? `${amount(foundIndex + 1)} of ${amount(found.length)}` : "No match";
   byId("found").textContent = byId("search").value.trim() && status;
-  if (found.length) treeView.jumpTo(found[foundPlace]);
+  if (found.length) treeView.jumpTo(found[foundIndex]);
 }
 
 /** The match with the most cases comes first. */
@@ -18,7 +18,7 @@ function search() {
   const classes = data.classes.map(({ name }) => isIn(name));
   const matches = (card) => isIn(card.text) || (!card.children.length && classes[card.label]);
   found = query ? treeView.outline.cards.filter(matches).sort((a, b) => b.weight - a.weight) : [];
-  foundPlace = 0;
+  foundIndex = 0;
   treeView.matches = new Set(found);
   treeView.draw();
   goToMatch(0);

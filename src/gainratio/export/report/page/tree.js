@@ -159,8 +159,8 @@ class TreeView {
   #press(event) {
     const { selected: card, outline, viewport } = this;
     const action = {
-      ArrowDown: () => this.select(outline.shown[card.place + 1]),
-      ArrowUp: () => this.select(outline.shown[card.place - 1]),
+      ArrowDown: () => this.select(outline.shown[card.index + 1]),
+      ArrowUp: () => this.select(outline.shown[card.index - 1]),
       ArrowRight: () => (card.open ? this.select(card.branches[0]) : this.toggle(card)),
       ArrowLeft: () => (card.open ? this.toggle(card) : this.select(card.parent)),
       Home: () => this.select(outline.root),
