@@ -3,7 +3,6 @@ import json
 import numpy as np
 import polars as pl
 import pytest
-from gainratio.infer import explain as explaining
 from made_models import COLOUR, DAY, Split, X, chain, leaf_paths, made_model, made_rules, made_tree
 from random_models import Maker
 
@@ -15,6 +14,7 @@ from gainratio.export.explanation import Explanations
 from gainratio.io.model_file import save_model
 from gainratio.model.conditions import Condition, merged
 from gainratio.model.wording import condition_text
+from gainratio.predict import explain as explaining
 from gainratio.predict.probabilities import decide, probabilities
 
 NO, YES = (1, 0), (0, 1)
