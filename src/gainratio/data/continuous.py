@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -26,10 +25,11 @@ class AmbiguousNumber(GainratioError):
     """Text such as 1,234, for which training left the decimal mark open."""
 
 
-def as_floats(kind: Kind, raw: Raw, reading: Mapping[str, Any] = {}) -> Floats:
+def as_floats(kind: Kind, raw: Raw, reading: Mapping[str, Any] | None = None) -> Floats:
     """A column in the units of its kind, with NaN for unknown. Doubles are not copied.
 
-    Text is read as in a file, by the `reading` that the attribute remembers.
+    Text is read as in a file, by the `reading` that the attribute remembers. Without one, as for
+    weights, it must be a plain number or an ISO date.
     """
     if isinstance(raw, Coded):
         return _of_values(kind, raw, reading)
@@ -73,7 +73,7 @@ def require_exact(numbers: Raw) -> None:
         )
 
 
-def _of_values(kind: Kind, coded: Coded, reading: Mapping[str, Any]) -> Floats:
+def _of_values(kind: Kind, coded: Coded, reading: Mapping[str, Any] | None) -> Floats:
     codes = coded.occurring()
     cells: list[Any] = [plain(coded.values[code]) for code in codes]
     texts = [cell for cell in cells if type(cell) is str]
@@ -96,16 +96,26 @@ def _checked(kind: Kind, cell: Any) -> Any:
         return math.inf if cell > 0 else -math.inf
 
 
-def _parsed(kind: Kind, texts: list[str], reading: Mapping[str, Any]) -> list[Any]:
+def _plain_text(kind: Kind, text: str) -> Any:
+    """A plain number or an ISO date, or None."""
+    if kind is Kind.NUMBER:
+        return plain_number(text)
+    try:
+        return plain(datetime.fromisoformat(text))
+    except (ValueError, OverflowError):
+        return None
+
+
+def _parsed(kind: Kind, texts: list[str], reading: Mapping[str, Any] | None) -> list[Any]:
     """Each text's number or time, or None for a gap. Only plain ones are read without Polars."""
-    if kind is not Kind.NUMBER:
-        with suppress(ValueError):
-            unknown = reading.get("unknown", ())
-            return [None if t in unknown else plain(datetime.fromisoformat(t)) for t in texts]
-    elif reading.get("decimal") != "comma" and reading.get("unit") != "%":
-        numbers = list(map(plain_number, texts))
-        if None not in numbers:
-            return numbers
+    values = [_plain_text(kind, text) for text in texts]
+    if reading is None:
+        if None in values:
+            raise _wrong_kind(kind, texts[values.index(None)])
+        return values
+    has_style = reading.get("decimal") == "comma" or reading.get("unit") == "%"
+    if not (has_style or None in values) and set(reading.get("unknown", ())).isdisjoint(texts):
+        return values
     import polars as pl
 
     from gainratio.parsing.quantities import AmbiguousMark, CellError, TrainedReader

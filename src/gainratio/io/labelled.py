@@ -212,9 +212,8 @@ def weight_factors(table: Table, reading: Reading, option: str, name: str) -> Fl
     column = table.frame[name], Attribute(name, Kind.NUMBER)
     (factors,) = ContinuousReader(reading).read(table, [column])
     if not (usable := np.isfinite(factors) & (factors >= 0)).all():
-        raise table.fault(
-            name, pl.Series(~usable), "is no ", Setting(option), ": it must be 0 or more"
-        )
+        cause = Message("is no ", Setting(option), ": it must be 0 or more")
+        raise table.fault(name, pl.Series(~usable), cause)
     return factors
 
 

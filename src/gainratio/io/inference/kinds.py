@@ -117,12 +117,8 @@ class _KindInference:
         mark, spellings = self.table.parsed.get(name, (None, frozenset[str]()))
         if self.reading.unknown and column.count() < n_known:
             spellings |= {text for text in self.reading.unknown if missing.numbers_among([text])}
-        notes, remembered = [], {}
-        if mark == "comma":
-            notes.append("read with a decimal comma")
-        if mark == "comma" or (mark and self.table.points_in_doubt):
-            remembered["decimal"] = mark
-        return self._with_notes(column, notes, remembered, spellings)
+        style = self._decimal_style(mark, has_commas=mark == "comma")
+        return self._with_notes(column, *style, spellings)
 
     def _checked(self, column: pl.Series, dtype: pl.DataType, cause: str) -> pl.Series:
         values = column.cast(dtype, strict=False)
@@ -158,17 +154,17 @@ class _KindInference:
     def _continuous(self, quantity: Quantity, proven: Collection[str]) -> Typed:
         name, is_number = quantity.text.name, quantity.kind is Kind.NUMBER
         stated = self.reading.decimal if is_number else self.reading.date_order
-        notes: list[str] = []
-        remembered: dict[str, str] = {}
-        if name in self.numeric:
-            remembered["others"] = "unknown"
-            if n_unread := int(quantity.unread.sum()):
-                notes.append(f"{counted(n_unread, 'cell')} with no number taken as unknown")
-        else:
+        if name not in self.numeric:
             remedy = Message(", or ", Setting("categorical", name), " reads the column as text")
             require_read(quantity, stated, remedy)
         quantity = settled(quantity, proven, self.table.points_in_doubt)
         style, values = quantity.proven_style, quantity.values
+        mark = style if is_number else None
+        notes, remembered = self._decimal_style(mark, has_commas=bool(mark) and quantity.has_commas)
+        if name in self.numeric:
+            remembered = {"others": "unknown", **remembered}
+            if n_unread := int(quantity.unread.sum()):
+                notes.insert(0, f"{counted(n_unread, 'cell')} with no number taken as unknown")
         if not is_number:
             values = days_if_midnight(in_century(quantity, self.reading.first_year))
             if self.reading.first_year:
@@ -176,24 +172,21 @@ class _KindInference:
             if style and quantity.text.str.contains(r"^\D*\d\d?[-/.]\d\d?[-/.]").any():
                 remembered["date_order"] = style
                 notes.append(f"dates are {style}")
-        elif style:
-            if style == "comma" or quantity.has_commas:
-                remembered["decimal"] = style
-                notes.append(f"read with a decimal {style}")
-                if not (self.table.points_in_doubt or quantity.has_commas):
-                    remembered["thousands"] = "point"
-            elif self.table.points_in_doubt:
-                remembered["decimal"] = style
         if self.reading.unknown:
             values = missing.without(values, self.reading.unknown)
-        if quantity.unit:
-            remembered["unit"] = quantity.unit
-            notes.append(
-                "percentages, read as shares of 1"
-                if quantity.unit == "%"
-                else f"in {quantity.unit}"
-            )
+        if unit := quantity.unit:
+            remembered["unit"] = unit
+            notes.append("percentages, read as shares of 1" if unit == "%" else f"in {unit}")
         return self._with_notes(values, notes, remembered, quantity.gap_spellings)
+
+    def _decimal_style(
+        self, mark: str | None, *, has_commas: bool
+    ) -> tuple[list[str], dict[str, str]]:
+        """The notes about a column's decimal mark, and what prediction must know of it."""
+        if not (mark and (mark == "comma" or has_commas)):
+            return [], {"decimal": mark} if mark and self.table.points_in_doubt else {}
+        thousands = {} if self.table.points_in_doubt or has_commas else {"thousands": "point"}
+        return [f"read with a decimal {mark}"], {"decimal": mark, **thousands}
 
     def _with_notes(
         self,
@@ -215,12 +208,7 @@ class _KindInference:
         policy: Policy = "merge" if name in self.merged else "keep" if name in self.kept else None
         is_categorical = name in self.categorical
         typed = as_categories(
-            self.table,
-            column,
-            self.reading,
-            marking_gaps,
-            policy,
-            may_be_id=not is_categorical,
+            self.table, column, self.reading, marking_gaps, policy, may_be_id=not is_categorical
         )
         notes = typed.notes
         if is_code and not is_categorical and name != self.target:

@@ -8,7 +8,7 @@ import polars as pl
 
 from gainratio.data.categories import looks_like_id
 from gainratio.data.infer import ID_NOTE
-from gainratio.errors import Setting
+from gainratio.errors import Message, Setting
 from gainratio.io.inference.typed import Typed, with_remedy
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
@@ -134,15 +134,15 @@ def _labels(
         if len(groups) > 1 and rival_times < RARE_SHARE * n_rows:
             labels.update({text: visible(text) for text in texts})
             continue
-        raise table.fault(
-            column.name,
-            column.is_in([text for text in texts if visible(text) == rival]).fill_null(False),
+        cause = Message(
             f"({counted(rival_times, 'row')}) and {shown(label)} ({times:,}) differ only in case "
             "or spaces; give ",
             Setting("merge_spellings", column.name),
             " if they are one value, or ",
             Setting("keep_spellings", column.name),
         )
+        is_rival = column.is_in([text for text in texts if visible(text) == rival])
+        raise table.fault(column.name, is_rival.fill_null(False), cause)
     return labels
 
 
