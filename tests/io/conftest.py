@@ -12,6 +12,10 @@ def folder(tmp_path, monkeypatch):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """A file of a few hundred rows is then read in many blocks, as a large one is."""
-    chunks = Source.chunks
-    monkeypatch.setattr(Source, "chunks", lambda source, size: chunks(source, min(size, 700)))
-    monkeypatch.setattr("gainratio.io.formats.c45.data.BULK_BYTES", 1)
+    next_lines = Source.next_lines
+
+    def fewer_lines(source, text, size=0):
+        return next_lines(source, text, min(size, 700))
+
+    monkeypatch.setattr(Source, "next_lines", fewer_lines)
+    monkeypatch.setattr("gainratio.io.formats.c45.BULK_CHARACTERS", 1)

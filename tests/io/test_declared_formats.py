@@ -2,6 +2,8 @@
 
 import gzip
 import re
+import subprocess
+import sys
 from datetime import date, datetime
 
 import numpy as np
@@ -76,6 +78,15 @@ def test_c45_files_by_any_of_their_names(path):
         "shop": ["s2", "s1", None],
         "class": ["yes", "no", "no"],
     }
+
+
+def test_a_short_c45_file_is_read_without_polars():
+    saved(NAMES, "t.names"), saved(DATA, "t.data")
+    code = (
+        "import sys; from gainratio.io.formats.c45 import read_cases; "
+        "print(read_cases('t').n_rows, 'polars' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code]).split() == [b"3", b"False"]
 
 
 def test_c50_names_its_class_and_has_labels_and_dates():
@@ -224,7 +235,7 @@ def test_damaged_data_is_read_alike_by_line_and_in_bulk(text):
     saved(NAMES, "t.names"), saved(text, "t.data")
     by_line = outcome(lambda: read_cases("t"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("gainratio.io.formats.c45.data.BULK_BYTES", 1)
+        patch.setattr("gainratio.io.formats.c45.BULK_CHARACTERS", 1)
         np.testing.assert_equal(outcome(lambda: read_cases("t")), by_line)
 
 

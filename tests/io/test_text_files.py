@@ -181,6 +181,7 @@ def test_rows_that_begin_like_compressed_data_are_kept():
         ("x,y,z\n1,2,a\n1,2\n3,4,b\n", "row 3 has 2 cells where the table has 3"),
         ("x,y\n1,a\n2,b\n3\n", "row 4 has 1 cell where the table has 2"),
         ("x,y\n1,a\n2,b,c\n3,a\n4,a\n", "row 3 has 3 cells where the table has 2"),
+        ("x,y\n1,a\n,\nend\n", "row 4 has 1 cell where the table has 2"),
         ('x,y\n1,a\n"2,b\n3,a\n', "row 3: a quote is opened and never closed"),
         ('x\ty\n"Hi\ta\nb\tb\n"Bye\ta\n', "row 2: a quote is opened and never closed"),
         ("n,x,y\n1,1,5,a\n2,2,5,b\n", "row 2 has 4 cells where the table has 3"),
@@ -247,6 +248,23 @@ def test_the_place_of_a_row_changes_no_kind_or_value(small_blocks):
 @pytest.mark.parametrize(("cell", "cause"), [("12O", ", column 'x': '12O'"), ("1,2", " has 3")])
 def test_a_fault_far_down_has_its_row(small_blocks, cell, cause):
     assert f"row 335{cause}" in refusal(long_file(cell))
+
+
+@pytest.mark.parametrize("n_rows", range(165, 180))
+def test_notes_may_straddle_two_blocks(small_blocks, n_rows):
+    loaded = training(saved("x,y\n" + "1,a\n" * n_rows + "\nSource: sales\n\n(all rows)\n"))
+    assert loaded.cases.n_rows == n_rows
+    assert "skipped 2 lines below the table, from 'Source: sales'" in loaded.notices[0]
+
+
+def test_a_short_row_and_a_long_one_do_not_cancel_out():
+    assert "row 302 has 1 cell" in refusal(saved("x,y\n" + "1,a\n" * 300 + "2\n3,b,c\n"))
+
+
+def test_a_quoted_cell_may_be_longer_than_a_block(small_blocks):
+    cell = "line, and\n" * 1500 + "end"
+    path = saved("x,y\n" + "a,b\n" * 300 + f'"{cell}",b\nc,d\n')
+    assert columns_of(path)["x"][300:] == [cell, "c"]
 
 
 def test_a_wide_table():

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from gainratio.errors import GainratioError, Setting, did_you_mean
-from gainratio.io.source import shown
+from gainratio.io.source import BLOCK_CHARACTERS, MAX_LINE_CHARACTERS, shown
 from gainratio.model.numeric import Floats, Longs
 from gainratio.model.schema import Attribute
 
@@ -82,7 +82,7 @@ class Table:
         )
 
     def fault(self, column: str, faulty: pl.Series, *cause: str | Setting) -> GainratioError:
-        """An error that shows the first faulty cell, followed by the cause."""
+        """Make an error that shows the first faulty cell, followed by the cause."""
         row = faulty.arg_true()[0]
         cell = self.frame[column][row]
         return GainratioError(
@@ -92,7 +92,7 @@ class Table:
         )
 
     def find(self, name: str) -> str | None:
-        """The column of this name or, failing that, the only one like it but for case or spaces."""
+        """Find the column of this name, or else the only one like it but for case or spaces."""
         if self.frame.get_column(name, default=None) is not None:
             return name
         return self._by_folded_name.get(folded(name))
@@ -112,7 +112,7 @@ class Table:
 
 
 def require_plain_names(file: str, names: Iterable[str]) -> None:
-    """Polars takes such a name for a pattern that selects other columns."""
+    """Refuse a name that Polars would take for a pattern that selects other columns."""
     for name in names:
         if name.startswith("^") and name.endswith("$"):
             raise GainratioError(f"{file}: no column can be named ^...$, so rename {shown(name)}")
@@ -122,15 +122,20 @@ def batch_rows(n_columns: int) -> int:
     return max(LEAST_BATCH_ROWS, BATCH_CELLS // max(1, n_columns))
 
 
+def block_characters(n_columns: int) -> int:
+    """Choose how much text to read for a batch, allowing eight characters for a cell."""
+    return min(max(BLOCK_CHARACTERS, 8 * n_columns * LEAST_BATCH_ROWS), MAX_LINE_CHARACTERS)
+
+
 def folded(text: str) -> str:
-    """The same for names that differ only in case, spaces or Unicode form."""
+    """Fold a name, so that differences of case, spaces and Unicode form are lost."""
     if not (text.isascii() and text.isprintable()):
         text = unicodedata.normalize("NFKC", visible(text))
     return " ".join(text.casefold().split())
 
 
 def visible(text: str) -> str:
-    """Without the differences that nobody can see."""
+    """Remove the differences that nobody can see."""
     return unicodedata.normalize("NFC", _INVISIBLE.sub("", text).strip())
 
 

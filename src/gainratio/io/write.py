@@ -3,7 +3,7 @@
 import gzip
 import math
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date, datetime
 from decimal import Decimal
@@ -15,13 +15,13 @@ import polars as pl
 
 from gainratio.errors import GainratioError
 from gainratio.io.atomic import replacing
-from gainratio.io.bulk import Types
 from gainratio.io.gaps import among_quantities
 from gainratio.io.source import STANDARD_INPUT, shown
 from gainratio.io.table import Table
 from gainratio.model.schema import Kind
 
-# Long runs of digits, and those with leading zeros, are codes.
+Types = Mapping[str, type[pl.DataType]]
+# Narrower than what is read as a number or a date: a typed cell must give the same text back.
 _PATTERNS: dict[type[pl.DataType], str] = {
     pl.Int64: r"^(0|-?[1-9][0-9]{0,14})$",
     pl.Float64: r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]{1,20})?(e[-+][0-9]{2})?$",
@@ -32,7 +32,7 @@ _TOO_PRECISE = r"[1-9](\.?[0-9]){16,}[1-9]"
 
 
 def plain_types(tables: Iterable[Table], *, with_gaps: bool) -> Types:
-    """For the columns of plain numbers or ISO dates. One cell may decide, so all are read.
+    """Type the columns of plain numbers or ISO dates. One cell may decide, so all are read.
 
     `with_gaps` also takes those that have marks such as NA, which a sheet can keep beside numbers.
     """
@@ -94,14 +94,14 @@ class CsvStyle(NamedTuple):
 
 
 def write_table(frame: pl.DataFrame, path: str | Path | None) -> None:
-    """In the format that the suffix names; without a path, as CSV on standard output."""
+    """Write in the format that the suffix names; without a path, as CSV on standard output."""
     write_batches([frame], path)
 
 
 def write_batches(
     frames: Iterable[pl.DataFrame], path: str | Path | None, style: CsvStyle | None = None
 ) -> None:
-    """One table, from one or more frames with the same columns. `style` is for a text file."""
+    """Write frames with the same columns as one table. `style` is for a text file."""
     if path is None or str(path) == STANDARD_INPUT:
         _write_text(frames, _to_standard_output, CsvStyle())
         return
@@ -125,7 +125,7 @@ def write_batches(
 
 
 def _to_standard_output(text: bytes) -> None:
-    """As UTF-8 in any locale, unless the stream takes only text, as a notebook's does."""
+    """Write UTF-8 in any locale, unless the stream takes only text, as a notebook's does."""
     if hasattr(sys.stdout, "buffer"):
         sys.stdout.flush()
         sys.stdout.buffer.write(text)
@@ -137,12 +137,12 @@ def _to_standard_output(text: bytes) -> None:
 def _write_text(
     frames: Iterable[pl.DataFrame], write: Callable[[bytes], object], style: CsvStyle
 ) -> None:
-    for place, frame in enumerate(frames):
+    for index, frame in enumerate(frames):
         _require_flat(frame)
         text = frame.write_csv(
-            include_header=place == 0, separator=style.separator, decimal_comma=style.decimal_comma
+            include_header=index == 0, separator=style.separator, decimal_comma=style.decimal_comma
         )
-        write(text.encode("utf-8-sig" if style.include_bom and place == 0 else "utf-8"))
+        write(text.encode("utf-8-sig" if style.include_bom and index == 0 else "utf-8"))
 
 
 def _require_flat(frame: pl.DataFrame) -> None:
@@ -157,8 +157,8 @@ def _write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
     # Polars cannot append to a file, but it can join files without loading them.
     with TemporaryDirectory(prefix="gainratio-") as folder:
         parts = []
-        for place, frame in enumerate(frames):
-            parts.append(Path(folder, f"{place}.parquet"))
+        for index, frame in enumerate(frames):
+            parts.append(Path(folder, f"{index}.parquet"))
             frame.write_parquet(parts[-1], compression="lz4")
         with path.open("wb") as file:
             pl.scan_parquet(parts, glob=False).sink_parquet(file)
@@ -204,7 +204,7 @@ def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
 
 
 def _write_cell(sheet: Any, row: int, at: int, cell: Any, formats: dict[type, Any]) -> None:
-    """By the cell's type alone, so that text never becomes a formula or a link."""
+    """Write a cell by its type alone, so that text never becomes a formula or a link."""
     if isinstance(cell, bool):
         sheet.write_boolean(row, at, cell)
     elif _fits_a_number_cell(cell):

@@ -32,7 +32,7 @@ class Loaded:
 
 
 def load_training(path: str | Path, reading: Reading) -> Loaded:
-    """The file's rows that have a class, with the schema that its columns suggest."""
+    """Read the rows that have a class, with the schema that its columns suggest."""
     from gainratio.io.formats import whole_table
     from gainratio.io.labelled import cases_to_learn
 
@@ -43,7 +43,7 @@ def load_training(path: str | Path, reading: Reading) -> Loaded:
 def load_labelled(
     path: str | Path, schema: Schema, reading: Reading, attributes: Sequence[int] | None = None
 ) -> Loaded:
-    """The file's rows that have a class, read by a schema: only some `attributes`, if given."""
+    """Read the rows that have a class by a schema: only some `attributes`, if given."""
     from gainratio.io.formats import whole_table
     from gainratio.io.labelled import cases_by_schema
 
@@ -53,7 +53,7 @@ def load_labelled(
 
 
 def load_rows(path: str | Path, model: Model, reading: Reading) -> tuple[Rows, list[str]]:
-    """Every row that `score_file` would score, in the tested attributes, and the notices."""
+    """Read every row that `score_file` would score, in the tested attributes, and the notices."""
     from gainratio.io.formats import batches, joined
     from gainratio.io.inference.by_schema import SchemaReader
 

@@ -1,22 +1,28 @@
-"""Any supported file as a table, whole or in batches."""
+"""Any supported file as a table, whole or in batches.
+
+Polars is imported only where it is used, as the classic commands load this package without it.
+"""
+
+from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from io import BytesIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 
 from gainratio.errors import GainratioError, Setting
-from gainratio.io.formats.delimited import Delimited
-from gainratio.io.formats.tidying import tidied, without_repeated_header
-from gainratio.io.reading import Reading
-from gainratio.io.source import BLOCK_BYTES, GZIP_MAGIC, Source
-from gainratio.io.table import Table, batch_rows, require_plain_names
-from gainratio.model.schema import Schema
+from gainratio.io.source import GZIP_MAGIC, SAMPLE_BYTES, Source
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from gainratio.io.reading import Reading
+    from gainratio.io.table import Table
+    from gainratio.model.schema import Schema
 
 _C45_SUFFIXES = (".names", ".data", ".test", ".cases")
 _WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -28,8 +34,10 @@ _ARFF_START = re.compile(rb"(\xef\xbb\xbf)?(\s|%[^\r\n]*+)*+@relation\s", re.IGN
 
 
 def whole_table(source: Source, reading: Reading, schema: Schema | None = None) -> Table:
-    """For learning or measuring: without the columns and rows that are not data."""
-    table = joined(list(_batches(source, reading, schema, parse=schema is None)))
+    """Read a file for learning or measuring, without the columns and rows that are not data."""
+    from gainratio.io.formats.header import tidied
+
+    table = joined(list(_batches(source, reading, schema, to_train=schema is None)))
     table = table if table.declared else tidied(table)
     if not table.frame.height:
         raise GainratioError(f"{table.file} has no rows of data")
@@ -37,21 +45,23 @@ def whole_table(source: Source, reading: Reading, schema: Schema | None = None) 
 
 
 def batches(source: Source, reading: Reading, schema: Schema | None) -> Iterator[Table]:
-    """At least one, all with the same columns and types. Text stays as the file has it."""
-    for table in _batches(source, reading, schema, parse=False):
+    """Read at least one batch, all with the same columns and types. Text stays as it is."""
+    from gainratio.io.formats.header import without_repeated_header
+
+    for table in _batches(source, reading, schema, to_train=False):
         table = table if table.declared else without_repeated_header(table)
         yield replace(table, notices=source.notices + table.notices)
 
 
 def _batches(
-    source: Source, reading: Reading, schema: Schema | None, *, parse: bool
+    source: Source, reading: Reading, schema: Schema | None, *, to_train: bool
 ) -> Iterator[Table]:
     if files := c45_files(source, reading):
         from gainratio.io.formats.c45.table import c45_batches
 
-        yield from c45_batches(*files, parse=parse)
+        yield from c45_batches(*files, typed=to_train)
         return
-    head = source.head()
+    head = source.read(SAMPLE_BYTES)
     is_workbook = head.startswith(_WORKBOOK_MAGIC)
     if reading.sheet is not None and schema is None and not is_workbook:
         raise GainratioError(Setting("sheet"), f" is for workbooks, and {source.name} is not one")
@@ -60,7 +70,7 @@ def _batches(
 
         yield read_sheet(source, reading, schema)
     elif source.suffix == ".parquet" or re.match(rb"PAR1[\x00-\x08\x15]", head):
-        yield from _parquet_batches(source, whole=parse)
+        yield from _parquet_batches(source, whole=to_train)
     elif source.suffix == ".arff" or _ARFF_START.match(head):
         from gainratio.io.formats.arff import arff_batches
 
@@ -70,12 +80,13 @@ def _batches(
             f"{source.name} is not a table in CSV, TSV, Excel, Parquet, ARFF or C4.5 format"
         )
     else:
-        text = Delimited(source, reading, schema)
-        yield from text.parsed_batches() if parse else text.text_batches()
+        from gainratio.io.formats.delimited import delimited_batches
+
+        yield from delimited_batches(source, reading, schema)
 
 
 def c45_files(source: Source, reading: Reading) -> tuple[Source, Source] | None:
-    """The names file and the file of cases, if the source is one of them, or their stem."""
+    """Find the names file and the file of cases, if the source is one of them, or their stem."""
     from gainratio.io.formats.c45 import stem_file
 
     if reading.separator is not None or reading.header_row is not None:
@@ -92,6 +103,8 @@ def c45_files(source: Source, reading: Reading) -> tuple[Source, Source] | None:
 
 
 def _parquet_batches(source: Source, *, whole: bool) -> Iterator[Table]:
+    from gainratio.io.table import batch_rows
+
     with scanned_parquet(source) as (scan, n_rows):
         size = max(1, n_rows if whole else 4 * batch_rows(len(scan.collect_schema())))
         for start in range(0, max(1, n_rows), size):
@@ -99,19 +112,23 @@ def _parquet_batches(source: Source, *, whole: bool) -> Iterator[Table]:
 
 
 def parquet_rows(source: Source, scan: pl.LazyFrame, start: int, size: int) -> Table:
+    from gainratio.io.table import Table
+
     frame = scan.slice(start, size).collect()
     return Table(source.name, frame, np.arange(start, start + frame.height) + 1)
 
 
 @contextmanager
 def scanned_parquet(source: Source) -> Iterator[tuple[pl.LazyFrame, int]]:
-    """The file, yet to be read, and its number of rows."""
+    """Open a Parquet file without reading it, and count its rows."""
+    import polars as pl
+
+    from gainratio.io.table import require_plain_names
+
     try:
         with source.path.open("rb") as file:
             is_packed = file.read(2) == GZIP_MAGIC
-        content = (
-            BytesIO(b"".join(source.chunks(BLOCK_BYTES))) if is_packed else source.path.resolve()
-        )
+        content = source.read() if is_packed else source.path.resolve()
         scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
         require_plain_names(source.name, scan.collect_schema())
         yield scan, scan.select(pl.len()).collect().item()
@@ -121,6 +138,8 @@ def scanned_parquet(source: Source) -> Iterator[tuple[pl.LazyFrame, int]]:
 
 
 def joined(tables: Sequence[Table]) -> Table:
+    import polars as pl
+
     repeats = [table.repeats for table in tables if table.repeats is not None]
     return replace(
         tables[-1],

@@ -11,13 +11,12 @@ import polars as pl
 from gainratio.errors import GainratioError
 from gainratio.io.source import MAX_COLUMNS, Source, shown
 from gainratio.io.table import Table, batch_rows, require_plain_names
-from gainratio.model.numeric import Floats
 from gainratio.model.schema import Attribute, Kind
+from gainratio.parsing.numbers import plain_number
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
-_TOKEN = re.compile(rf"""{_QUOTED}|[{{}},]|%.*|['"]|[^\s{{}},%]+""")
-_PLAIN_VALUE = r"""'[^'\\]*'|"[^"\\]*"|[^\s\x1c-\x1f{},%'"]+"""
-_PLAIN_ROW = rf"^(?:{_PLAIN_VALUE})(?:[ \t]*,[ \t]*(?:{_PLAIN_VALUE}))*$"
+_TOKEN = re.compile(rf"""[^\s{{}},%'"][^\s{{}},%]*|{_QUOTED}|%.*|[{{}}'"]""")
+"""A value, a comment, a brace or a stray quote. Commas and spaces both separate values."""
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _ISO_PATTERN = "yyyy-MM-dd'T'HH:mm:ss"
 _JAVA_FIELDS = {
@@ -26,16 +25,13 @@ _JAVA_FIELDS = {
     **{"SSS": "%3f", "a": "%p", "EEE": "%a", "EEEE": "%A", "Z": "%z", "XXX": "%#z", "X": "%#z"},
 }
 
-Row = list[str | None]
-Lines = Sequence[tuple[int, str]]
-
 
 class _Malformed(Exception):
     """What is wrong with a line."""
 
 
 def arff_batches(source: Source) -> Iterator[Table]:
-    """Dates are parsed; other columns are text, to be checked against `declared`."""
+    """Read the rows. Dates are parsed; other columns are text, to be checked by `declared`."""
     lines = (
         (number, text)
         for number, line in enumerate(source.lines(), 1)
@@ -44,9 +40,20 @@ def arff_batches(source: Source) -> Iterator[Table]:
     declared, formats = _header(source.name, lines)
     require_plain_names(source.name, declared)
     size = batch_rows(len(declared))
+    zeros = [_zero(attribute) for attribute in declared.values()]
     while True:
         batch = list(islice(lines, size))
-        frame, weights = _in_bulk(batch, list(declared)) or _by_line(source.name, batch, declared)
+        tokens, weights = [], np.ones(len(batch))
+        for index, (number, line) in enumerate(batch):
+            try:
+                row, weights[index] = _row(line, zeros)
+            except _Malformed as fault:
+                raise source.error(f", line {number}: {fault}") from None
+            tokens += row
+        cells = _cells(tokens)
+        frame = pl.DataFrame(
+            {n: cells.gather_every(len(zeros), at) for at, n in enumerate(declared)}
+        )
         numbers = np.array([number for number, _ in batch], np.int64)
         table = Table(source.name, frame, numbers, "line", declared, repeats=weights)
         for name, pattern in formats.items():
@@ -56,49 +63,30 @@ def arff_batches(source: Source) -> Iterator[Table]:
             return
 
 
-def _in_bulk(batch: Lines, names: list[str]) -> tuple[pl.DataFrame, Floats] | None:
-    """Dense rows without weights, escapes or comments, at Polars' speed. None for any others."""
-    lines = pl.Series([line for _, line in batch], dtype=pl.String)
-    if not batch or not lines.str.contains(_PLAIN_ROW).all():
-        return None
-    rows = lines.str.extract_all(_PLAIN_VALUE)
-    if (rows.list.len() != len(names)).any():
-        return None
-    cells = rows.explode().replace("?", None)
-    cells = cells.str.slice(1).str.head(-1).zip_with(cells.str.contains("^['\"]"), cells)
-    columns = {name: cells.gather_every(len(names), at) for at, name in enumerate(names)}
-    return pl.DataFrame(columns), np.ones(len(batch))
+def _zero(attribute: Attribute) -> str:
+    """Write the token that a sparse row leaves out: 0, or the first of the values."""
+    if attribute.values:
+        return "'" + re.sub(r"['\\]", r"\\\g<0>", str(attribute.values[0])) + "'"
+    return "0" if attribute.kind is Kind.NUMBER else "?"
 
 
-def _by_line(
-    file: str, batch: Lines, declared: dict[str, Attribute]
-) -> tuple[pl.DataFrame, Floats]:
-    # What a sparse row leaves out.
-    zeros: Row = [
-        "0" if attribute.kind is Kind.NUMBER else next(map(str, attribute.values), None)
-        for attribute in declared.values()
-    ]
-    rows, weights = [], np.ones(len(batch))
-    for place, (number, line) in enumerate(batch):
-        try:
-            row, weights[place] = _row(line, zeros)
-        except _Malformed as fault:
-            raise GainratioError(f"{file}, line {number}: {fault}") from None
-        rows.append(row)
-    return pl.DataFrame(rows, dict.fromkeys(declared, pl.String), orient="row"), weights
+def _cells(tokens: list[str]) -> pl.Series:
+    cells = pl.Series(tokens, dtype=pl.String).replace("?", None)
+    quoted = cells.filter(cells.str.contains("^['\"]")).unique()
+    return cells.replace(quoted, [_unquoted(token) for token in quoted]) if len(quoted) else cells
 
 
 def _header(
     file: str, lines: Iterator[tuple[int, str]]
 ) -> tuple[dict[str, Attribute], dict[str, str]]:
-    """The attributes, and the `strptime` format of each that is a date."""
+    """Read the attributes, and the `strptime` format of each that is a date."""
     declared: dict[str, Attribute] = {}
     formats: dict[str, str] = {}
     for number, line in lines:
         try:
             if line.lower().startswith("@relation"):
                 continue
-            keyword, *tokens = _tokens(line)
+            keyword, *tokens = _tokens(line) or [line]
             if keyword.lower() == "@data" and declared and not tokens:
                 return declared, formats
             if keyword.lower() != "@attribute" or len(tokens) < 2:
@@ -118,7 +106,7 @@ def _header(
     raise GainratioError(f"{file} has no @data line")
 
 
-def _attribute(name: str, tokens: Sequence[str]) -> Attribute:
+def _attribute(name: str, tokens: list[str]) -> Attribute:
     kind = tokens[0].lower()
     if kind in ("numeric", "real", "integer"):
         return Attribute(name, Kind.NUMBER)
@@ -126,26 +114,24 @@ def _attribute(name: str, tokens: Sequence[str]) -> Attribute:
         return Attribute(name, Kind.CATEGORY)
     if kind != "{":
         raise _Malformed(f"attributes of type {shown(kind)} are not supported")
-    values = tuple(map(_unquoted, _values(_within_braces(tokens))))
+    values = tuple(map(_unquoted, _within_braces(tokens)))
     if len(set(values)) < len(values):
         raise _Malformed(f"{shown(name)} lists a value twice")
     return Attribute(name, Kind.CATEGORY, values)
 
 
-def _row(line: str, zeros: Row) -> tuple[Row, float]:
+def _row(line: str, zeros: list[str]) -> tuple[list[str], float]:
     tokens, weight = _tokens(line), 1.0
     if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
         tokens, weight = tokens[:-3], _weight(tokens[-2])
-    if tokens[0] == "{":
-        row = _sparse(_values(_within_braces(tokens)), zeros)
-    else:
-        row = list(map(_cell, _values(tokens)))
+    is_sparse = tokens[:1] == ["{"]
+    row = _sparse(_within_braces(tokens), zeros) if is_sparse else _without_braces(tokens)
     if len(row) != len(zeros):
         raise _Malformed(f"the row has {len(row)} values, not {len(zeros)}")
     return row, weight
 
 
-def _sparse(pairs: Sequence[str], zeros: Row) -> Row:
+def _sparse(pairs: Sequence[str], zeros: list[str]) -> list[str]:
     if len(pairs) % 2:
         raise _Malformed("a sparse row needs a value after each index")
     row, last = list(zeros), -1
@@ -153,46 +139,36 @@ def _sparse(pairs: Sequence[str], zeros: Row) -> Row:
         if not (index.isdecimal() and len(index) < 10 and last < int(index) < len(row)):
             raise _Malformed(f"index {shown(index)} is out of order or above {len(row) - 1}")
         last = int(index)
-        row[last] = _cell(value)
+        row[last] = value
     return row
 
 
 def _weight(token: str) -> float:
-    try:
-        if 0 <= float(token) < math.inf:
-            return float(token)
-    except ValueError:
-        pass
-    raise _Malformed(f"the weight {shown(token)} is not a number of 0 or more")
+    weight = plain_number(token)
+    if weight is None or not 0 <= weight < math.inf:
+        raise _Malformed(f"the weight {shown(token)} is not a number of 0 or more")
+    return weight
 
 
 def _tokens(line: str) -> list[str]:
-    tokens = []
-    for found in _TOKEN.finditer(line):
-        if found[0] in ("'", '"'):
-            raise _Malformed("a quote is opened and never closed")
-        if not found[0].startswith("%"):
-            tokens.append(found[0])
-    return tokens
+    tokens = _TOKEN.findall(line)
+    if "'" in tokens or '"' in tokens:
+        raise _Malformed("a quote is opened and never closed")
+    return tokens[:-1] if tokens and tokens[-1].startswith("%") else tokens
 
 
-def _within_braces(tokens: Sequence[str]) -> Sequence[str]:
+def _within_braces(tokens: list[str]) -> list[str]:
     if "}" not in tokens:
         raise _Malformed("a brace is opened and never closed")
-    if any(token != "," for token in tokens[tokens.index("}") + 1 :]):
+    if tokens[-1] != "}":
         raise _Malformed("there is text after the closing brace")
-    return tokens[1 : tokens.index("}")]
+    return _without_braces(tokens[1:-1])
 
 
-def _values(tokens: Sequence[str]) -> list[str]:
-    """Commas and spaces both separate values."""
+def _without_braces(tokens: list[str]) -> list[str]:
     if "{" in tokens or "}" in tokens:
         raise _Malformed("a value that holds a brace needs quotes")
-    return [token for token in tokens if token != ","]
-
-
-def _cell(token: str) -> str | None:
-    return None if token == "?" else _unquoted(token)
+    return tokens
 
 
 def _unquoted(token: str) -> str:

@@ -1,22 +1,26 @@
-"""Where a table starts among the first rows of a text file or a sheet, and its column names."""
+"""Finding the table in a text file or a sheet: its header, and the rows that are not data."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import polars as pl
 
 from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.gaps import is_gap_among_quantities as is_gap
 from gainratio.io.source import MAX_COLUMNS, shown
-from gainratio.io.table import folded, require_plain_names
+from gainratio.io.table import Table, folded, require_plain_names
 from gainratio.model.schema import Schema
 from gainratio.model.wording import counted
+from gainratio.parsing.numbers import may_be_number
 
 HEAD_ROWS = 200
 _TELLING_ROWS = 60
 _QUANTITY = re.compile(r"[-+]?[.,]?\d[\d.,:/ -]*([eE][-+]?\d+)?")
 _YEAR = re.compile(r"(19|20)\d\d")
+_TOTALS = ("total", "totals", "total:", "grand total", "sum", "summe", "gesamt", "totale")
 
 Row = Sequence[str]
 
@@ -35,7 +39,7 @@ def find_header(
     file: str, head: Sequence[Row], stated: int | None, schema: Schema | None
 ) -> Header:
     rows = [list(map(str.strip, row)) for row in head]
-    filled = [place for place, row in enumerate(rows) if any(row)]
+    filled = [index for index, row in enumerate(rows) if any(row)]
     if not filled:
         raise GainratioError(f"{file} is empty")
     if stated and stated - 1 not in filled:
@@ -52,7 +56,7 @@ def find_header(
         raise GainratioError(f"{file} has over {MAX_COLUMNS:,} columns")
 
     notices = []
-    if stated is None and (above := sum(place < start for place in filled)):
+    if stated is None and (above := sum(index < start for index in filled)):
         notices.append(
             Message(
                 f"{file}: skipped {counted(above, 'row')} above the table, which starts in row "
@@ -71,8 +75,8 @@ def find_header(
         )
     cells = rows[start] if is_named else [""] * len(rows[start])
     names = [
-        " ".join(unicodedata.normalize("NFC", cell).split()) or made_up_name(place)
-        for place, cell in enumerate(cells, 1)
+        " ".join(unicodedata.normalize("NFC", cell).split()) or made_up_name(index)
+        for index, cell in enumerate(cells, 1)
     ]
     if len(set(names)) < len(names):
         twice = Counter(names).most_common(1)[0][0]
@@ -87,7 +91,7 @@ def find_header(
 
 
 def lacks_row_names(header: Header, rows: Sequence[Row]) -> bool:
-    """R's `write.table` starts each row with a name of its own, and the header with nothing."""
+    """Tell whether each row starts with a name that has no heading, as R's `write.table` does."""
     rows = [row for row in rows if row]
     if {len(row) - 1 for row in rows} | {len(header.headings)} != {len(header.names)}:
         return False
@@ -95,19 +99,19 @@ def lacks_row_names(header: Header, rows: Sequence[Row]) -> bool:
     return len(names - {""}) == len(rows) and any(row[-1].strip() for row in rows)
 
 
-def made_up_name(place: int) -> str:
-    return f"column_{place}"
+def made_up_name(position: int) -> str:
+    return f"column_{position}"
 
 
 def nameless_width(schema: Schema) -> int:
-    """How many columns the training file had, if it had no header; else 0."""
+    """Count the columns of the training file, if it had no header; else 0."""
     names = [each.name for each in (*schema.attributes, schema.target)]
-    places = [re.fullmatch(r"column_([1-9]\d{0,5})", name) for name in names]
-    return max(int(place[1]) for place in places if place) if all(places) else 0
+    positions = [re.fullmatch(r"column_([1-9]\d{0,5})", name) for name in names]
+    return max(int(found[1]) for found in positions if found) if all(positions) else 0
 
 
 def _row_with_names(rows: Sequence[Row], schema: Schema) -> int | None:
-    """The first row that has the most of a model's column names, if it is mostly made of them."""
+    """Find the first row with the most of a model's column names, if it is mostly those."""
     wanted = {folded(attribute.name) for attribute in (*schema.attributes, schema.target)}
     matches = [len(wanted.intersection(map(folded, row))) for row in rows]
     best = matches.index(max(matches))
@@ -116,23 +120,23 @@ def _row_with_names(rows: Sequence[Row], schema: Schema) -> int | None:
 
 
 def _start(rows: Sequence[Row], filled: Sequence[int]) -> tuple[int, bool]:
-    """The table's first row, and whether it holds names. Titles and notes are narrower."""
-    cells = {place: {at for at, cell in enumerate(rows[place]) if cell} for place in filled}
+    """Find the table's first row, and whether it holds names. Titles and notes are narrower."""
+    cells = {index: {at for at, cell in enumerate(rows[index]) if cell} for index in filled}
     body = filled[len(filled) // 2 :]
-    width = sorted(len(rows[place]) for place in body)[len(body) // 2]
-    used = {at for place in body for at in cells[place] if at < width}
-    wide = [place for place in filled if 2 * len(cells[place] & used) > len(used)] or [filled[0]]
-    for place, after in zip(wide, [*wide[1:], None], strict=True):
-        if _is_data(rows[place], rows[place + 1 :]):
+    width = sorted(len(rows[index]) for index in body)[len(body) // 2]
+    used = {at for index in body for at in cells[index] if at < width}
+    wide = [index for index in filled if 2 * len(cells[index] & used) > len(used)] or [filled[0]]
+    for index, after in zip(wide, [*wide[1:], None], strict=True):
+        if _is_data(rows[index], rows[index + 1 :]):
             break
-        is_set_apart = after is not None and not all(map(any, rows[place:after]))
-        is_set_apart |= rows[place][0].startswith("#")
+        is_set_apart = after is not None and not all(map(any, rows[index:after]))
+        is_set_apart |= rows[index][0].startswith("#")
         if after is not None and is_set_apart and _heads_numbers(rows[after], rows[after + 1 :]):
             continue
         # An index column often has no name.
-        if cells[place] >= used - {0}:
-            if place == wide[0] or not _heads_numbers(rows[wide[0]], rows[place : place + 1]):
-                return place, True
+        if cells[index] >= used - {0}:
+            if index == wide[0] or not _heads_numbers(rows[wide[0]], rows[index : index + 1]):
+                return index, True
             break
     first = wide[0]
     if not _is_data(rows[first], rows[first + 1 :]):
@@ -152,7 +156,7 @@ def _fits(row: Row, below: Sequence[Row]) -> bool:
 
 
 def _columns(row: Row, below: Sequence[Row]) -> list[tuple[str, list[str]]]:
-    """Each known cell, with the known cells under it."""
+    """Pair each known cell with the known cells under it."""
     others = [other for other in below[:_TELLING_ROWS] if other != row]
     return [
         (cell, [other[at] for other in others if at < len(other) and not is_gap(other[at])])
@@ -192,3 +196,73 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     # Numbers may be names, such as years, but then the words beside them do not recur.
     are_whole = all(cell.isdigit() for cell in over_numbers)
     return not (recurs and are_whole) or any(recurs)
+
+
+def tidied(table: Table) -> Table:
+    """Drop empty rows, nameless empty columns, repeats of the header, and a row of totals."""
+    table = table.where(~empty_rows(table))
+    nameless = [
+        name
+        for index, name in enumerate(table.frame.columns, 1)
+        if name == made_up_name(index) and not _has_content(table.frame[name])
+    ]
+    if nameless:
+        table = replace(table, frame=table.frame.drop(nameless))
+    return _without_totals(without_repeated_header(table))
+
+
+def without_repeated_header(table: Table) -> Table:
+    """Drop the repeats of the header that files joined end to end have."""
+    named = [column for column in table.frame if column.name in table.headings]
+    if len(named) < 2 or any(column.dtype != pl.String for column in named):
+        return table
+
+    def is_heading(column: pl.Series) -> pl.Series:
+        # A second file's byte-order mark keeps the quotes after it from being read as such.
+        cells = column.str.strip_chars(' \ufeff"')
+        return (cells == table.headings[column.name].strip('"')).fill_null(False)
+
+    if not (repeats := is_heading(named[-1])).any():
+        return table
+    repeats &= is_heading(named[0])
+    return _without(table, repeats, "repeats the header")
+
+
+def empty_rows(table: Table) -> pl.Series:
+    empty = pl.repeat(True, table.frame.height, eager=True)
+    # A typed column without nulls settles it at once.
+    for column in sorted(
+        table.frame, key=lambda each: (each.dtype == pl.String, each.null_count())
+    ):
+        if column.dtype == pl.String:
+            empty &= (column.str.strip_chars() == "").fill_null(True)
+        else:
+            empty &= column.is_null()
+        if not empty.any():
+            break
+    return empty
+
+
+def _without_totals(table: Table) -> Table:
+    first = next((column for column in table.frame if column[-1:].count()), None)
+    if first is None or first.dtype != pl.String or folded(first[-1]) not in _TOTALS:
+        return table
+    # A row with words in it is a case, such as one that is about a sum.
+    others = [cell for cell in table.frame.row(-1) if isinstance(cell, str)][1:]
+    if not all(may_be_number(cell) or is_gap(cell) for cell in others):
+        return table
+    is_total = (first == first[-1]).fill_null(False)
+    return _without(table, is_total, "holds totals") if is_total.sum() == 1 < len(first) else table
+
+
+def _has_content(column: pl.Series) -> bool:
+    return column.dtype != pl.String or bool((column.str.strip_chars() != "").any())
+
+
+def _without(table: Table, unwanted: pl.Series, reason: str) -> Table:
+    if not unwanted.any():
+        return table
+    first, *others = table.numbers[unwanted.to_numpy()]
+    more = f", and {len(others):,} more like it" if others else ""
+    notice = f"{table.file}: left out row {first}, which {reason}{more}"
+    return replace(table.where(~unwanted), notices=(*table.notices, notice))
