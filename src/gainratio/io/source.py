@@ -61,6 +61,9 @@ class Source:
         with self.binary() as stream:
             return bytes(stream.read(size))
 
+    def head(self) -> bytes:
+        return self.read(SAMPLE_BYTES)
+
     @cached_property
     def encoding(self) -> str:
         if self.stated_encoding:

@@ -72,7 +72,7 @@ def score_file(
 def _style_of(source: Source, table: Table) -> CsvStyle:
     """Choose the style of CSV that the spreadsheet which saved the file can open."""
     # Excel takes UTF-8 for the machine's code page, unless it has a byte-order mark.
-    is_marked = source.read(3).startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE))
+    is_marked = source.head().startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE))
     needs_mark = is_marked or bool(source.notices or source.stated_encoding not in (None, "utf-8"))
     if not table.points_in_doubt:
         return CsvStyle(include_bom=needs_mark)

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gainratio.errors import GainratioError, Setting
-from gainratio.io.source import GZIP_MAGIC, SAMPLE_BYTES, Source
+from gainratio.io.source import GZIP_MAGIC, Source
 
 if TYPE_CHECKING:
     import polars as pl
@@ -61,7 +61,7 @@ def _batches(
 
         yield from c45_batches(*files, typed=to_train)
         return
-    head = source.read(SAMPLE_BYTES)
+    head = source.head()
     is_workbook = head.startswith(_WORKBOOK_MAGIC)
     if reading.sheet is not None and schema is None and not is_workbook:
         raise GainratioError(Setting("sheet"), f" is for workbooks, and {source.name} is not one")
