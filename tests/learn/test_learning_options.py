@@ -148,8 +148,8 @@ def learn():
     model.fit(table[:, :-1], table[:, -1])
     return model.to_text(), model.predict_proba(table[:, :-1]).round(12).tolist()
 interpreted = learn()
-assert "numba" not in sys.modules
-while "numba" not in sys.modules:
+assert "llvmlite" not in sys.modules
+while "llvmlite" not in sys.modules:
     learn()
 assert learn() == interpreted
 """

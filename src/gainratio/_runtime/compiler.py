@@ -1,118 +1,61 @@
-"""Everything that touches Numba, which is imported only when there is work for it."""
+"""Turns an entry point into machine code. Only this and `wrapper` import Numba."""
 
-import hashlib
-import os
-import re
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from pickle import UnpicklingError
+from collections.abc import Callable
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 from llvmlite import ir
-from numba.core import caching, cgutils, event
-from numba.core.runtime import rtsys
+from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, overload, register_jitable
-from platformdirs import user_cache_path
 
 from gainratio._runtime.intrinsics import count_bits, inline_log2, log2, lowest_bit
-from gainratio._runtime.jit import prefetch, unsigned
+from gainratio._runtime.jit import KERNELS, prefetch, unsigned
+from gainratio._runtime.machine_code import MachineCode, Processor
+from gainratio._runtime.signatures import ArrayType, Signature, TupleType
+from gainratio._runtime.wrapper import wrapper_module
 
-_PACKAGE = Path(__file__).parent.parent
-_OWN_IMPORT = re.compile(r"^from gainratio\.([\w.]+) import", re.MULTILINE)
 _FLAGS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _INLINED = {"forceinline": True, **_FLAGS}
+_NUMBERS = {bool: types.boolean, int: types.int64, float: types.float64}
+
+_registered: set[Callable[..., Any]] = set()
 
 
-def register(function: Callable[..., Any], options: dict[str, Any]) -> None:
-    register_jitable(**(_FLAGS | options))(function)
+def compile_entry(
+    function: Callable[..., Any], signature: Signature, processor: Processor
+) -> MachineCode:
+    for kernel in KERNELS.copy().keys() - _registered:
+        register_jitable(**(_FLAGS | KERNELS[kernel]))(kernel)
+        _registered.add(kernel)
+    argument_types = tuple(map(_numba_type, signature.items))
+    dispatcher = numba.njit(no_cpython_wrapper=True, **_FLAGS)(function)
+    dispatcher.compile(argument_types)
+    compiled = dispatcher.overloads[argument_types]
+    if compiled.library.has_dynamic_globals:
+        raise TypeError(f"{function.__name__} reads a large global array: pass it as an argument")
+    module = llvm.parse_assembly(dispatcher.inspect_llvm(argument_types))
+    module.link_in(llvm.parse_assembly(str(wrapper_module(compiled))))
+    object_file = processor.target_machine().emit_object(module)
+    symbols = (*module.functions, *module.global_variables)
+    declared = [each.name for each in symbols if each.is_declaration]
+    return MachineCode(object_file, [it for it in declared if f"{it}\0".encode() in object_file])
 
 
-def compile_entry(function: Callable[..., Any]) -> Any:
-    """A dispatcher that compiles on its first call, or loads what an earlier process compiled."""
-    dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
-    _Notice.dispatchers.append(dispatcher)
-    root = os.environ.get("GAINRATIO_CACHE_DIR") or user_cache_path("gainratio")
-    users_folder, source_hash = numba.config.CACHE_DIR, _source_hash(function.__module__)
-    numba.config.CACHE_DIR = str(Path(root, source_hash))
-    with suppress(RuntimeError):  # no writable folder: compile in each process
-        dispatcher._cache = _Cache(function, source_hash)
-    numba.config.CACHE_DIR = users_folder
-    return dispatcher
+def provide_helpers() -> None:
+    """Let the loader find the functions in Numba's own library, by compiling the least thing."""
+    numba.njit("void()")(lambda: None)
 
 
-class _Locator(caching.UserProvidedCacheLocator):  # type: ignore[misc]
-    @classmethod
-    def get_suitable_cache_subpath(cls, _file: str) -> str:
-        """Every copy of the same source shares one cache, wherever it is installed."""
-        return ""
-
-
-class _Files(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = (_Locator, *caching.CompileResultCacheImpl._locator_classes)
-
-
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    _impl_class = _Files
-
-    def __init__(self, function: Callable[..., Any], source_hash: str) -> None:
-        super().__init__(function)
-        self._source_hash = source_hash
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        """If our folder cannot be written, Numba takes one of its own, which no hash names."""
-        return super()._index_key(signature, codegen), self._source_hash
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own first imports all that compiling needs, a third of a command's start-up."""
-        rtsys.initialize(context)
-        with self._emptied_on_failure():
-            return self._load_overload(signature, context)
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with self._emptied_on_failure():
-            self._save_overload(signature, compiled)
-
-    @contextmanager
-    def _emptied_on_failure(self) -> Iterator[None]:
-        """A full disk, or a file that is unreadable or cut short, must cost only a compilation."""
-        try:
-            yield
-        except (OSError, EOFError, UnpicklingError):
-            with suppress(OSError):
-                self.flush()
-
-
-def _source_hash(module: str) -> str:
-    """Numba stamps its cache by one file, but a kernel depends on all that this file imports."""
-    sources: dict[str, str] = {}
-    pending = [module.removeprefix("gainratio."), "_runtime.compiler"]
-    while pending:
-        name = pending.pop()
-        path = _PACKAGE.joinpath(*name.split(".")).with_suffix(".py")
-        if name not in sources and path.exists():
-            sources[name] = path.read_text(encoding="utf-8")
-            pending += _OWN_IMPORT.findall(sources[name])
-    return hashlib.sha256(repr(sorted(sources.items())).encode()).hexdigest()[:16]
-
-
-class _Notice(event.Listener):  # type: ignore[misc]
-    """Says why the user is waiting, once, and only when the cache has nothing."""
-
-    dispatchers: list[Any] = []  # noqa: RUF012
-    given = False
-
-    def on_start(self, started: Any) -> None:
-        if not self.given and started.data["dispatcher"] in self.dispatchers:
-            self.given = True
-            print(
-                "gainratio: compiling for this machine; later runs start at once", file=sys.stderr
-            )
-
-    def on_end(self, ended: Any) -> None:
-        pass
+def _numba_type(value_type: ArrayType | TupleType | type) -> Any:
+    if isinstance(value_type, ArrayType):
+        dtype, ndim, layout, is_read_only = value_type
+        return types.Array(numba.from_dtype(dtype), ndim, layout, readonly=is_read_only)
+    if isinstance(value_type, TupleType):
+        items = list(map(_numba_type, value_type.items))
+        return types.BaseTuple.from_types(items, value_type.python_class)
+    return _NUMBERS[value_type]
 
 
 def _use_instruction(function: Callable[..., int], emit: Callable[[Any, Any], Any]) -> None:
@@ -137,7 +80,6 @@ def _prefetch(_context: Any, array: Any, place: Any) -> Any:
     return numba.void(array, numba.int64), emit
 
 
-event.register("numba:compile", _Notice())
 overload(log2, jit_options=_INLINED, strict=False)(lambda x: inline_log2)
 overload(unsigned, inline="always")(lambda index: lambda index: numba.uint64(index))
 overload(prefetch, jit_options=_INLINED, strict=False)(

@@ -4,85 +4,149 @@ Kernels run without Numba's reference counting, which would cost more than their
 small nodes. So they allocate nothing: every array comes from the caller.
 """
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, Literal, ParamSpec, TypeVar
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+from gainratio._runtime.signatures import Signature, classes_in, signature_of
+
+if TYPE_CHECKING:
+    from gainratio._runtime.machine_code import LoadedCode
 
 P = ParamSpec("P")
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 Form = Literal["interpreted", "compiled"]
 
-INTERPRETED_STEPS = 150_000
-"""Inner-loop steps that take about as long to interpret as Numba takes to load."""
-LOADED_STEPS = 5_000
-"""The same for one more kernel, once Numba is loaded."""
-INTERPRETED_SECONDS = 0.5
-"""A process that has interpreted for this long is running a loop, and compiling pays."""
+SHIPPED = Path(__file__).with_name("compiled")
+"""Building a wheel puts the machine code of every entry point here."""
+KERNELS: dict[Callable[..., Any], dict[str, Any]] = {}
+"""The functions that kernels may call, with their options for Numba."""
 
-_unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
+
+class _Patience(NamedTuple):
+    """How much is interpreted before machine code is worth getting."""
+
+    steps: int
+    """The inner-loop steps of one job, while no machine code is loaded."""
+    later_steps: int
+    """The same once some is, when one more entry point costs far less."""
+    seconds: float
+    """A process that has interpreted for this long is running a loop of small jobs."""
+
+    def lasts_for(self, steps: float) -> bool:
+        limit = self.later_steps if EntryPoint.any_is_loaded else self.steps
+        return steps <= limit and EntryPoint.seconds_interpreted < self.seconds
+
+
+_BEFORE_LOADING = _Patience(20_000, 1_000, 0.1)
+_BEFORE_COMPILING = _Patience(150_000, 5_000, 0.5)
+_MOST_SECONDS_A_CALL = _BEFORE_COMPILING.seconds / 8
+"""The machine's speed must not decide whether a single small job waits for the compiler."""
+_IS_COMPILER_OFF = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
+_HEADER_BYTES = object.__basicsize__
+
 _lock = threading.Lock()
 
 
 def kernel(function: F) -> F:
     """Mark a function that other kernels may call. From Python it stays a plain function."""
-    _unregistered.append((function, {}))
+    KERNELS[function] = {}
     return function
 
 
 def inline_kernel(function: F) -> F:
     """A kernel that is small and hot enough to be copied into its callers."""
-    _unregistered.append((function, {"forceinline": True}))
+    KERNELS[function] = {"forceinline": True}
     return function
 
 
 def view_kernel(function: F) -> F:
     """A kernel that returns part of an array, which Numba allows only with reference counting."""
-    _unregistered.append((function, {"forceinline": True, "_nrt": True}))
+    KERNELS[function] = {"forceinline": True, "_nrt": True}
     return function
 
 
 class EntryPoint(Generic[P, R]):
-    """A kernel that Python calls. Keep to one set of argument types for each."""
+    """A kernel that Python calls. Keep to one set of argument types for each.
+
+    It takes numbers, arrays and tuples of these, by position. It returns nothing, a number, or a
+    plain tuple of numbers.
+    """
 
     seconds_interpreted = 0.0
-    numba_is_loaded = False
-    forced_form: Form | None = None
+    any_is_loaded = False
+    forced_form: Form | None = "interpreted" if _IS_COMPILER_OFF else None
 
     def __init__(self, function: Callable[P, R]) -> None:
-        self._function = function
-        self._compiled: Callable[P, R] | None = None
+        self.function = function
+        self._loaded: dict[Signature, LoadedCode] = {}
+        self._last_call: tuple[Callable[..., Any], tuple[object, ...]] = (_never_matches, ())
 
     def for_steps(self, steps: float) -> Callable[P, R]:
         """The form to call for a job of about this many inner-loop steps in all."""
-        if EntryPoint.forced_form == "interpreted":
-            return self._interpret
-        if self._compiled is None:
-            limit = LOADED_STEPS if EntryPoint.numba_is_loaded else INTERPRETED_STEPS
-            is_small = steps <= limit and EntryPoint.seconds_interpreted < INTERPRETED_SECONDS
-            if is_small and not EntryPoint.forced_form:
-                return self._interpret
-            from gainratio._runtime import compiler
-
-            with _lock:
-                while _unregistered:
-                    compiler.register(*_unregistered.pop())
-                self._compiled = self._compiled or compiler.compile_entry(self._function)
-                EntryPoint.numba_is_loaded = True
-        return self._compiled
+        if EntryPoint.forced_form:
+            is_compiled = EntryPoint.forced_form == "compiled"
+        else:
+            is_compiled = bool(self._loaded) or _is_worth_loading(steps)
+        return self._run_compiled if is_compiled else self._interpret
 
     def _interpret(self, *args: P.args, **kwargs: P.kwargs) -> R:
         start = time.thread_time()
         with np.errstate(all="ignore"):  # compiled arithmetic is silent too
-            result = self._function(*args, **kwargs)
-        # The machine's speed must not decide whether a single small job waits for the compiler.
-        EntryPoint.seconds_interpreted += min(time.thread_time() - start, INTERPRETED_SECONDS / 8)
+            result = self.function(*args, **kwargs)
+        EntryPoint.seconds_interpreted += min(time.thread_time() - start, _MOST_SECONDS_A_CALL)
         return result
+
+    def _run_compiled(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        assert not kwargs, "a kernel takes its arguments by position"
+        entry, classes = self._last_call
+        result = entry(args, classes, _HEADER_BYTES)
+        if result is args:  # the machine code checks types far faster than Python can find them
+            entry, classes = self._load(signature_of(args)).entry, tuple(classes_in(args))
+            self._last_call = entry, classes
+            result = entry(args, classes, _HEADER_BYTES)
+        if result is classes or result is args:
+            raise RuntimeError(f"{self.function.__name__} failed; interpreted, it would say why")
+        return result
+
+    def _load(self, signature: Signature) -> "LoadedCode":
+        from gainratio._runtime import store
+
+        if loaded := self._loaded.get(signature):  # the lock may be held for a compilation
+            return loaded
+        with _lock:
+            if signature not in self._loaded:
+                self._loaded[signature] = store.load(self.function, signature)
+                EntryPoint.any_is_loaded = True
+        return self._loaded[signature]
+
+
+def _never_matches(arguments: object, _classes: object, _header_bytes: int) -> object:
+    return arguments
+
+
+def _is_worth_loading(steps: float) -> bool:
+    if _BEFORE_LOADING.lasts_for(steps):
+        return False
+    return not _BEFORE_COMPILING.lasts_for(steps) or _has_shipped_code()
+
+
+@cache
+def _has_shipped_code() -> bool:
+    if not SHIPPED.is_dir():
+        return False
+    from gainratio._runtime import store
+
+    return store.shipped_code_fits()
 
 
 @contextmanager
