@@ -15,7 +15,7 @@ from gainratio.io.model_file import save_model
 from gainratio.model.conditions import Condition, merged
 from gainratio.model.wording import condition_text
 from gainratio.predict import explain as explaining
-from gainratio.predict.probabilities import decide, probabilities
+from gainratio.predict.probabilities import probabilities
 
 NO, YES = (1, 0), (0, 1)
 BY_COLOUR = Split(1, [(2, 4), (4, 0), (0, 0)])
@@ -120,7 +120,7 @@ def test_the_paths_add_up_to_what_predict_says(shape):
         model, frame = maker.model(shape), maker.rows(40)
         tree, rows = model.predictor, encode_rows(model.schema, frame)
         chances = probabilities(tree, rows, Workers(1))
-        labels = [model.schema.classes[k] for k in decide(chances, model.costs)]
+        labels = [model.schema.classes[k] for k in model.decide(chances)]
         values = rows.values(range(frame.width), 0, len(frame))
         to_leaf = {leaf: merged(path) for leaf, path in leaf_paths(tree)}
         explanations = explained(model, frame)

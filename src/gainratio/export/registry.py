@@ -45,7 +45,7 @@ _SQL = (
 _DEPTH_HELP = "draw this many levels of tests (default: what stays readable)"
 _PICTURE = (
     ExportOption("max_depth", "depth", _DEPTH_HELP, None, least=1),
-    ExportOption("node", "node", "draw the subtree below this node", 0, least=0),
+    ExportOption("node", "node", "draw the subtree below this node; the root is 0", 0, least=0),
 )
 
 FORMATS = {

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
@@ -100,6 +100,7 @@ class _TreePrinter:
         self.label: list[int] = tree.label.tolist()
         self.weight: list[float] = tree.weight.tolist()
         self.errors: list[float] = tree.errors.tolist()
+        self.leaves_below = cache(lambda: leaves_below(tree))
         self.wording = cache(self._wording)
         self.branch_widths = cache(self._branch_widths)
 
@@ -144,7 +145,7 @@ class _TreePrinter:
     def _ending(self, node: int) -> str:
         name, weight, errors = self.classes[self.label[node]], self.weight[node], self.errors[node]
         if self.tested[node] != NONE:
-            return f"[{self._leaves_below[node]} leaves folded: {weight:.1f} cases, class {name}]"
+            return f"[{self.leaves_below()[node]} leaves folded: {weight:.1f} cases, class {name}]"
         text = f"{name} ({weight:.1f}/{errors:.1f})" if errors > TIE else f"{name} ({weight:.1f})"
         if not self.tree.skips_empty:
             return text
@@ -155,10 +156,6 @@ class _TreePrinter:
         if not held:
             return "(no cases)"
         return f"{text} [{', '.join(held)}]" if len(held) > 1 else text
-
-    @cached_property
-    def _leaves_below(self) -> list[int]:
-        return leaves_below(self.tree)
 
     def _wording(self, condition: Condition) -> list[str]:
         """A branch's condition, on one line unless it is a long group."""

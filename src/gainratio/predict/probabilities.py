@@ -81,7 +81,7 @@ def add_subtree_answers(
     by_node = tree.distribution if by_node is None else by_node
     scratch = room_for_visits(tree), room_for_visits(tree), np.empty((2, ROWS_TOGETHER), np.int32)
     add = add_answers.for_steps(steps)
-    add(router_for(tree), read_only(by_node), values, rows, start, *scratch, sums)
+    add(router_for(tree), by_node, values, rows, start, *scratch, sums)
 
 
 def tree_probabilities(

@@ -49,7 +49,7 @@ def branch_for(test: NodeTest, value: float) -> int:
         return int(test.unknown_branch)
     if test.group_start == NONE:  # one sum serves both kinds of test, so no jump is mispredicted
         return int(value if math.isnan(test.threshold) else 0.0) + int(value > test.threshold)
-    branch = test.group_branch[test.group_start + int(value)]
+    branch = test.group_branch[unsigned(test.group_start + int(value))]
     return int(test.unknown_branch if branch == NONE else branch)
 
 

@@ -13,7 +13,7 @@ from gainratio._runtime.threads import Workers
 from gainratio.data.encode import encode_rows
 from gainratio.export.code.python import to_python
 from gainratio.export.code.sql import to_sql
-from gainratio.predict.probabilities import decide, probabilities
+from gainratio.predict.probabilities import probabilities
 
 POSTGRES = os.environ.get("GAINRATIO_TEST_POSTGRES")
 POSTGRES_TYPES = {
@@ -95,8 +95,8 @@ def exported_answers(engine, model, frame):
 def assert_exact(engine, model, frame):
     """The export gives what `predict` gives. Returns its answers."""
     rows = encode_rows(model.schema, frame, model.predictor.used_attributes)
-    chances = probabilities(model.predictor, rows, Workers(1))
-    labels = decide(chances, model.costs)
+    chances = probabilities(model, rows, Workers(1))
+    labels = model.decide(chances)
     answers = exported_answers(engine, model, frame)
     assert [answer[0] for answer in answers] == [model.schema.classes[k] for k in labels]
     expected = np.column_stack([chances[np.arange(len(labels)), labels], chances])

@@ -45,7 +45,7 @@ def tree_steps(tree: Tree, limits: CodeLimits) -> list[Step]:
     """Steps that end at a row's leaf, at the test that divides it, or where the room runs out."""
     nesting = _Nesting(tree, limits)
     steps: list[Step] = []
-    pending: list[Step | _Subtree] = [_Subtree(0, 0)]
+    pending: list[Step | _Unwritten] = [_Unwritten(0, 0)]
     while pending:
         item = pending.pop()
         if isinstance(item, Step):
@@ -55,7 +55,7 @@ def tree_steps(tree: Tree, limits: CodeLimits) -> list[Step]:
     return steps
 
 
-class _Subtree(NamedTuple):
+class _Unwritten(NamedTuple):
     """The steps of a subtree, yet to be written."""
 
     level: int
@@ -83,7 +83,7 @@ class _Nesting:
             self.tests[parent] += self.tests[node]
             self.height[parent] = max(self.height[parent], self.height[node] + 1)
 
-    def contents(self, block: _Subtree) -> list[Step | _Subtree]:
+    def contents(self, block: _Unwritten) -> list[Step | _Unwritten]:
         level, node = block
         if not self.tests[node]:
             return [Step(level, (), node)]
@@ -91,7 +91,7 @@ class _Nesting:
         last = rest
         if self.height[node] > 1 and level + self.height[node] > self.levels:
             last = max(branches, key=self.tests.__getitem__)
-        contents: list[Step | _Subtree] = []
+        contents: list[Step | _Unwritten] = []
         for child, condition in branches.items():
             if child not in (last, rest):
                 contents += self._enter(Step(level, (self._asked(node, condition),), child))
@@ -104,12 +104,12 @@ class _Nesting:
             contents += self._enter(Step(level, (branches[rest],), rest))
         elif rest != last:
             contents += self._enter(Step(level, (branches[last],), rest, negated=True))
-        return [*contents, _Subtree(level, last)]
+        return [*contents, _Unwritten(level, last)]
 
-    def _enter(self, step: Step) -> list[Step | _Subtree]:
+    def _enter(self, step: Step) -> list[Step | _Unwritten]:
         """The step, opened into a block if there is room for its node's tests."""
         if step.node is not None and self.tests[step.node] and step.level + 1 < self.levels:
-            return [step._replace(node=None), _Subtree(step.level + 1, step.node)]
+            return [step._replace(node=None), _Unwritten(step.level + 1, step.node)]
         return [step]
 
     def _catch_all(self, node: int) -> int | None:

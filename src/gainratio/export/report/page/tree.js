@@ -122,7 +122,7 @@ class TreeView {
     this.#show(this.selected);
   }
 
-  /** Lights every card that a case reaches, and unfolds its way as far as known values lead. */
+  /** Lights every card that a case reaches, and unfolds its path as far as known values lead. */
   light(answer) {
     const { outline } = this;
     if (!answer && !this.#flows.size) return;
