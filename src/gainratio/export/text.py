@@ -15,13 +15,6 @@ from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.tree import NONE, Branch, Tree
 from gainratio.model.wording import condition_text, counted, label_text, value_text
 
-MODEL_NAMES = {
-    "c45": "C4.5 tree",
-    "id3": "ID3 tree",
-    "rules": "C4.5 rules",
-    "compact": "Compact tree",
-    "boost": "Boosted trees",
-}
 PAGE_WIDTH = 80
 INDENT = "|   "
 _CONTROLS = (*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029)

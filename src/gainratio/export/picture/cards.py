@@ -12,10 +12,11 @@ import numpy as np
 from gainratio.errors import GainratioError
 from gainratio.export.picture.style import wrapped
 from gainratio.export.segments import leaves_below, pooled, soft_bounds
-from gainratio.export.text import MODEL_NAMES, bound_text, size_text
+from gainratio.export.text import bound_text, size_text
 from gainratio.model.conditions import Condition, merged
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import Floats
+from gainratio.model.options import ALGORITHMS
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.tree import NONE, Branch, Tree
 from gainratio.model.wording import amount, class_names, condition_text, counted, percent
@@ -104,7 +105,7 @@ def picture_of(model: Model, max_depth: int | None, node: int) -> Picture:
 
 def model_title(model: Model) -> str:
     """Name the kind of model and its target or, for one only called "class", its classes."""
-    kind, target = MODEL_NAMES[model.options.algorithm], model.schema.target.name
+    kind, target = ALGORITHMS[model.options.algorithm].title, model.schema.target.name
     if target != "class":
         return f"{kind} for {target}"
     *others, last = names = class_names(model.schema)

@@ -19,11 +19,11 @@ from gainratio.export.picture.cards import (
 )
 from gainratio.export.picture.style import class_paints, showable
 from gainratio.export.picture.svg import to_svg
-from gainratio.export.text import MODEL_NAMES
 from gainratio.model import wording
 from gainratio.model.answers import Answers
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import TIE, Floats
+from gainratio.model.options import ALGORITHMS
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Kind
 from gainratio.model.tree import NONE, Tree
@@ -210,5 +210,5 @@ def _template() -> "Template":
     )
     for phrase in (wording.amount, wording.counted, wording.percent, wording.score):
         environment.filters[phrase.__name__] = phrase
-    environment.globals.update(model_names=MODEL_NAMES, conjunction_lines=conjunction_lines)
+    environment.globals.update(algorithms=ALGORITHMS, conjunction_lines=conjunction_lines)
     return environment.get_template("report.html")
