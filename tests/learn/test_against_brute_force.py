@@ -7,7 +7,10 @@ from plain_trees import Plain
 
 from gainratio import C45Classifier, ID3Classifier
 
-pytestmark = pytest.mark.filterwarnings("ignore::gainratio.GainratioWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::gainratio.GainratioWarning"),
+    pytest.mark.usefixtures("each_kernel_form"),
+]
 
 COLUMNS = st.one_of(
     st.tuples(st.just("category"), st.sampled_from([2, 3, 5, 25])),

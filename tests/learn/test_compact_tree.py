@@ -8,7 +8,7 @@ from noisy_tables import diagonal_table, gappy_table, noisy_table
 from sklearn.model_selection import cross_val_score
 
 from gainratio import C45Classifier, CompactTreeClassifier, load, read_table
-from gainratio.learn.prune.cost_complexity import NodeLosses, Path, best_within
+from gainratio.learn.prune.cost_complexity import NodeLosses, PruningPath, best_within
 
 
 def test_it_finds_the_true_tree_under_noise():
@@ -102,15 +102,15 @@ def test_a_size_limit_gives_the_best_pruning_of_all(seed, limit):
 
 
 @given(st.integers(0, 1000))
-def test_each_price_gives_the_answers_of_the_cheapest_pruning_of_all(seed):
-    node_losses, prices = judged_tree(seed), np.array([0.1, 1, 2, 4, 8, 100])
+def test_each_alpha_gives_the_answers_of_the_cheapest_pruning_of_all(seed):
+    node_losses, alphas = judged_tree(seed), np.array([0.1, 1, 2, 4, 8, 100])
     tree = node_losses.tree
     errors, risks, path = (
         node_losses.errors(tree.counts),
         node_losses.risks(tree.counts),
-        Path.of(node_losses, prices),
+        PruningPath.of(node_losses, alphas),
     )
-    for price, error, size in zip(prices, path.totals(errors), path.sizes(), strict=True):
-        best = min(prunings(tree), key=lambda leaves: (risks[leaves] + price).sum())
+    for alpha, error, size in zip(alphas, path.totals(errors), path.sizes(), strict=True):
+        best = min(prunings(tree), key=lambda leaves: (risks[leaves] + alpha).sum())
         assert error == pytest.approx(errors[best].sum())
         assert size <= len(best)

@@ -133,7 +133,9 @@ def check_candidate(candidate, node, grouped):
         return
     known, sizes = candidate.known or node, [branch.cases for branch in candidate.branches]
     assert sum(sizes) == pytest.approx(known.cases)
-    if grouped and min(sizes) <= 0.5:  # so slight a value takes no part in a grouping's figures
+    # Values of half a case or less share the last branch, and are no part of a grouping's figures.
+    n_in_last = 1 + candidate.branches[-1].conditions[0].count(", ")
+    if grouped and (min(sizes) <= 0.5 or sizes[-1] <= 0.5 * n_in_last):
         return
     gain = known.cases / node.cases * (known.entropy - candidate.conditional_entropy)
     assert candidate.gain == pytest.approx(gain - (candidate.cut_cost or 0), abs=1e-8)

@@ -6,7 +6,6 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 import pytest
-from gainratio.kernels import threads
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from noisy_tables import gappy_table, noisy_table
@@ -21,6 +20,7 @@ from gainratio import (
     information_gain,
     load,
 )
+from gainratio._runtime import threads
 from gainratio.data.encode import encode_cases
 from gainratio.predict.probabilities import class_weights_by_leaf
 
@@ -32,6 +32,7 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.usefixtures("each_kernel_form")
 @given(st.lists(st.tuples(st.integers(1, 40), st.integers(1, 40)), min_size=3, max_size=6))
 def test_two_classes_get_the_best_of_all_divisions(counts):
     names = "abcdef"[: len(counts)]
@@ -55,6 +56,7 @@ def test_two_classes_get_the_best_of_all_divisions(counts):
     assert gain(chosen) == pytest.approx(max(map(gain, groups)))
 
 
+@pytest.mark.usefixtures("each_kernel_form")
 def test_many_classes_are_divided_into_groups_of_values():
     values = np.repeat(list("abcdef"), 10)
     classes = np.repeat(["x", "y", "z", "x", "y", "z"], 10)
@@ -95,6 +97,7 @@ def test_gaps_alone_can_decide(estimator, known, later, tmp_path):
 
 
 @pytest.mark.parametrize(("like", "text"), [(0, "x <= 9 or unknown"), (1, "x > 9 or unknown")])
+@pytest.mark.usefixtures("each_kernel_form")
 def test_gaps_join_the_side_that_they_resemble(like, text):
     table = pl.DataFrame({"x": [*range(20)] * 2 + [None] * 20})
     model = CompactTreeClassifier().fit(table, ([0] * 10 + [1] * 10) * 2 + [like] * 20)
@@ -102,6 +105,7 @@ def test_gaps_join_the_side_that_they_resemble(like, text):
     assert text in model.to_text()
 
 
+@pytest.mark.usefixtures("each_kernel_form")
 def test_gaps_that_say_nothing_divide_a_row():
     table = pl.DataFrame({"x": [*range(20)] * 2 + [None] * 10})
     model = CompactTreeClassifier().fit(table, ([0] * 10 + [1] * 10) * 2 + [0, 1] * 5)
@@ -110,6 +114,7 @@ def test_gaps_that_say_nothing_divide_a_row():
 
 
 @pytest.mark.parametrize("seed", range(12))
+@pytest.mark.usefixtures("each_kernel_form")
 def test_the_training_rows_reach_the_leaves_that_count_them(seed):
     table, labels = gappy_table(seed=seed)
     model = CompactTreeClassifier(max_leaves=30).fit(table, labels).model_

@@ -2,7 +2,7 @@
 
 1. `frames` (for the estimators) or `files` (for the commands) settles the schema from a `census`.
 2. `partitions` keeps the encoded cases on the workers, as `blocks`.
-3. `growing` splits the large nodes a level at a time, from the sums that `counting` gathers.
+3. `tree` splits the large nodes a level at a time, from the sums that `counting` gathers.
 4. `handoff` gives each node that fits a worker to the local engine, to grow and prune.
-5. `pruning` settles the large nodes. `training` runs 2 to 5, and `tasks` builds every graph.
+5. `pruning` settles the large nodes. `tasks` builds every graph.
 """

@@ -34,9 +34,9 @@ class Spread(NamedTuple):
 
     @classmethod
     def merged(cls, parts: Sequence["Spread"]) -> "Spread":
-        values, places = np.unique(np.concatenate([p.values for p in parts]), return_inverse=True)
+        values, indices = np.unique(np.concatenate([p.values for p in parts]), return_inverse=True)
         n_rows = np.zeros(len(values), np.int64)
-        np.add.at(n_rows, places, np.concatenate([part.n_rows for part in parts]))
+        np.add.at(n_rows, indices, np.concatenate([part.n_rows for part in parts]))
         is_complete = all(part.is_complete for part in parts)
         is_signed = any(part.has_negative_zero for part in parts)
         return cls(values, n_rows, is_complete, is_signed).thinned(MOST_LANDMARKS)
@@ -89,11 +89,11 @@ class Slots(NamedTuple):
 
 HANDOFFS_PER_BLOCK = 2
 """A pass over a block takes about half the memory that growing a tree from it would."""
-Places = NDArray[np.intp] | slice
+Indices = NDArray[np.intp] | slice
 
 
 @dataclass(frozen=True, eq=False)
-class Facts:
+class TrainingContext:
     """Attributes are numbered as the kernels number them: only those in use."""
 
     ranked: Ranked
@@ -106,14 +106,14 @@ class Facts:
     def n_classes(self) -> int:
         return len(self.ranked.cases.schema.classes)
 
-    def rank_part(self, block: "Block", workers: Workers) -> Ranked:
+    def rank_part(self, block: "CaseBlock", workers: Workers) -> Ranked:
         """The block's cases, ready for the local engine."""
         schema = self.ranked.cases.schema
         columns: list[Column | None] = [None] * len(schema.attributes)
-        for attribute, place in enumerate(self.ranked.attributes):
-            columns[place] = (
+        for attribute, index in enumerate(self.ranked.attributes):
+            columns[index] = (
                 block.values(attribute, slice(None), self)
-                if schema.attributes[place].is_continuous
+                if schema.attributes[index].is_continuous
                 else block.slots[attribute].astype(np.int32) + UNKNOWN_CODE
             )
         classes = block.classes.astype(np.int32)
@@ -122,7 +122,7 @@ class Facts:
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class CaseBlock:
     slots: list[NDArray[Any]]
     wide: dict[int, Floats]
     """The values of the attributes whose slots do not tell them."""
@@ -130,17 +130,17 @@ class Block:
     ticks: Longs
 
     @classmethod
-    def of(cls, cases: Cases, facts: Facts) -> "Block":
-        columns = [cases.column(place) for place in facts.ranked.attributes]
+    def of(cls, cases: Cases, context: TrainingContext) -> "CaseBlock":
+        columns = [cases.column(index) for index in context.ranked.attributes]
         return cls(
-            [slots.find(column) for slots, column in zip(facts.slots, columns, strict=True)],
-            {at: columns[at] for at, slots in enumerate(facts.slots) if slots.is_wide},
-            cases.classes.astype(np.min_scalar_type(facts.n_classes)),
-            facts.ranked.ticks.of_each(cases.weights),
+            [slots.find(column) for slots, column in zip(context.slots, columns, strict=True)],
+            {at: columns[at] for at, slots in enumerate(context.slots) if slots.is_wide},
+            cases.classes.astype(np.min_scalar_type(context.n_classes)),
+            context.ranked.ticks.of_each(cases.weights),
         )
 
     @classmethod
-    def joined(cls, blocks: Sequence["Block"]) -> "Block":
+    def joined(cls, blocks: Sequence["CaseBlock"]) -> "CaseBlock":
         return cls(
             [np.concatenate(parts) for parts in zip(*(b.slots for b in blocks), strict=True)],
             {at: np.concatenate([block.wide[at] for block in blocks]) for at in blocks[0].wide},
@@ -148,18 +148,18 @@ class Block:
             np.concatenate([block.ticks for block in blocks]),
         )
 
-    def take(self, rows: Places, ticks: Longs) -> "Block":
+    def take(self, rows: Indices, ticks: Longs) -> "CaseBlock":
         """Some of the cases, with these weights."""
         wide = {at: values[rows] for at, values in self.wide.items()}
-        return Block([slots[rows] for slots in self.slots], wide, self.classes[rows], ticks)
+        return CaseBlock([slots[rows] for slots in self.slots], wide, self.classes[rows], ticks)
 
-    def values(self, attribute: int, rows: Places, facts: Facts) -> Floats:
+    def values(self, attribute: int, rows: Indices, context: TrainingContext) -> Floats:
         """Values or codes, with NaN for unknown."""
         if attribute in self.wide:
             return self.wide[attribute][rows]
-        return facts.slots[attribute].value.take(self.slots[attribute][rows])
+        return context.slots[attribute].value.take(self.slots[attribute][rows])
 
-    def labels(self, rows: Places) -> Ints:
+    def labels(self, rows: Indices) -> Ints:
         return self.classes[rows].astype(np.int32)
 
     def __sizeof__(self) -> int:
@@ -173,7 +173,7 @@ class Store:
     """The training set, as the process that steers the learning sees it."""
 
     blocks: list[Lazy]
-    facts: Facts
+    context: TrainingContext
     n_rows: int
     handoff_rows: int
     """The most cases that one task gathers."""

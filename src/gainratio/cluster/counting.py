@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gainratio.cluster.blocks import Block, Facts, Store
+from gainratio.cluster.blocks import CaseBlock, Store, TrainingContext
 from gainratio.cluster.kernels import add_cases, measure_cuts
-from gainratio.cluster.outline import Routes, descend, places_by_key
+from gainratio.cluster.partial_tree import Routes, descend
 from gainratio.cluster.tasks import batches, each, exchanged, merged
+from gainratio.learn.tree.partition import indices_by_key
 from gainratio.learn.tree.splits.cuts import SLACK, least_side
 from gainratio.model.information import Scale
 from gainratio.model.numeric import Floats, Ints, Longs
@@ -24,20 +25,20 @@ VALUES_PER_SORTED_CASE = 3
 """Sorting takes about as much memory for a case as the local engine takes for this many values."""
 
 
-class Runs(NamedTuple):
+class ValueRuns(NamedTuple):
     """An attribute's known cases at a node, in rising order, with no cut of note inside a run."""
 
     least: Floats
     greatest: Floats
-    figures: Longs
+    totals: Longs
     """For each run, the weight of each class, then the number of cases."""
     n_cuts: int | None = None
     """If the runs hide some cuts, how many there are in all."""
 
 
-class Counted(NamedTuple):
-    figures: Longs
-    runs: list[Runs]
+class NodeCounts(NamedTuple):
+    totals: Longs
+    runs: list[ValueRuns]
 
 
 class _Stretch(NamedTuple):
@@ -51,46 +52,46 @@ class _Stretch(NamedTuple):
 
 
 _Key = tuple[int, int]
-"""A node's place among those being counted, and an attribute."""
+"""A node's index among those being counted, and an attribute."""
 _Piece = dict[_Key, tuple[Floats, NDArray[Any], Longs]]
 """Values, classes and weights; a lone weight is every case's."""
 
 
-def table_cells(facts: Facts) -> int:
-    return int(_starts(facts)[-1]) * (facts.n_classes + 1)
+def table_cells(context: TrainingContext) -> int:
+    return int(_starts(context)[-1]) * (context.n_classes + 1)
 
 
-def count_nodes(store: Store, routes: Routes) -> list[Counted]:
-    facts = store.facts
-    tables = merged(sum, each(_count_slots, store.blocks, routes, facts))
-    totals, *by_attribute = np.split(tables, _starts(facts)[:-1], axis=1)
+def count_nodes(store: Store, routes: Routes) -> list[NodeCounts]:
+    context = store.context
+    tables = merged(sum, each(_count_slots, store.blocks, routes, context))
+    totals, *by_attribute = np.split(tables, _starts(context)[:-1], axis=1)
     sifted = _sift_wide(store, routes, by_attribute)
 
-    def runs_of(node: int, attribute: int) -> Runs:
+    def runs_of(node: int, attribute: int) -> ValueRuns:
         if (node, attribute) in sifted:
             *arrays, n_cuts = zip(*sifted[node, attribute], strict=True)
-            return Runs._make([*map(np.concatenate, arrays), sum(n_cuts)])
+            return ValueRuns._make([*map(np.concatenate, arrays), sum(n_cuts)])
         table = by_attribute[attribute][node]
         occurring = np.flatnonzero(table[1:, -1]) + 1
-        values = facts.slots[attribute].value[occurring]
-        return Runs(values, values, table[occurring])
+        values = context.slots[attribute].value[occurring]
+        return ValueRuns(values, values, table[occurring])
 
     return [
-        Counted(totals[node, 0], [runs_of(node, at) for at in range(len(by_attribute))])
+        NodeCounts(totals[node, 0], [runs_of(node, at) for at in range(len(by_attribute))])
         for node in range(len(tables))
     ]
 
 
-def _starts(facts: Facts) -> Longs:
+def _starts(context: TrainingContext) -> Longs:
     """Where each attribute's slots start in a node's table. Its first row is for all the cases."""
-    return np.cumsum([1, *(len(slots.value) for slots in facts.slots)])
+    return np.cumsum([1, *(len(slots.value) for slots in context.slots)])
 
 
-def _count_slots(block: Block, routes: Routes, facts: Facts) -> Longs:
-    starts, width = _starts(facts), facts.n_classes + 1
+def _count_slots(block: CaseBlock, routes: Routes, context: TrainingContext) -> Longs:
+    starts, width = _starts(context), context.n_classes + 1
     tables = np.zeros((routes.goal.max() + 1, starts[-1], width), np.int64)
     add = add_cases.for_steps(len(block.ticks) * len(starts))
-    for node, rows, weights in descend(block, routes, facts):
+    for node, rows, weights in descend(block, routes, context):
         classes, own, ticks = block.labels(rows), np.zeros(len(rows), np.int32), weights.copy()
         total, *by_attribute = np.split(tables[node], starts[:-1])
         add(own, classes, ticks, total)
@@ -100,15 +101,17 @@ def _count_slots(block: Block, routes: Routes, facts: Facts) -> Longs:
     return tables
 
 
-def _sift_wide(store: Store, routes: Routes, by_attribute: list[Longs]) -> dict[_Key, list[Runs]]:
+def _sift_wide(
+    store: Store, routes: Routes, by_attribute: list[Longs]
+) -> dict[_Key, list[ValueRuns]]:
     """The runs, stretch by stretch, wherever an open slot has cases."""
-    facts = store.facts
+    context = store.context
     n_sent = {
         attribute: by_attribute[attribute][:, 1::2, -1]
-        for attribute, slots in enumerate(facts.slots)
+        for attribute, slots in enumerate(context.slots)
         if slots.is_wide
     }
-    most = store.handoff_rows * max(1, len(facts.slots) / VALUES_PER_SORTED_CASE)
+    most = store.handoff_rows * max(1, len(context.slots) / VALUES_PER_SORTED_CASE)
     jobs: list[dict[_Key, _Stretch]] = []
     job_of_slot = {}
     for attribute, sizes in n_sent.items():
@@ -117,14 +120,14 @@ def _sift_wide(store: Store, routes: Routes, by_attribute: list[Longs]) -> dict[
             continue
         job_of_slot[attribute] = np.zeros(tables.shape[1], np.int32)
         for batch in batches(range(1, tables.shape[1], 2), sizes.sum(axis=0).tolist(), most):
-            own, values = slice(batch[0], batch[-1] + 2), facts.slots[attribute].value
+            own, values = slice(batch[0], batch[-1] + 2), context.slots[attribute].value
             present = [node for node in nodes if tables[node, own, -1].any()]
             jobs.append({(n, attribute): _stretch(tables[n], own, values) for n in present})
             job_of_slot[attribute][batch] = len(jobs)
     sifted = defaultdict(list)
     if jobs:
-        split = partial(_split_values, routes, job_of_slot, len(jobs), facts)
-        for results in exchanged(store.blocks, split, partial(_sift_all, facts), jobs):
+        split = partial(_split_values, routes, job_of_slot, len(jobs), context)
+        for results in exchanged(store.blocks, split, partial(_sift_all, context), jobs):
             for key, runs in results.items():
                 sifted[key].append(runs)
     return sifted
@@ -140,15 +143,19 @@ def _stretch(table: Longs, own: slice, values: Floats) -> _Stretch:
 
 
 def _split_values(
-    routes: Routes, job_of_slot: dict[int, Ints], n_jobs: int, facts: Facts, block: Block
+    routes: Routes,
+    job_of_slot: dict[int, Ints],
+    n_jobs: int,
+    context: TrainingContext,
+    block: CaseBlock,
 ) -> list[_Piece]:
     """The cases in open slots, for each job. Jobs are numbered from 1, and 0 is none."""
     pieces: list[_Piece] = [{} for _ in range(n_jobs)]
-    for node, rows, weights in descend(block, routes, facts):
+    for node, rows, weights in descend(block, routes, context):
         classes, uniform = block.classes[rows], (weights == weights[:1]).all()
         for attribute, jobs in job_of_slot.items():
             values = block.wide[attribute][rows]
-            by_job = places_by_key(jobs.take(block.slots[attribute][rows]), n_jobs + 1)
+            by_job = indices_by_key(jobs.take(block.slots[attribute][rows]), n_jobs + 1)
             for piece, own in zip(pieces, by_job[1:], strict=True):
                 if len(own):
                     sent = weights[own[:1] if uniform else own]
@@ -156,15 +163,19 @@ def _split_values(
     return pieces
 
 
-def _sift_all(facts: Facts, pieces: list[_Piece], job: dict[_Key, _Stretch]) -> dict[_Key, Runs]:
+def _sift_all(
+    context: TrainingContext, pieces: list[_Piece], job: dict[_Key, _Stretch]
+) -> dict[_Key, ValueRuns]:
     return {
-        key: _sift([piece.pop(key) for piece in pieces if key in piece], stretch, facts)
+        key: _sift([piece.pop(key) for piece in pieces if key in piece], stretch, context)
         for key, stretch in job.items()
     }
 
 
-def _sift(parts: list[tuple[Floats, NDArray[Any], Longs]], stretch: _Stretch, facts: Facts) -> Runs:
-    settings, n_classes = facts.settings, facts.n_classes
+def _sift(
+    parts: list[tuple[Floats, NDArray[Any], Longs]], stretch: _Stretch, context: TrainingContext
+) -> ValueRuns:
+    settings, n_classes = context.settings, context.n_classes
     landmark, label = np.nonzero(stretch.at_landmarks[:, :-1])
     parts.append((stretch.landmarks[landmark], label, stretch.at_landmarks[landmark, label]))
     values = np.concatenate([part[0] for part in parts])
@@ -191,10 +202,10 @@ def _sift(parts: list[tuple[Floats, NDArray[Any], Longs]], stretch: _Stretch, fa
     lowest = np.minimum.accumulate(remaining[near])
     ends = np.union1d(near[np.diff(lowest, prepend=np.inf) < 0] + 1, [len(values)])
     lengths = np.diff(ends, prepend=0)
-    figures = np.zeros((len(ends), n_classes + 1), np.int64)
+    totals = np.zeros((len(ends), n_classes + 1), np.int64)
     run = np.arange(len(ends), dtype=np.int32).repeat(lengths)
-    add_cases.for_steps(len(run))(run, classes, weights, figures)
+    add_cases.for_steps(len(run))(run, classes, weights, totals)
     greatest = values[ends - 1]
     uncounted = stretch.at_landmarks[:, -1] - np.bincount(landmark, None, len(stretch.landmarks))
-    np.add.at(figures[:, -1], greatest.searchsorted(stretch.landmarks), uncounted)
-    return Runs(values[ends - lengths], greatest, figures, int(np.count_nonzero(is_cut)))
+    np.add.at(totals[:, -1], greatest.searchsorted(stretch.landmarks), uncounted)
+    return ValueRuns(values[ends - lengths], greatest, totals, int(np.count_nonzero(is_cut)))

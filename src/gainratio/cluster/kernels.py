@@ -1,6 +1,6 @@
 """Counting, measuring and routing some of a node's cases, where no process has them all.
 
-A threshold here is a value, not a rank. A row of *figures* is a weight for each class, in ticks,
+A threshold here is a value, not a rank. A row of *totals* is a weight for each class, in ticks,
 and then a number of cases.
 """
 
@@ -18,12 +18,12 @@ from gainratio.predict.routing import branch_of
 
 
 @EntryPoint
-def add_cases(slots: Ints, classes: Ints, weights: Longs, figures: Longs) -> None:
-    """A slot's row of `figures` has the weight of each class, then the number of cases."""
-    last = unsigned(figures.shape[1] - 1)
+def add_cases(slots: Ints, classes: Ints, weights: Longs, totals: Longs) -> None:
+    """A slot's row of `totals` has the weight of each class, then the number of cases."""
+    last = unsigned(totals.shape[1] - 1)
     for case in range(len(slots)):
-        figures[unsigned(slots[case]), unsigned(classes[case])] += weights[case]
-        figures[unsigned(slots[case]), last] += 1
+        totals[unsigned(slots[case]), unsigned(classes[case])] += weights[case]
+        totals[unsigned(slots[case]), last] += 1
 
 
 @EntryPoint
@@ -54,7 +54,7 @@ def measure_cuts(
 
 
 ENTERED, HELD = 0, 1
-"""A node's figures for the cases that a known value led to it, and for those that it divides."""
+"""A node's totals for the cases that a known value led to it, and for those that it divides."""
 
 
 class Flow(NamedTuple):
@@ -62,7 +62,7 @@ class Flow(NamedTuple):
 
     share: Floats
     """Its part of the cases that its parent divides; NaN until that is known."""
-    figures: Longs
+    totals: Longs
     estimate: Longs
     """The estimated errors of a leaf, or of a pruned subtree."""
 
@@ -139,7 +139,7 @@ def share_flow(
             child, counts = first + branch, tally.counts[branch + 1]
             flow.share[child] = tally.share[branch + 1]
             flow.estimate[child] = leaf_estimate(counts, pruner)
-            flow.figures[child, n_classes] = met[child, ENTERED, n_classes] + n_held
+            flow.totals[child, n_classes] = met[child, ENTERED, n_classes] + n_held
             for label in range(n_classes):
-                flow.figures[child, label] = counts[label]
+                flow.totals[child, label] = counts[label]
     return n_left

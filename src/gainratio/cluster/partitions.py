@@ -12,11 +12,11 @@ from gainratio._runtime.threads import ONE_THREAD, Workers
 from gainratio.cluster.blocks import (
     HANDOFFS_PER_BLOCK,
     MOST_LANDMARKS,
-    Block,
-    Facts,
+    CaseBlock,
     Slots,
     Spread,
     Store,
+    TrainingContext,
 )
 from gainratio.cluster.tasks import Lazy, batches, each, kept, merged
 from gainratio.data.cases import UNKNOWN_CODE, Cases, Column, Overview
@@ -52,7 +52,7 @@ class Partitions:
     overview: Overview
     sizes: list[int]
     spreads: dict[int, Spread]
-    """For each continuous attribute, by its place in the schema."""
+    """For each continuous attribute, by its index in the schema."""
 
     @classmethod
     def of(cls, parts: Sequence[Lazy]) -> "Partitions":
@@ -69,15 +69,15 @@ class Partitions:
         most_values = min(MOST_LANDMARKS, handoff_rows, MOST_CELLS // len(schema.classes))
         n_landmarks = min(MOST_LANDMARKS, LANDMARKS_PER_HANDOFF * (1 + n_rows // handoff_rows))
         slots = [
-            Slots.for_numbers(self.spreads[place], most_values, n_landmarks)
-            if place in self.spreads
-            else Slots.for_categories(len(schema.attributes[place].values))
-            for place in ranked.attributes
+            Slots.for_numbers(self.spreads[index], most_values, n_landmarks)
+            if index in self.spreads
+            else Slots.for_categories(len(schema.attributes[index].values))
+            for index in ranked.attributes
         ]
-        facts = Facts(ranked, slots, options, settings_for(ranked, options))
+        context = TrainingContext(ranked, slots, options, settings_for(ranked, options))
         groups = batches(self.parts, self.sizes, HANDOFFS_PER_BLOCK * handoff_rows)
         return Store(
-            kept(each(_block, groups, factors, facts)), facts, n_rows, handoff_rows, workers
+            kept(each(_block, groups, factors, context)), context, n_rows, handoff_rows, workers
         )
 
     def evaluate(self, model: Model) -> Evaluation:
@@ -106,7 +106,7 @@ def _blank_case(schema: Schema) -> Cases:
     return Cases(schema, columns, 1, np.zeros(1, np.int32), np.zeros(1))
 
 
-def _block(parts: list[Cases], factors: list[Floats], facts: Facts) -> Block:
+def _block(parts: list[Cases], factors: list[Floats], context: TrainingContext) -> CaseBlock:
     # Arrow would keep the memory that reading took, where Dask can neither use it nor free it.
     pa.default_memory_pool().release_unused()
     blocks = []
@@ -114,9 +114,9 @@ def _block(parts: list[Cases], factors: list[Floats], facts: Facts) -> Block:
         for by_class in factors:
             cases = replace(cases, weights=cases.weights * by_class[cases.classes])
         blocks.append(
-            Block.of(cases if cases.weights.all() else cases.take(cases.weights > 0), facts)
+            CaseBlock.of(cases if cases.weights.all() else cases.take(cases.weights > 0), context)
         )
-    return Block.joined(blocks)
+    return CaseBlock.joined(blocks)
 
 
 def _confusion(cases: Cases, model: Model) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
-from gainratio.learn.compact import Search, best_prices
+from gainratio.learn.compact import AlphaSearch, best_alphas
 from gainratio.learn.folds import Cv, inner_folds
 from gainratio.learn.prune.pessimistic import prune_pessimistically
 from gainratio.learn.tree.two_way import TwoWayGrower
@@ -19,8 +19,8 @@ from gainratio.predict.probabilities import decide, tree_probabilities
 
 STEP = 0.8
 """How far the weight of a tree's errors is raised towards the share that would make it useless."""
-CASES_PER_PRICE = 4
-"""A branch needs this many times the price of a leaf that suits a single tree best."""
+CASES_PER_ALPHA = 4
+"""A branch needs this many times the cost-complexity alpha that suits a single tree best."""
 LARGEST_BRANCH_NEEDED = 0.1
 """But no more than this part of all the cases."""
 
@@ -28,10 +28,10 @@ LARGEST_BRANCH_NEEDED = 0.1
 def learn_boosted(
     cases: Cases, options: Options, workers: Workers, losses: Floats, cv: Cv
 ) -> Ensemble:
-    """It stops early at a tree that makes no error, or that is no better than chance."""
+    """Learn the trees and their votes, stopping at one that is perfect or no better than chance."""
     grower, quiet = TwoWayGrower.of(cases, workers), Workers(workers.n_jobs)
     total, weights = float(cases.weights.sum()), cases.weights
-    min_cases = _min_cases(Search(grower, options, losses), cv, workers)
+    min_cases = _min_cases(AlphaSearch(grower, options, losses), cv, workers)
     options = replace(options, min_cases=min_cases, subtree_raising=False)
     chance = 1 - 1 / np.count_nonzero(cases.class_weights())
     trees: list[Tree] = []
@@ -59,11 +59,11 @@ def learn_boosted(
     return Ensemble(tuple(trees), tuple(round(vote / sum(votes), 12) for vote in votes))
 
 
-def _min_cases(search: Search, cv: Cv, workers: Workers) -> float:
-    """On noisy data, trees with small branches would spend the later turns learning the noise."""
+def _min_cases(search: AlphaSearch, cv: Cv, workers: Workers) -> float:
+    """The least weight of a branch. With small ones, the later trees would learn the noise."""
     ranked, options = search.grower.ranked, search.options
     _, risks = search.pooled(search.run(inner_folds(ranked, cv, options.random_state), workers))
-    needed = CASES_PER_PRICE * search.prices[best_prices(risks)[0]]
+    needed = CASES_PER_ALPHA * search.alphas[best_alphas(risks)[0]]
     return max(options.min_cases, min(needed, LARGEST_BRANCH_NEEDED * ranked.ticks.total_weight))
 
 

@@ -9,15 +9,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gainratio.data.cases import Cases
+from gainratio.model.edit import sum_upwards, with_counts
 from gainratio.model.estimates import confidence_at, extra_errors
 from gainratio.model.fitted import Ensemble, Predictor
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.tree import NONE, Tree
-from gainratio.predict.probabilities import decide
 
-LEAST_STAKE = 1e-6
+LEAST_MISS_COST = 1e-6
 """As a part of the highest. A class that costs nothing to miss must still be counted."""
 
 
@@ -34,15 +34,14 @@ class CostWeighting:
         regrets = costs - costs.min(axis=1, keepdims=True)
         # A wrong answer is about as likely as its class is common.
         others = totals * (1 - np.eye(len(totals)))
-        stakes = (regrets * others).sum(axis=1) / np.where(
-            others.any(axis=1), others.sum(axis=1), 1
-        )
-        stakes = np.maximum(stakes, LEAST_STAKE * stakes[totals > 0].max() or 1)
+        other_weight = np.where(others.any(axis=1), others.sum(axis=1), 1)
+        miss_costs = (regrets * others).sum(axis=1) / other_weight
+        miss_costs = np.maximum(miss_costs, LEAST_MISS_COST * miss_costs[totals > 0].max() or 1)
         # A costly case is no more evidence than any other, so the weights sum to the effective size
         # of the sample (Kish's). Keeping the total would have pruning trust such cases too much.
-        factors = stakes * ((stakes @ totals) / (stakes**2 @ totals))
+        factors = miss_costs * ((miss_costs @ totals) / (miss_costs**2 @ totals))
         # Rounded, as seeded folds follow from the weights' every bit.
-        return cls(np.array([float(f"{f:.12g}") for f in factors]), regrets / stakes[:, None])
+        return cls(np.array([float(f"{f:.12g}") for f in factors]), regrets / miss_costs[:, None])
 
     def weighted(self, cases: Cases) -> Cases:
         return replace(cases, weights=cases.weights * self.factors[cases.classes])
@@ -55,7 +54,8 @@ class CostWeighting:
         return self._rules(predictor, options)
 
     def _tree(self, tree: Tree, options: Options) -> Tree:
-        tree = _recounted(tree, tree.counts / self.factors)
+        # Summed afresh, since dividing by a tiny factor magnifies the rounding of divided cases.
+        tree = with_counts(tree, _rounded(sum_upwards(tree, tree.counts / self.factors)))
         if options.pruning != "pessimistic" or options.algorithm == "compact":
             return tree
         confidence = confidence_at(options.confidence)
@@ -81,20 +81,7 @@ class CostWeighting:
         return RuleSet(tuple(map(unweighted, rule_set.rules)), unweighted(rule_set.default))
 
 
-def _recounted(tree: Tree, counts: Floats) -> Tree:
-    """The same tests with other counts at the leaves, and all that follows from those."""
-    is_leaf = tree.tests.attribute == NONE
-    # Summed afresh, since dividing by a tiny factor magnifies the rounding of divided cases.
-    counts = counts * is_leaf[:, None]
-    for level in reversed(tree.levels[1:]):
-        np.add.at(counts, tree.parent[level], counts[level])
-    tree = replace(tree, counts=_rounded(counts))
-    label = decide(tree.distribution)
-    errors = tree.weight - tree.counts[np.arange(tree.size), label]
-    return replace(tree, label=label, errors=errors * is_leaf)
-
-
 def _rounded(counts: Floats) -> Floats:
-    """Whole counts are whole again after being multiplied and divided."""
+    """Round the counts that were whole before they were multiplied and divided."""
     whole = counts.round()
     return np.where(np.isclose(counts, whole, rtol=1e-9, atol=0), whole, counts)

@@ -56,7 +56,7 @@ MOST_FOLDED_ROWS = 10_000
 
 
 class Fold(NamedTuple):
-    """The part of each case's weight that a tree is grown from, and the part that judges it."""
+    """The part of each case's weight that a tree is grown from, and the part that tests it."""
 
     grown: Floats
     held_out: Floats
@@ -90,7 +90,7 @@ def inner_folds(ranked: Ranked, cv: Cv, seed: int) -> Sequence[Fold]:
 
 
 def _is_table_of_counts(ranked: Ranked) -> bool:
-    """Then new cases will repeat the rows at hand, so a row's repeats are dealt among the folds."""
+    """Whether new cases will repeat the rows at hand, whose repeats are then dealt among folds."""
     total = ranked.ticks.total_weight
     log_cells = np.log(np.maximum(ranked.table.n_values, 1)).sum()
     return bool(total >= 2 * ranked.cases.n_rows and log_cells < np.log(total))

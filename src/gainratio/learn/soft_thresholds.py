@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from gainratio._runtime.jit import EntryPoint, inline_kernel, read_only
+from gainratio._runtime.jit import EntryPoint, inline_kernel
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
-from gainratio.learn.tree.partition import find_ways
+from gainratio.learn.tree.partition import indices_by_key, outcomes_at
 from gainratio.model.numeric import Floats, Ints, weight_tie
 from gainratio.model.tree import Tree
 from gainratio.predict.probabilities import STEPS_PER_ROW, add_subtree_answers, decide, router_for
@@ -18,7 +18,7 @@ from gainratio.predict.probabilities import STEPS_PER_ROW, add_subtree_answers, 
 def find_bounds(
     values: Floats, weights: Floats, wrong: Floats, threshold: float, tie: float
 ) -> tuple[float, float]:
-    """From cases in rising order, with the weight that each subtree gets wrong."""
+    """Find the bounds from cases in rising order, and the weight that each subtree gets wrong."""
     errors = at_threshold = total = 0.0
     for case in range(len(values)):
         total += weights[case]
@@ -51,27 +51,28 @@ _LARGEST = np.finfo(np.float64).max / 2
 
 
 def soften(tree: Tree, cases: Cases, workers: Workers) -> Tree:
+    """Give each threshold bounds, about a standard deviation of its errors away (Quinlan 1993)."""
     tests, lines = tree.tests, router_for(tree).tests.attribute
     values = cases.values(tree.used_attributes, 0, cases.n_rows)
     steps, tie = cases.n_rows * STEPS_PER_ROW * 4, weight_tie(float(tree.weight[0]))
     bounds = np.repeat(tests.threshold[:, None], 2, axis=1)
 
-    def misjudged(start: int, rows: Ints) -> Floats:
+    def misclassified(start: int, rows: Ints) -> Floats:
         """Each row's weight if the subtree at `start` gets it wrong, else 0."""
         sums = np.zeros((len(rows), tree.counts.shape[1]))
         add_subtree_answers(tree, values, rows, start, sums, steps)
         return (decide(sums) != cases.classes[rows]) * cases.weights[rows]
 
-    # The subtree that a row itself enters judges it as the whole tree does.
-    by_own = misjudged(0, np.arange(cases.n_rows, dtype=np.int32))
+    # The subtree that a row itself enters classifies it as the whole tree does.
+    by_own = misclassified(0, np.arange(cases.n_rows, dtype=np.int32))
 
     def bound(node: int, rows: Ints, tested: Floats, branches: Ints) -> None:
         wrong = np.tile(by_own[rows], (2, 1))
         for branch, child in enumerate(tree.children(node)):
             others = np.flatnonzero(branches == 1 - branch)
-            wrong[branch, others] = misjudged(child, rows[others])
+            wrong[branch, others] = misclassified(child, rows[others])
         order = tested.argsort()
-        order = order[np.abs(tested[order]) < _LARGEST]  # infinity has no place on a ramp
+        order = order[np.abs(tested[order]) < _LARGEST]  # a ramp cannot reach infinity
         if len(order):
             weights, wrong = cases.weights[rows[order]], wrong.take(order, axis=1)
             find = find_bounds.for_steps(steps)
@@ -79,18 +80,13 @@ def soften(tree: Tree, cases: Cases, workers: Workers) -> Tree:
 
     def soften_node(job: tuple[int, Ints]) -> list[tuple[int, Ints]]:
         node, rows = job
-        tested, ways = values[lines[node]][rows], np.empty(len(rows), np.int32)
-        find_ways.for_steps(steps)(tests, node, read_only(tested), ways)
-        branches = ways - 1
+        tested = values[lines[node]][rows]
+        outcomes = outcomes_at(tests, node, tested, steps)
         if np.isfinite(tests.threshold[node]):
-            bound(node, rows, tested, branches)
-        order = branches.argsort(kind="stable")
-        ends = branches[order].searchsorted(np.arange(tests.n_branches[node] + 1))
-        return [
-            (child, rows[order[ends[branch] : ends[branch + 1]]])
-            for branch, child in enumerate(tree.children(node))
-            if not tree.is_leaf(child) and ends[branch] < ends[branch + 1]
-        ]
+            bound(node, rows, tested, outcomes - 1)
+        _, *by_branch = indices_by_key(outcomes, int(tests.n_branches[node]) + 1)
+        pairs = zip(tree.children(node), by_branch, strict=True)
+        return [(child, rows[own]) for child, own in pairs if len(own) and not tree.is_leaf(child)]
 
     level = [] if tree.is_leaf(0) else [(0, np.arange(cases.n_rows, dtype=np.int32))]
     while level:

@@ -11,8 +11,7 @@ from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.errors import GainratioError
 from gainratio.learn.folds import shuffled, stratified_share
-from gainratio.learn.prune.bottom_up import prune_by_chi_square, prune_by_validation
-from gainratio.learn.prune.pessimistic import prune_pessimistically
+from gainratio.learn.prune import prune
 from gainratio.learn.soft_thresholds import soften
 from gainratio.learn.tree.draft import Draft, trim_groups
 from gainratio.learn.tree.grower import grow_tree, settings_for
@@ -25,6 +24,7 @@ from gainratio.model.tree import Tree
 from gainratio.predict.probabilities import decide, probabilities
 
 DEFAULT_TRIALS = 10
+"""As in C4.5 Release 8, which the first window's size and the increment also follow."""
 
 
 class Cycle(NamedTuple):
@@ -40,7 +40,7 @@ class Cycle(NamedTuple):
 def grow_by_windows(
     ranked: Ranked, order: Longs, settings: Settings, options: Options, workers: Workers
 ) -> tuple[Draft, tuple[Cycle, ...]]:
-    """One trial, drawing cases in this order: the tree with fewest errors, and the cycles."""
+    """Run one trial, drawing cases in this order. Returns its best tree, and its cycles."""
     cases = ranked.cases
     size = min(
         cases.n_rows, options.window or int(max(2 * math.sqrt(cases.n_rows), cases.n_rows / 5))
@@ -93,7 +93,7 @@ class Trials:
 def learn_trees(
     cases: Cases, options: Options, workers: Workers, validation: Cases | None = None
 ) -> Trials:
-    """One trial or, with windowing, several."""
+    """Grow and prune one tree or, with windowing, one for each trial."""
     cases, validation = set_aside_validation(cases, options, validation)
     trials = []
     for draft, cycles in grow_trials(cases, options, workers):
@@ -130,23 +130,10 @@ def grow_trials(
         draft = grow_tree(ranked, ranked.arena, settings, workers)
         # The arena is used up, and is as large as the table.
         return [(replace(draft, ranked=replace(ranked, arena=ranked.arena[:, :0].copy())), ())]
-    order, random = (
-        shuffled(cases, options.random_state),
-        np.random.default_rng(options.random_state),
-    )
+    order = shuffled(cases, options.random_state)
+    random = np.random.default_rng(options.random_state)
     n_trials, quiet, grown = options.trials or DEFAULT_TRIALS, Workers(workers.n_jobs), []
     for trial in range(n_trials):
         workers.report("Windowing", trial / n_trials)
         grown.append(grow_by_windows(ranked, random.permutation(order), settings, options, quiet))
     return grown
-
-
-def prune(draft: Draft, options: Options, workers: Workers, validation: Cases | None) -> Draft:
-    """By the method in `options`."""
-    if options.pruning == "pessimistic":
-        return prune_pessimistically(draft, draft.ranked.cases.weights, options, workers)
-    if options.pruning == "chi_square":
-        return prune_by_chi_square(draft, draft.to_tree(), options.significance)
-    if validation is not None and validation.n_rows:
-        return prune_by_validation(draft, draft.to_tree(options.algorithm == "id3"), validation)
-    return draft

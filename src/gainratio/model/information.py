@@ -60,9 +60,9 @@ def ticks_info(counts: NDArray[Any], n_classes: int, scale: Scale) -> float:
 @inline_kernel
 def first_best(scores: NDArray[Any], tie: float) -> int:
     best = 0
-    for place in range(1, len(scores)):
-        if scores[place] > scores[best] + tie:
-            best = place
+    for index in range(1, len(scores)):
+        if scores[index] > scores[best] + tie:
+            best = index
     return best
 
 

@@ -1,4 +1,4 @@
-"""The working of a tree learner: every figure behind its choices, in the user's own names."""
+"""The trace of a tree learner: every figure behind its choices, in the user's own names."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,13 +1,14 @@
 """A fitted tree as flat arrays, and the one walk over it."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from gainratio._runtime.jit import read_only
 from gainratio.model.conditions import Condition
 from gainratio.model.numeric import Floats, Ints
 
@@ -30,21 +31,40 @@ class Tests(NamedTuple):
     group_branch: Ints
     """For each group test, the branch of every declared value, or NONE if it has none."""
 
+    def map_nodes(self, change: Callable[[Any], Any]) -> "Tests":
+        """Apply a function to each array that has an element for every node."""
+        return Tests._make([*map(change, self[:-1]), self.group_branch])
+
+    def take(self, nodes: np.ndarray | slice) -> "Tests":
+        return self.map_nodes(lambda field: field[nodes])
+
+    def frozen(self) -> "Tests":
+        """Read-only views. To a kernel, these are another type than arrays that it may write."""
+        return Tests(*(read_only(np.asarray(field)) for field in self))
+
+    def parents(self) -> Ints:
+        """Each node's parent, or NONE for the root. The nodes must be listed breadth first."""
+        nodes = np.arange(len(self.attribute), dtype=np.int32)
+        return np.concatenate((np.array([NONE], np.int32), nodes.repeat(self.n_branches)))
+
 
 class Branch(NamedTuple):
-    """The way into a node. The root's has no parent and no condition."""
+    """The branch into a node. The root's has no parent and no condition."""
 
     node: int
     parent: int
     condition: Condition | None
     share: float
-    """The part of the parent's weight, which is what a divided case sends this way."""
+    """The part of the parent's weight, which is what a divided case sends down this branch."""
     depth: int
 
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Node 0 is the root, and nodes are numbered breadth first. Group tables are in node order."""
+    """A fitted tree. Its arrays are read-only; `gainratio.model.edit` makes changed copies.
+
+    Node 0 is the root, and nodes are numbered breadth first. Group tables are in node order.
+    """
 
     tests: Tests
     counts: Floats
@@ -58,13 +78,24 @@ class Tree:
     skips_empty: bool = False
     """ID3: a value whose branch is empty counts as unknown."""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tests", self.tests.frozen())
+        # Not the soft bounds: the routing kernels take them in the same place as a writable blank.
+        for name in "counts", "label", "errors":
+            object.__setattr__(self, name, read_only(getattr(self, name)))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Unpickled arrays are writable, so freeze the fields and leave out what was cached."""
+        vars(self).update({field.name: state[field.name] for field in fields(self)})
+        self.__post_init__()
+
     @property
     def size(self) -> int:
         return len(self.label)
 
     @cached_property
     def weight(self) -> Floats:
-        return self.counts.sum(axis=1)
+        return read_only(self.counts.sum(axis=1))
 
     @cached_property
     def n_leaves(self) -> int:
@@ -73,8 +104,7 @@ class Tree:
 
     @cached_property
     def parent(self) -> Ints:
-        children = np.repeat(np.arange(self.size, dtype=np.int32), self.tests.n_branches)
-        return np.concatenate((np.array([NONE], np.int32), children))
+        return read_only(self.tests.parents())
 
     @cached_property
     def levels(self) -> list[slice]:
@@ -92,18 +122,19 @@ class Tree:
     @cached_property
     def weight_below(self) -> Floats:
         """The weight of each node's branches: its own, but for the rounding of divided cases."""
-        return np.bincount(self.parent[1:], self.weight[1:], self.size).astype(np.float64)
+        sums = np.bincount(self.parent[1:], self.weight[1:], self.size)
+        return read_only(sums.astype(np.float64))
 
     @cached_property
     def share(self) -> Floats:
         """Each node's part of its parent's weight."""
-        return np.concatenate(([1.0], self.weight[1:] / self.weight_below[self.parent[1:]]))
+        return read_only(np.append(1.0, self.weight[1:] / self.weight_below[self.parent[1:]]))
 
     @cached_property
     def distribution(self) -> Floats:
         """Each node's class probabilities. An empty leaf has its parent's."""
         source = np.where(self.weight > 0, np.arange(self.size), self.parent)
-        return self.counts[source] / self.weight[source, None]
+        return read_only(self.counts[source] / self.weight[source, None])
 
     @cached_property
     def used_attributes(self) -> tuple[int, ...]:
@@ -124,26 +155,29 @@ class Tree:
 
     def conditions(self, node: int) -> list[Condition]:
         """What each branch of a node asks for, in branch order."""
+        return self._conditions(node, range(self.tests.n_branches[node]))
+
+    def _conditions(self, node: int, branches: Iterable[int]) -> list[Condition]:
         tests = self.tests
         attribute, unknown = int(tests.attribute[node]), int(tests.unknown_branch[node])
         threshold, start = float(tests.threshold[node]), int(tests.group_start[node])
         if not math.isnan(threshold):
-            return [
+            sides = (
                 Condition(attribute, up_to=threshold, or_unknown=unknown == 0),
                 Condition(attribute, above=threshold, or_unknown=unknown == 1),
-            ]
-        branches = range(tests.n_branches[node])
+            )
+            return [sides[b] for b in branches]
         if start == NONE:
             return [Condition(attribute, values=(b,), or_unknown=unknown == b) for b in branches]
         table = tests.group_branch[start : self._group_ends[start]]
-        groups = [tuple(np.flatnonzero(table == b).tolist()) for b in branches]
+        groups = {b: tuple(np.flatnonzero(table == b).tolist()) for b in branches}
         return [
             Condition(attribute, values=group, grouped=True, or_unknown=unknown == b)
-            for b, group in enumerate(groups)
+            for b, group in groups.items()
         ]
 
     def branches(self, node: int, depth: int = 1) -> list[Branch]:
-        """The ways out of a node, in branch order; `depth` is the depth they are given."""
+        """The branches out of a node, in branch order; `depth` is the depth they are given."""
         pairs = zip(self.children(node), self.conditions(node), strict=True)
         return [Branch(child, node, c, float(self.share[child]), depth) for child, c in pairs]
 
@@ -152,7 +186,7 @@ class Tree:
         conditions = []
         while node:
             parent = int(self.parent[node])
-            conditions.append(self.conditions(parent)[node - self.children(parent).start])
+            conditions += self._conditions(parent, [node - self.children(parent).start])
             node = parent
         return conditions[::-1]
 
@@ -161,12 +195,12 @@ class Tree:
     ) -> Iterator[Branch]:
         """Every node from `root` down, depth first, parents before their children.
 
-        `arrange` gets the way into each test and the ways out, and returns those to follow.
+        `arrange` gets the branch into each test and those out of it, and returns those to follow.
         """
         pending = [Branch(root, NONE, None, 1.0, 0)]
         while pending:
             branch = pending.pop()
             yield branch
             if not self.is_leaf(branch.node):
-                ways_out = self.branches(branch.node, branch.depth + 1)
-                pending.extend(reversed(arrange(branch, ways_out) if arrange else ways_out))
+                below = self.branches(branch.node, branch.depth + 1)
+                pending.extend(reversed(arrange(branch, below) if arrange else below))

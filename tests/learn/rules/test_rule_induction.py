@@ -96,6 +96,7 @@ def check_against_the_definition(cases, options):
     assert deciding_rules(rule_set, cases, ONE_THREAD).tolist() == np.argmax(covers, 0).tolist()
 
 
+@pytest.mark.usefixtures("each_kernel_form")
 @given(
     seed=st.integers(0, 2**32),
     n_rows=st.sampled_from([1, 9, 30, 64, 65, 130, 250]),
@@ -121,11 +122,13 @@ def test_small_tables_give_what_the_definition_does(options, **table):
 
 
 @pytest.mark.parametrize("weights", WEIGHTS)
+@pytest.mark.usefixtures("each_kernel_form")
 def test_tables_of_many_words_give_what_the_definition_does(weights):
     options = replace(RULES, min_cases=25, group_values=weights == "whole")
     check_against_the_definition(random_cases(1, 4300, weights=weights), options)
 
 
+@pytest.mark.usefixtures("each_kernel_form")
 def test_a_path_of_more_conditions_than_a_word_has_bits():
     x = np.repeat(np.arange(70.0), 3)
     schema = Schema((Attribute("x", Kind.NUMBER),), Attribute("class", Kind.CATEGORY, (0, 1)))

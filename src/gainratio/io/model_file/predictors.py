@@ -25,6 +25,7 @@ from gainratio.io.model_file.records import (
 )
 from gainratio.io.model_file.schema import label_record, on_scale, places, read_labels
 from gainratio.model.conditions import Condition
+from gainratio.model.edit import build_tests
 from gainratio.model.numeric import Flags, Floats, Ints, weight_tie
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Kind, Schema
@@ -75,7 +76,7 @@ def read_tree(schema: Schema, record: Record, training_weight: float) -> Tree:
         _read_soft_bounds(nodes) if field(record, "soft", bool, default=False) else None,
         field(record, "skips_empty", bool, default=False),
     )
-    _check_shape(tree.tests)
+    _check_shape(tree.tests, whole_numbers(_each(nodes, "first_child", NONE), "first_child"))
     _check_thresholds(schema, tree)
     _check_weights(tree, training_weight)
     return tree
@@ -96,17 +97,14 @@ def _read_tests(schema: Schema, nodes: list[Record]) -> Tests:
     n_branches = whole_numbers(_each(nodes, "branches", 0), "branches")
     n_values = np.array([*(len(a.values) for a in schema.attributes), 0])[attribute]
     categorical = np.array([*(a.is_categorical for a in schema.attributes), False])[attribute]
-    group_start, group_branch = _read_groups(nodes, n_values * categorical, n_branches)
+    group_sizes, group_branch = _read_groups(nodes, n_values * categorical, n_branches)
     usual = np.where(categorical, n_values, 2 * (attribute != NONE))
-    fitting = ((n_branches == usual) | (group_start != NONE)) & ((n_branches > 0) | (attribute < 0))
+    fitting = ((n_branches == usual) | (group_sizes > 0)) & ((n_branches > 0) | (attribute < 0))
     _require_all(fitting, "has the wrong number of branches")
     unknown_branch = whole_numbers(_each(nodes, "unknown_branch", NONE), "unknown_branch")
     _require_all(unknown_branch < n_branches, "sends unknown values down a branch that it lacks")
-    first_child = whole_numbers(_each(nodes, "first_child", NONE), "first_child")
     threshold = numbers(_each(nodes, "threshold"), "threshold")
-    return Tests(
-        attribute, first_child, n_branches, threshold, unknown_branch, group_start, group_branch
-    )
+    return build_tests(attribute, n_branches, threshold, unknown_branch, group_sizes, group_branch)
 
 
 def _read_groups(nodes: list[Record], n_values: Ints, n_branches: Ints) -> tuple[Ints, Ints]:
@@ -116,7 +114,7 @@ def _read_groups(nodes: list[Record], n_values: Ints, n_branches: Ints) -> tuple
     _require_all((sizes == 0) | (sizes == n_values), "needs a group for each value that it tests")
     branch = whole_numbers(list(chain.from_iterable(tables)), "groups")
     require((branch < np.repeat(n_branches, sizes)).all(), "a group has no branch")
-    return np.where(sizes > 0, np.cumsum(sizes) - sizes, NONE).astype(np.int32), branch
+    return sizes, branch
 
 
 def _read_soft_bounds(nodes: list[Record]) -> Floats:
@@ -126,13 +124,13 @@ def _read_soft_bounds(nodes: list[Record]) -> Floats:
     return numbers(list(chain.from_iterable(pairs)), "soft_bounds").reshape(-1, 2)
 
 
-def _check_shape(tests: Tests) -> None:
+def _check_shape(tests: Tests, first_child: Ints) -> None:
     """Numbered breadth first, the children follow on from each other, so there is no cycle."""
-    leaf, ends = tests.attribute == NONE, 1 + np.cumsum(tests.n_branches, dtype=np.int64)
-    onwards = tests.first_child > np.arange(len(leaf))
+    leaf, needed = tests.attribute == NONE, 1 + tests.n_branches.sum(dtype=np.int64)
+    onwards = first_child > np.arange(len(leaf))
     _require_all(leaf | onwards, "leads back to an earlier node, which makes a cycle")
-    _require_all(leaf | (tests.first_child == ends - tests.n_branches), "has the wrong children")
-    require(ends[-1] == len(leaf), f"the tests need {ends[-1]} nodes, but there are {len(leaf)}")
+    _require_all(leaf | (first_child == tests.first_child), "has the wrong children")
+    require(needed == len(leaf), f"the tests need {needed} nodes, but there are {len(leaf)}")
 
 
 def _check_thresholds(schema: Schema, tree: Tree) -> None:
@@ -228,19 +226,19 @@ class _RuleReader:
         return Rule(number, conditions, label, float(error), counts, probabilities)
 
     def condition(self, record: Record) -> Condition:
-        [place] = looked_up([record.get("test")], "test", self.names)
-        attribute, values = self.attributes[place], field(record, "values", list, default=None)
+        [index] = looked_up([record.get("test")], "test", self.names)
+        attribute, values = self.attributes[index], field(record, "values", list, default=None)
         given = {key: record[key] for key in ("above", "up_to") if record.get(key) is not None}
         bounds = numbers(list(given.values()), "above and up_to")
         if values is None:
             suits = attribute.is_continuous and all(on_scale(attribute.kind, bounds))
         else:
             suits = attribute.is_categorical and not given
-            values = tuple(looked_up(read_labels(values, "values"), "values", self.codes[place]))
+            values = tuple(looked_up(read_labels(values, "values"), "values", self.codes[index]))
         require(suits, f"a condition does not suit the attribute {attribute.name!r}")
         limits = dict(zip(given, bounds.tolist(), strict=True))
         return Condition(
-            place,
+            index,
             limits.get("above"),
             limits.get("up_to"),
             values,

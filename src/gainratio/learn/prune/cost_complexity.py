@@ -1,5 +1,6 @@
-"""Cutting a tree of two-way tests back: at a price for each leaf, or to a number of leaves.
+"""Cutting a tree of two-way tests back: by cost-complexity, or to a number of leaves.
 
+A pruning's cost-complexity is its risk plus *alpha* for each leaf (Breiman et al. 1984).
 Nodes are breadth first, so the children of a level's tests are the next level, pair by pair.
 """
 
@@ -41,21 +42,21 @@ class NodeLosses:
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
-    """A tree's best prunings at some rising prices: each lies within the one before."""
+class PruningPath:
+    """A tree's best prunings at some rising alphas: each lies within the one before."""
 
     leaf_from: Longs
-    """For each node, the first price at which it is a leaf or is gone."""
+    """For each node, the first alpha at which it is a leaf or is gone."""
     gone_from: Longs
-    n_prices: int
+    n_alphas: int
 
     @classmethod
-    def of(cls, node_losses: NodeLosses, prices: Floats) -> "Path":
+    def of(cls, node_losses: NodeLosses, alphas: Floats) -> "PruningPath":
         tree, risks = node_losses.tree, node_losses.risks(node_losses.tree.counts)
         is_test, leaf_from = tree.tests.attribute != NONE, np.zeros(tree.size, np.int64)
-        below = np.empty((0, len(prices)))
+        below = np.empty((0, len(alphas)))
         for level in reversed(tree.levels):
-            best, tests = risks[level, None] + prices, is_test[level]
+            best, tests = risks[level, None] + alphas, is_test[level]
             as_leaf, as_test = best[tests], below[0::2] + below[1::2]
             leaf_from[level][tests] = (as_test < as_leaf - node_losses.tie).sum(axis=1)
             best[tests] = np.minimum(as_leaf, as_test)
@@ -63,19 +64,19 @@ class Path:
         _merge_alike(node_losses, leaf_from)
         for level in tree.levels[1:]:
             np.minimum(leaf_from[level], leaf_from[tree.parent[level]], out=leaf_from[level])
-        return cls(leaf_from, np.append(len(prices), leaf_from[tree.parent[1:]]), len(prices))
+        return cls(leaf_from, np.append(len(alphas), leaf_from[tree.parent[1:]]), len(alphas))
 
     def totals(self, by_node: Floats) -> Floats:
-        """At each price, the sum over the leaves."""
-        starts = np.bincount(self.leaf_from, by_node, self.n_prices + 1)
-        return (starts - np.bincount(self.gone_from, by_node, self.n_prices + 1)).cumsum()[:-1]
+        """At each alpha, the sum over the leaves."""
+        starts = np.bincount(self.leaf_from, by_node, self.n_alphas + 1)
+        return (starts - np.bincount(self.gone_from, by_node, self.n_alphas + 1)).cumsum()[:-1]
 
     def sizes(self) -> Floats:
         return self.totals(np.ones(len(self.leaf_from)))
 
 
 def _merge_alike(node_losses: NodeLosses, leaf_from: Longs) -> None:
-    """A test is also a leaf from the price at which all the leaves below it answer as it does."""
+    """Make a test a leaf from the alpha at which all the leaves below it answer as it does."""
     tree, answers = node_losses.tree, node_losses.answers
     for level, children in reversed(list(zip(tree.levels, tree.levels[1:], strict=False))):
         tests = tree.parent[children][0::2]
@@ -88,7 +89,7 @@ def best_within(node_losses: NodeLosses, most_leaves: int) -> Flags:
     """The leaves of the pruning with the fewest errors, and then the fewest leaves."""
     tree, errors = node_losses.tree, node_losses.errors(node_losses.tree.counts)
     first_child, tests = tree.tests.first_child, np.flatnonzero(tree.tests.attribute != NONE)
-    # Place `n` is about the node's subtree with exactly `n` tests.
+    # Index `n` is about the node's subtree with exactly `n` tests.
     least = list(errors[:, None])
     on_the_left: dict[int, Longs] = {}
     for node in tests[::-1].tolist():
@@ -98,9 +99,9 @@ def best_within(node_losses: NodeLosses, most_leaves: int) -> Flags:
         best[0] = errors[node]
         for n_left in range(min(len(left), size - 1)):
             sums = left[n_left] + right[: size - 1 - n_left]
-            places = slice(n_left + 1, n_left + 1 + len(sums))
-            better = sums < best[places] - node_losses.tie
-            best[places][better], split[places][better] = sums[better], n_left
+            indices = slice(n_left + 1, n_left + 1 + len(sums))
+            better = sums < best[indices] - node_losses.tie
+            best[indices][better], split[indices][better] = sums[better], n_left
         least[node], on_the_left[node] = best, split
     allowed = np.zeros(tree.size, np.int64)
     allowed[0] = np.argmax(least[0] <= least[0].min() + node_losses.tie)

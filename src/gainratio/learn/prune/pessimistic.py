@@ -16,21 +16,21 @@ from gainratio.learn.prune.pessimistic_kernels import (
     TRY,
     TRY_MORE,
     WAIT,
-    Pruned,
+    PrunedTree,
     Pruner,
-    Pruning,
+    PruningWork,
 )
 from gainratio.learn.tree.draft import Draft
-from gainratio.learn.tree.layout import Record, Records
+from gainratio.learn.tree.layout import Record, Records, enlarged, longs
+from gainratio.learn.tree.partition import most_outcomes, new_tally
 from gainratio.learn.tree.ranks import Ranked, case_words
-from gainratio.learn.tree.workspace import enlarged, longs, most_ways, new_tally
 from gainratio.model.estimates import confidence_at
 from gainratio.model.numeric import Floats, Longs
 from gainratio.model.options import Options
 from gainratio.model.tree import Tests
 
 SLICE_CASES = 60_000
-LEAST_GIFT_CASES = 3_000
+LEAST_HANDED_CASES = 3_000
 STEPS_PER_CASE = 40
 THREAD_STEPS_PER_CASE = 2
 """Less, as the path of largest branches is one thread's work."""
@@ -42,20 +42,20 @@ def pruner_for(ranked: Ranked, options: Options) -> Pruner:
 
 
 def prune_pessimistically(
-    draft: Draft, weights: Floats, options: Options, workers: Workers, figures: Longs | None = None
+    draft: Draft, weights: Floats, options: Options, workers: Workers, log: Longs | None = None
 ) -> Draft:
-    """Prune on the ranked cases with these weights. `figures` is as in `Pruned`."""
+    """Prune on the ranked cases with these weights. `log` is as in `PrunedTree`."""
     ranked, ticks, size = draft.ranked, draft.ranked.ticks, draft.size
     words, ticked = case_words(ranked.cases)[0], ticks.of_each(weights)
     if not ticked.all():
         words, ticked = words[ticked > 0], ticked[ticked > 0]
-    tree = Pruned(
+    tree = PrunedTree(
         tests=Tests._make(field.copy() for field in draft.tests),
         origin=np.arange(size, dtype=np.int32),
         counts=np.zeros(draft.counts.shape, np.int64),
         estimate=longs(size),
         undivided=np.empty(size, np.bool_),
-        figures=longs(0, pruning.N_FIGURES) if figures is None else figures,
+        log=longs(0, pruning.LOG_COLUMNS) if log is None else log,
     )
     np.add.at(tree.counts[0], words >> ranked.table.packing.class_shift, ticked)
     pruner = pruner_for(ranked, options)
@@ -66,9 +66,9 @@ def prune_pessimistically(
         root = np.zeros(1, JOB)
         root["size"] = root["top"] = len(words)
         threads = workers.threads_for(len(words) * THREAD_STEPS_PER_CASE)
-        with ThreadTeam(threads if figures is None else 1) as team:
+        with ThreadTeam(threads if log is None else 1) as team:
             shared = _Shared(
-                tree, pruner, most_ways(table), team, workers, pruning.prune.for_steps(steps)
+                tree, pruner, most_outcomes(table), team, workers, pruning.prune.for_steps(steps)
             )
             _Worker(shared, root, words, ticked).run()
     pruned = replace(draft, counts=tree.counts, estimate=tree.estimate)
@@ -77,9 +77,9 @@ def prune_pessimistically(
 
 @dataclass
 class _Shared:
-    tree: Pruned
+    tree: PrunedTree
     pruner: Pruner
-    n_ways: int
+    n_outcomes: int
     team: ThreadTeam
     workers: Workers
     prune: Callable[..., None]
@@ -91,13 +91,13 @@ class _Worker:
         state = np.zeros(1, STATE)
         state["n_jobs"] = len(jobs)
         size = len(words)
-        tally = new_tally(size, shared.n_ways, shared.tree.counts.shape[1])
+        tally = new_tally(size, shared.n_outcomes, shared.tree.counts.shape[1])
         self._shared = shared
-        jobs = enlarged(jobs, len(jobs) + shared.n_ways + 64, len(jobs))
-        self._work = Pruning(
-            state, jobs, words, weights, tally, longs(shared.n_ways), longs(2, size)
+        jobs = enlarged(jobs, len(jobs) + shared.n_outcomes + 64, len(jobs))
+        self._work = PruningWork(
+            state, jobs, words, weights, tally, longs(shared.n_outcomes), longs(2, size)
         )
-        self._gifts: dict[int, Future[int]] = {}
+        self._handed_over: dict[int, Future[int]] = {}
 
     def run(self) -> int:
         """Do all the jobs, and return the estimates that were tried."""
@@ -105,10 +105,10 @@ class _Worker:
         while n_jobs := int(state["n_jobs"]):
             job = self._work.jobs[n_jobs - 1]
             if job["kind"] == WAIT:
-                if gift := self._gifts.pop(n_jobs - 1, None):
-                    state["tried"] += shared.team.join(gift)
+                if future := self._handed_over.pop(n_jobs - 1, None):
+                    state["tried"] += shared.team.join(future)
                 state["n_jobs"] -= 1
-            elif not (shared.team.idle() and self._give_away(n_jobs)):
+            elif not (shared.team.idle() and self._hand_over(n_jobs)):
                 self._make_room(n_jobs, job)
                 shared.prune(shared.tree, shared.pruner, self._work, SLICE_CASES)
                 shared.finished += state["finished"] / shared.tree.counts[0].sum()
@@ -127,7 +127,7 @@ class _Worker:
             weights=enlarged(work.weights, cases, job["top"]),
         )
 
-    def _give_away(self, n_jobs: int) -> bool:
+    def _hand_over(self, n_jobs: int) -> bool:
         """Hand the largest waiting job, with up to half of its siblings, to an idle thread."""
         work, jobs = self._work, self._work.jobs[:n_jobs]
         kind = jobs["kind"]
@@ -140,19 +140,19 @@ class _Worker:
             sizes *= mark == mark[largest]
         given = (sizes > 0) & (2 * sizes.cumsum() <= sizes.sum())
         given[largest] = True
-        if sizes[given].sum() < LEAST_GIFT_CASES:
+        if sizes[given].sum() < LEAST_HANDED_CASES:
             return False
-        gift = self._shared.team.fork(partial(_run_gift, self._shared, jobs[given], work))
-        self._gifts[int(given.argmax())], kind[given] = gift, WAIT
+        future = self._shared.team.fork(partial(_run_handed_over, self._shared, jobs[given], work))
+        self._handed_over[int(given.argmax())], kind[given] = future, WAIT
         return True
 
 
-def _run_gift(shared: _Shared, jobs: Records, giver: Pruning) -> int:
-    """Do siblings' jobs on a copy of their cases, which the giver leaves alone while it waits."""
+def _run_handed_over(shared: _Shared, jobs: Records, owner: PruningWork) -> int:
+    """Do siblings' jobs on a copy of their cases, which the owner leaves alone while it waits."""
     stretches = [jobs[0][["shared_start", "shared_size"]], *jobs[["start", "size"]].tolist()]
     words, weights = (
         np.concatenate([line[start : start + size] for start, size in stretches])
-        for line in (giver.words, giver.weights)
+        for line in (owner.words, owner.weights)
     )
     jobs["start"] = jobs["shared_size"] + jobs["size"].cumsum() - jobs["size"]
     jobs["shared_start"], jobs["top"] = 0, len(words)

@@ -1,4 +1,4 @@
-"""Pessimistic pruning with subtree raising, as a stack of jobs.
+"""Pessimistic pruning with subtree raising (Quinlan 1993, ch. 4), as a stack of jobs.
 
 A job's cases are two stretches of the arena: its own, and divided ones that it gets a share of.
 """
@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from gainratio._runtime.jit import EntryPoint, inline_kernel, unsigned
-from gainratio.learn.tree.draft_kernels import copy_test
 from gainratio.learn.tree.layout import RankTable, Record, Records
 from gainratio.learn.tree.partition import (
     DIVIDED,
@@ -19,11 +18,13 @@ from gainratio.learn.tree.partition import (
     tally_cases,
     total_of,
 )
+from gainratio.model.edit import copy_test
 from gainratio.model.estimates import Confidence, extra_errors
 from gainratio.model.numeric import Flags, Ints, Longs
 from gainratio.model.tree import NONE, Tests
 
 SIMPLER_SLACK = 0.1
+"""The simpler tree wins unless it has this many more estimated errors (C4.5 Release 8)."""
 (
     PRUNE,  # send the cases down, then COMPARE
     COMPARE,  # the subtrees are pruned: TRY the largest on all the cases, then SETTLE
@@ -42,7 +43,7 @@ JOB = np.dtype(
         ("shared_size", np.int64),
         ("share", np.float64),
         ("top", np.int64),  # where the free part of the arena starts
-        ("before_largest", np.int64),  # once the cases are in order of way
+        ("before_largest", np.int64),  # once the cases are in order of outcome
         ("in_largest", np.int64),
     ],
     align=True,
@@ -51,11 +52,11 @@ STATE = np.dtype(
     [(name, np.int64) for name in ("n_jobs", "tried", "finished", "n_settled")], align=True
 )
 MADE_LEAF, RAISED, KEPT = range(3)
-N_FIGURES = 8
+LOG_COLUMNS = 8
 JOB_STEPS = 16
 
 
-class Pruned(NamedTuple):
+class PrunedTree(NamedTuple):
     """The tree, which pruning changes in place. Threads share it, each in its own subtrees."""
 
     tests: Tests
@@ -66,9 +67,9 @@ class Pruned(NamedTuple):
     """Each pruned subtree's estimated errors, in ticks."""
     undivided: Flags
     """Whether no case is divided in the subtree, so that more cases would not move the others."""
-    figures: Longs
+    log: Longs
     """While there is room, and on one thread only, a line for each decision in turn: the node,
-    its largest child, the outcome, its weight and errors, and its leaf, tree and branch estimates.
+    its largest child, the decision, its weight and errors, and its leaf, tree and branch estimates.
     """
 
 
@@ -80,7 +81,7 @@ class Pruner(NamedTuple):
     raising: bool
 
 
-class Pruning(NamedTuple):
+class PruningWork(NamedTuple):
     state: Records
     jobs: Records
     words: Longs
@@ -92,7 +93,7 @@ class Pruning(NamedTuple):
 
 
 @EntryPoint
-def prune(tree: Pruned, pruner: Pruner, work: Pruning, budget: int) -> None:
+def prune(tree: PrunedTree, pruner: Pruner, work: PruningWork, budget: int) -> None:
     """Do jobs until the budget of cases or the room runs out, or the next job is to WAIT."""
     state = work.state[0]
     while state["n_jobs"] and budget > 0:
@@ -112,7 +113,7 @@ def prune(tree: Pruned, pruner: Pruner, work: Pruning, budget: int) -> None:
 
 
 @inline_kernel
-def room_needed(work: Pruning) -> tuple[int, int]:
+def room_needed(work: PruningWork) -> tuple[int, int]:
     """The jobs and the cases that the next job could need room for."""
     n_jobs = work.state[0]["n_jobs"]
     job = work.jobs[n_jobs - 1]
@@ -127,7 +128,7 @@ def leaf_estimate(counts: Longs, pruner: Pruner) -> int:
 
 
 @inline_kernel
-def _gather(work: Pruning, job: Record) -> None:
+def _gather(work: PruningWork, job: Record) -> None:
     """Give a job that has a share of divided cases one stretch of its own, at the top."""
     size, n_shared, top = job["size"], job["shared_size"], job["top"]
     if not n_shared:
@@ -145,12 +146,12 @@ def _gather(work: Pruning, job: Record) -> None:
 
 @inline_kernel
 def _copy(source: Longs, target: Longs) -> None:
-    for place in range(len(target)):
-        target[place] = source[place]
+    for index in range(len(target)):
+        target[index] = source[index]
 
 
 @inline_kernel
-def _send_down(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None:
+def _send_down(tree: PrunedTree, pruner: Pruner, work: PruningWork, job: Record) -> None:
     """Deal with the children that are leaves at once, and make a job of each of the others."""
     tests, tally, state = tree.tests, work.tally, work.state[0]
     kind, node, start, size, top = job["kind"], job["node"], job["start"], job["size"], job["top"]
@@ -167,63 +168,63 @@ def _send_down(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None
         job["kind"], tree.undivided[node] = COMPARE, n_divided == 0
     else:
         state["n_jobs"] -= 1
-    place, goes_on = n_divided, False
+    index, goes_on = n_divided, False
     work.cursor[DIVIDED] = 0
-    for way in range(1, n_branches + 1):
-        child, counts = first + way - 1, tally.counts[way]
-        work.cursor[way] = place
+    for outcome in range(1, n_branches + 1):
+        child, counts = first + outcome - 1, tally.counts[outcome]
+        work.cursor[outcome] = index
         if kind == PRUNE:
             _copy(counts, tree.counts[child])
-        if kind == TRY_MORE and tally.size[way] + n_divided == 0:
+        if kind == TRY_MORE and tally.size[outcome] + n_divided == 0:
             state["tried"] += tree.estimate[child]
         elif tests.attribute[child] != NONE:
             pushed = work.jobs[state["n_jobs"]]
             state["n_jobs"] += 1
             pushed["kind"], pushed["node"], pushed["top"] = kind, child, top
-            pushed["start"], pushed["size"] = start + place, tally.size[way]
+            pushed["start"], pushed["size"] = start + index, tally.size[outcome]
             pushed["shared_start"], pushed["shared_size"] = start, n_divided
-            pushed["share"] = tally.share[way]
+            pushed["share"] = tally.share[outcome]
             goes_on = True
         elif kind == PRUNE:
             tree.estimate[child], tree.undivided[child] = leaf_estimate(counts, pruner), True
             state["finished"] += total_of(counts)
         else:
             state["tried"] += leaf_estimate(counts, pruner)
-        place += tally.size[way]
+        index += tally.size[outcome]
     if kind == PRUNE:
-        largest = largest_branch(tree, node, pruner.tie) + 1
+        largest = largest_branch(tests, tree.counts, node, pruner.tie) + 1
         job["before_largest"], job["in_largest"] = work.cursor[largest], tally.size[largest]
     if goes_on:
-        _order_by_way(words, weights, work)
+        _order_by_outcome(words, weights, work)
 
 
 @inline_kernel
-def _order_by_way(words: Longs, weights: Longs, work: Pruning) -> None:
+def _order_by_outcome(words: Longs, weights: Longs, work: PruningWork) -> None:
     spare_words, spare_weights = work.spare[0], work.spare[1]
     for case in range(len(words)):
-        way = unsigned(work.tally.way[case])
-        place = unsigned(work.cursor[way])
-        work.cursor[way] += 1
-        spare_words[place], spare_weights[place] = words[case], weights[case]
+        outcome = unsigned(work.tally.outcome[case])
+        index = unsigned(work.cursor[outcome])
+        work.cursor[outcome] += 1
+        spare_words[index], spare_weights[index] = words[case], weights[case]
     _copy(spare_words, words)
     _copy(spare_weights, weights)
 
 
 @inline_kernel
-def largest_branch(tree: Pruned, node: int, tie: int) -> int:
-    """The last among equals."""
+def largest_branch(tests: Tests, counts: Longs, node: int, tie: int) -> int:
+    """The branch with the most weight, and the last among equals."""
     largest, most = 0, 0
-    for branch in range(tree.tests.n_branches[node]):
-        weight = total_of(tree.counts[tree.tests.first_child[node] + branch])
+    for branch in range(tests.n_branches[node]):
+        weight = total_of(counts[tests.first_child[node] + branch])
         if weight and weight >= most - tie:
             largest, most = branch, weight
     return largest
 
 
 @inline_kernel
-def _compare(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None:
+def _compare(tree: PrunedTree, pruner: Pruner, work: PruningWork, job: Record) -> None:
     tests, state, node = tree.tests, work.state[0], job["node"]
-    largest = tests.first_child[node] + largest_branch(tree, node, pruner.tie)
+    largest = tests.first_child[node] + largest_branch(tests, tree.counts, node, pruner.tie)
     job["kind"], state["tried"] = SETTLE, 0
     if not pruner.raising or tests.attribute[largest] == NONE:
         state["tried"] = leaf_estimate(tree.counts[node], pruner)
@@ -240,7 +241,7 @@ def _compare(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None:
 
 
 @inline_kernel
-def outcome_of(as_leaf: int, as_tree: int, as_branch: int, pruner: Pruner) -> int:
+def decide_pruning(as_leaf: int, as_tree: int, as_branch: int, pruner: Pruner) -> int:
     slack = int(min(SIMPLER_SLACK / pruner.tick, 2.0**61)) + pruner.tie
     if as_leaf <= as_branch + slack and as_leaf <= as_tree + slack:
         return MADE_LEAF
@@ -248,23 +249,25 @@ def outcome_of(as_leaf: int, as_tree: int, as_branch: int, pruner: Pruner) -> in
 
 
 @inline_kernel
-def _settle(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None:
+def _settle(tree: PrunedTree, pruner: Pruner, work: PruningWork, job: Record) -> None:
     tests, node = tree.tests, job["node"]
     first, n_branches = tests.first_child[node], tests.n_branches[node]
     as_leaf, as_branch = leaf_estimate(tree.counts[node], pruner), work.state[0]["tried"]
     as_tree = total_of(tree.estimate[first : first + n_branches])
-    outcome = outcome_of(as_leaf, as_tree, as_branch, pruner)
-    if work.state[0]["n_settled"] < len(tree.figures):
-        line = tree.figures[work.state[0]["n_settled"]]
+    largest = first + largest_branch(tests, tree.counts, node, pruner.tie)
+    decision = decide_pruning(as_leaf, as_tree, as_branch, pruner)
+    if work.state[0]["n_settled"] < len(tree.log):
+        line = tree.log[work.state[0]["n_settled"]]
         work.state[0]["n_settled"] += 1
-        line[0], line[1], line[2] = node, first + largest_branch(tree, node, pruner.tie), outcome
+        line[0], line[1], line[2] = node, largest, decision
         line[3], line[4] = total_of(tree.counts[node]), errors_of(tree.counts[node])
         line[5], line[6], line[7] = as_leaf, as_tree, as_branch
-    if outcome == MADE_LEAF:
+    if decision == MADE_LEAF:
         tests.attribute[node] = NONE
         tree.estimate[node], tree.undivided[node] = as_leaf, True
-    elif outcome == RAISED:
-        raise_subtree(tree, first + largest_branch(tree, node, pruner.tie), node)
+    elif decision == RAISED:
+        copy_test(tests, largest, tests, node)
+        tree.origin[node] = tree.origin[largest]
         job["kind"] = PRUNE
         return
     else:
@@ -272,9 +275,3 @@ def _settle(tree: Pruned, pruner: Pruner, work: Pruning, job: Record) -> None:
         for child in range(first, first + n_branches):
             tree.undivided[node] &= tree.undivided[child]
     work.state[0]["n_jobs"] -= 1
-
-
-@inline_kernel
-def raise_subtree(tree: Pruned, child: int, node: int) -> None:
-    copy_test(tree.tests, child, tree.tests, node)
-    tree.origin[node] = tree.origin[child]

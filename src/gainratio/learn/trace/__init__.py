@@ -1,54 +1,40 @@
-"""The working: the real grower and pruners, watched as they go."""
+"""The trace: the real grower and pruners, with a record of each choice that they make."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
+
+import numpy as np
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
-from gainratio.learn.costs import CostWeighting
-from gainratio.learn.trace.growing import Examiner, Part, Watched, subset_of, watch_growing
-from gainratio.learn.trace.pruning import watch_pruning
-from gainratio.learn.tree.draft import trim_groups
+from gainratio.learn.prune import leaves_by_chi_square, leaves_by_validation
+from gainratio.learn.prune.pessimistic import prune_pessimistically
+from gainratio.learn.prune.pessimistic_kernels import KEPT, LOG_COLUMNS, MADE_LEAF, RAISED
+from gainratio.learn.trace.growing import GrowthTrace
+from gainratio.learn.tree.draft import Draft, trim_groups
 from gainratio.learn.tree.grower import grow_tree, settings_for
 from gainratio.learn.tree.ranks import rank
 from gainratio.learn.trees import set_aside_validation
-from gainratio.model.conditions import Condition, merged
-from gainratio.model.fitted import Model
-from gainratio.model.numeric import Floats, weight_tie
+from gainratio.model.conditions import merged
+from gainratio.model.numeric import Longs
 from gainratio.model.options import Options
-from gainratio.model.trace import NodeStep, PruningStep, Stop, Trace
-from gainratio.model.tree import Tree
+from gainratio.model.schema import Schema
+from gainratio.model.trace import NodeStep, Outcome, PruningStep
+from gainratio.model.tree import NONE, Tree
+from gainratio.model.wording import condition_text
 
 TEXTBOOK_ROWS = 100
 DEFAULT_DEPTH = 2
+_OUTCOMES = {MADE_LEAF: Outcome.LEAF, RAISED: Outcome.RAISED, KEPT: Outcome.KEPT}
+_DECISIONS_PER_NODE = 2
+"""Room for this many is tried first: a test is decided again each time that it is raised."""
 
 
 def readable_depth(n_rows: int) -> int | None:
     """How many levels to show if the user has not said."""
     return None if n_rows <= TEXTBOOK_ROWS else DEFAULT_DEPTH
-
-
-def trace(
-    cases: Cases,
-    options: Options,
-    workers: Workers,
-    max_depth: int | None,
-    validation: Cases | None = None,
-    costs: Floats | None = None,
-) -> Trace:
-    """The first `max_depth` levels of the tree that is grown at once, with hard thresholds."""
-    options = replace(options, trials=None, window=None, increment=None, soft_thresholds=False)
-    class_weights = tuple(cases.class_weights().tolist())
-    weighting = None if costs is None else CostWeighting.of(costs, cases)
-    if weighting:
-        cases, validation = weighting.weighted(cases), validation and weighting.weighted(validation)
-    tree, nodes, pruning, validation_weight = trace_tree(
-        cases, options, workers, max_depth, validation
-    )
-    predictor = weighting.unweighted(tree, options) if weighting else tree
-    model = Model(cases.schema, predictor, options, class_weights, costs)
-    return Trace(nodes, pruning, model, max_depth, validation_weight)
 
 
 class TracedTree(NamedTuple):
@@ -72,57 +58,142 @@ def trace_tree(
     ranked = rank(cases, workers)
     settings = settings_for(ranked, options)
     shown = settings.max_depth if max_depth is None else min(max_depth, settings.max_depth)
-    # Watching is slow for small nodes, so only the levels shown are watched, in a run of their own.
-    watched = watch_growing(ranked, settings._replace(max_depth=shown), workers)
+    # Tracing is slow for small nodes, so only the levels shown are traced, in a run of their own.
+    growth = GrowthTrace(ranked, settings._replace(max_depth=shown), workers)
     draft = grow_tree(ranked, ranked.arena, settings, workers)
     grown = draft.to_tree(settings.id3)
-    pruned, decisions = watch_pruning(draft, grown, options, workers, validation, shown)
+    pruned, decisions = _trace_pruning(draft, grown, options, workers, validation, shown)
     tree = grown if options.pruning is None else trim_groups(pruned).to_tree(settings.id3)
     return TracedTree(
         tree,
-        tuple(_node_steps(Examiner(ranked, options, workers), watched, grown, options)),
+        tuple(growth.steps(grown, options)),
         tuple(decisions),
         None if validation is None else float(validation.weights.sum()),
     )
 
 
-def _node_steps(
-    examiner: Examiner, watched: Watched, grown: Tree, options: Options
-) -> Iterator[NodeStep]:
-    schema, tree = examiner.schema, watched.tree
-    paths: dict[int, tuple[Condition, ...]] = {0: ()}
-    parts = {0: Part.whole(examiner.ranked.cases)}
-    twins = {0: 0}  # each node's number in the collapsed tree, if it is still there
-    for node, *_, depth in tree.walk():
-        path, part, twin = paths.pop(node), parts.pop(node, None), twins.pop(node, None)
-        step = NodeStep(
-            **vars(subset_of(schema, path, tree.counts[node])),
-            depth=depth,
-            label=schema.classes[tree.label[node]],
-            stop=_stop(tree, node, depth, options),
+def _trace_pruning(
+    draft: Draft,
+    tree: Tree,
+    options: Options,
+    workers: Workers,
+    validation: Cases | None,
+    levels: int,
+) -> tuple[Draft, list[PruningStep]]:
+    """Prune a draft, whose fitted form is `tree`, and list the decisions on its first levels."""
+    positions = _Positions(draft.ranked.cases.schema, tree, levels)
+    steps: list[PruningStep] = []
+    if options.pruning == "pessimistic":
+        draft, log = _logged(draft, options, workers)
+        steps = _by_estimates(positions, log, draft.ranked.ticks.tick, options.subtree_raising)
+    elif options.pruning == "chi_square":
+        cut, statistic, freedom, p = leaves_by_chi_square(tree, options.significance)
+        draft = draft.with_leaves_at(cut)
+        for node in positions.upwards():
+            cases = float(tree.weight[node])
+            steps.append(
+                PruningStep(
+                    *positions.describe(node),
+                    Outcome.LEAF if cut[node] else Outcome.KEPT,
+                    cases,
+                    cases - float(tree.counts[node].max()),
+                    chi_square=float(statistic[node]),
+                    freedom=int(freedom[node]),
+                    p_value=None if math.isnan(p[node]) else float(p[node]),
+                )
+            )
+    elif validation is not None and validation.n_rows:
+        cut, reached, below = leaves_by_validation(tree, validation)
+        draft = draft.with_leaves_at(cut)
+        for node in positions.upwards():
+            cases = float(reached[node].sum())
+            errors = cases - float(reached[node, tree.label[node]])
+            outcome = Outcome.LEAF if cut[node] else Outcome.KEPT
+            steps.append(
+                PruningStep(
+                    *positions.describe(node), outcome, cases, errors, errors, float(below[node])
+                )
+            )
+    return draft, steps
+
+
+def _logged(draft: Draft, options: Options, workers: Workers) -> tuple[Draft, Longs]:
+    room = _DECISIONS_PER_NODE * draft.size
+    while True:
+        log = np.full((room, LOG_COLUMNS), NONE, np.int64)
+        pruned = prune_pessimistically(draft, draft.ranked.cases.weights, options, workers, log)
+        if log[-1, 0] == NONE:
+            return pruned, log[log[:, 0] != NONE]
+        room *= 8
+
+
+def _by_estimates(
+    positions: "_Positions", log: Longs, tick: float, raising: bool
+) -> list[PruningStep]:
+    """In branch order, whichever order the subtrees were pruned in."""
+    still_tests: set[int] = set()
+    within: dict[int, list[PruningStep]] = {}
+    for node, largest, outcome, *figures in log.tolist():
+        if positions.is_shown(node):
+            cases, errors, as_leaf, as_subtree, as_branch = (n * tick for n in figures)
+            tried = as_branch if raising and largest in still_tests else None
+            steps = within.setdefault(node, [])
+            for child in positions.children(node):
+                steps += within.pop(child, [])
+            estimates = as_leaf, as_subtree, tried
+            steps.append(
+                PruningStep(
+                    *positions.describe(node), _OUTCOMES[outcome], cases, errors, *estimates
+                )
+            )
+        if outcome == RAISED:
+            positions.raise_into(node, largest)
+        elif outcome == KEPT:
+            still_tests.add(node)
+        else:
+            still_tests.discard(node)
+    return within.get(0, [])
+
+
+class _Positions:
+    """Where each node is, and whose test it has, while subtrees are being raised."""
+
+    def __init__(self, schema: Schema, tree: Tree, levels: int) -> None:
+        self._schema, self._tree, self._levels = schema, tree, levels
+        self._parent: list[int] = tree.parent.tolist()
+        self._origin = list(range(tree.size))
+        self._raised: set[int] = set()
+
+    def upwards(self) -> list[int]:
+        """The tests that are shown, each after those below it, and otherwise in branch order."""
+        tree = self._tree
+        walk = tree.walk(
+            arrange=lambda into, out: out[::-1] if into.depth + 1 < self._levels else []
         )
-        if step.stop is None and part is not None:
-            candidates, average = examiner.candidates(part, watched, node, path)
-            step = replace(step, candidates=candidates, average_gain=average, stop=Stop.NO_TEST)
-        if part is not None and not tree.is_leaf(node):
-            children, conditions = tree.children(node), tree.conditions(node)
-            for child, condition in zip(children, conditions, strict=True):
-                paths[child] = merged((*path, condition))
-            examined = [child in watched.offers for child in children]
-            parts.update(part.divided(conditions, children, examined))
-            kept = grown.children(twin) if twin is not None else ()
-            twins.update(zip(children, kept, strict=False))
-            test = schema.attributes[tree.tests.attribute[node]].name
-            step = replace(step, test=test, stop=None, collapsed=not kept)
-        yield step
+        return [branch.node for branch in walk if not tree.is_leaf(branch.node)][::-1]
 
+    def _ancestry(self, node: int) -> Iterator[int]:
+        """A node and those above it in the grown tree, without the root."""
+        while node:
+            yield node
+            node = self._parent[node]
 
-def _stop(tree: Tree, node: int, depth: int, options: Options) -> Stop | None:
-    weight, tie = tree.weight[node], weight_tie(tree.weight[0])
-    if not weight:
-        return Stop.EMPTY
-    if weight - tree.counts[node].max() <= tie:
-        return Stop.PURE
-    if options.algorithm != "id3" and weight < 2 * options.min_cases - tie:
-        return Stop.FEW_CASES
-    return Stop.MAX_DEPTH if depth == options.max_depth else None
+    def is_shown(self, node: int) -> bool:
+        if self._levels >= self._tree.depth:
+            return True
+        above = (each for each in self._ancestry(node) if each not in self._raised)
+        return len(list(islice(above, self._levels))) < self._levels
+
+    def children(self, node: int) -> range:
+        return self._tree.children(self._origin[node])
+
+    def raise_into(self, node: int, child: int) -> None:
+        self._origin[node] = self._origin[child]
+        self._raised.add(child)
+
+    def describe(self, node: int) -> tuple[tuple[str, ...], str]:
+        """The conditions that now lead to a node, and the attribute that it now tests."""
+        grown = zip(list(self._ancestry(node))[::-1], self._tree.path(node), strict=True)
+        path = merged(condition for child, condition in grown if child not in self._raised)
+        tested = self._schema.attributes[self._tree.tests.attribute[self._origin[node]]]
+        return tuple(condition_text(self._schema, c) for c in path), tested.name

@@ -1,69 +1,37 @@
-"""Each attribute's candidate split at a node, with the branch counts behind it."""
+"""The steps of growing: each node, with every attribute's candidate split and its branch counts."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
 from gainratio._runtime.threads import ThreadTeam, Workers
 from gainratio.data.cases import Cases
-from gainratio.learn.tree.draft import tidy
-from gainratio.learn.tree.draft_kernels import threshold_limit
-from gainratio.learn.tree.grower import STEPS_PER_VALUE, Grower, Job, finished_draft, settings_for
-from gainratio.learn.tree.grower_kernels import OFFER, PARTITION, SPLIT, TAKE_UP
+from gainratio.learn.tree.examining import is_grouped
+from gainratio.learn.tree.grower import STEPS_PER_VALUE, Grower, GrowingJob, draft_of
 from gainratio.learn.tree.layout import Record, Records, Settings
-from gainratio.learn.tree.ranks import Ranked, rank
+from gainratio.learn.tree.partition import DIVIDED, outcomes_at
+from gainratio.learn.tree.rank_kernels import threshold_limit
+from gainratio.learn.tree.ranks import Ranked
 from gainratio.learn.tree.splits import candidates as verdicts
-from gainratio.learn.tree.splits.candidates import average_gain
+from gainratio.learn.tree.splits.candidates import average_gain, is_averaged, score_of
 from gainratio.learn.tree.splits.cuts import cut_cost
 from gainratio.measures import information_gain, split_information
-from gainratio.model.conditions import Condition
+from gainratio.model.conditions import Condition, merged
+from gainratio.model.edit import build_tests
 from gainratio.model.information import info
-from gainratio.model.numeric import TIE, Flags, Floats, Longs
+from gainratio.model.numeric import TIE, Floats, Ints, weight_tie
 from gainratio.model.options import Options
 from gainratio.model.schema import Schema
-from gainratio.model.trace import Candidate, Subset, Verdict
-from gainratio.model.tree import Tree
+from gainratio.model.trace import Candidate, NodeStep, Stop, Subset, Verdict
+from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import condition_text
 
-
-class Watched(NamedTuple):
-    tree: Tree
-    """Before collapse."""
-    offers: dict[int, tuple[Records, float]]
-    """For each node that was taken up: the offers, with their verdicts, and their average gain."""
-    averaged: Flags
-
-
-def watch_growing(ranked: Ranked, settings: Settings, workers: Workers) -> Watched:
-    steps = ranked.cases.n_rows * len(ranked.attributes) * STEPS_PER_VALUE
-    seen: dict[int, tuple[Records, float]] = {}
-    with ThreadTeam(workers.threads_for(steps / 2)) as team:
-        job = Job.of(ranked, settings._replace(thorough=True), team, workers, steps)
-        grower = Grower.at_root(job, ranked.arena.copy())
-        while grower.growth.state[0]["n_pending"]:
-            grower.make_room()
-            grower.run_stage(TAKE_UP)
-            grower.run_stage(OFFER)
-            node, offers = int(grower.growth.current[0]["node"]), grower.growth.offers
-            average = float(average_gain(offers, job.table.averaged))
-            grower.run_stage(SPLIT)
-            # A test with very many branches is taken up again for each wave of its children.
-            seen.setdefault(node, (offers.copy(), average))
-            grower.run_stage(PARTITION)
-    nodes = grower.nodes()
-    order = tidy(ranked, nodes.tests, nodes.counts)[0].tolist()
-    uncollapsed = finished_draft(ranked, nodes, settings._replace(id3=True), workers)
-    by_node = {node: seen[old] for node, old in enumerate(order) if old in seen}
-    return Watched(uncollapsed.to_tree(), by_node, job.table.averaged)
-
-
 _VERDICTS = {
-    verdicts.OFFERED: Verdict.BEATEN,
-    verdicts.SPENT: Verdict.SMALL_BRANCHES,
+    verdicts.ELIGIBLE: Verdict.BEATEN,
+    verdicts.EXHAUSTED: Verdict.SMALL_BRANCHES,
     verdicts.NO_CUT: Verdict.NO_CUT,
     verdicts.COST_EXCEEDS_GAIN: Verdict.CUT_COST,
     verdicts.NO_GROUPING: Verdict.NO_GROUPING,
@@ -71,165 +39,179 @@ _VERDICTS = {
     verdicts.TINY_SPLIT: Verdict.TINY_SPLIT,
     verdicts.NO_AVERAGE: Verdict.NO_AVERAGE,
 }
-_WITHOUT_FIGURES = (verdicts.SPENT, verdicts.NO_CUT, verdicts.NO_GROUPING)
+_WITHOUT_FIGURES = (verdicts.EXHAUSTED, verdicts.NO_CUT, verdicts.NO_GROUPING)
 
 
-def subset_of(schema: Schema, conditions: Sequence[Condition], counts: Floats) -> Subset:
+def _subset(schema: Schema, conditions: Sequence[Condition], counts: Floats) -> Subset:
     held = {c: weight for c, weight in zip(schema.classes, counts.tolist(), strict=True) if weight}
     entropy = max(0.0, info((counts[counts > 0] / sum(held.values())).tolist()))
     return Subset(tuple(condition_text(schema, c) for c in conditions), held, entropy)
 
 
-class Part(NamedTuple):
-    """A node's cases."""
+class GrowthTrace:
+    """Runs the grower a node at a time, keeps its candidates, and describes them."""
 
-    cases: Cases
-    rows: Longs | slice
-    classes: np.ndarray
-    weights: Floats
+    def __init__(self, ranked: Ranked, settings: Settings, workers: Workers) -> None:
+        self._ranked, self._settings, self._workers = ranked, settings, workers
+        self._schema, self._distinct = ranked.cases.schema, cache(ranked.distinct_values)
+        steps = ranked.cases.n_rows * len(ranked.attributes) * STEPS_PER_VALUE
+        seen: dict[int, tuple[Records, float]] = {}
+        with ThreadTeam(workers.threads_for(steps / 2)) as team:
+            job = GrowingJob(ranked, settings._replace(thorough=True), team, workers, steps)
+            grower = Grower.at_root(job, ranked.arena.copy())
+            while grower.growth.state[0]["n_pending"]:
+                records = grower.examine()
+                average = float(average_gain(records, ranked.table, settings))
+                grower.split()
+                # A test with very many branches is started again for each wave of its children.
+                seen.setdefault(int(grower.growth.current[0]["node"]), (records.copy(), average))
+        order, uncollapsed = draft_of(ranked, grower.nodes(), workers)
+        self._tree = uncollapsed.to_tree()
+        self._examined = {node: seen[old] for node, old in enumerate(order.tolist()) if old in seen}
 
-    @classmethod
-    def whole(cls, cases: Cases) -> "Part":
-        classes = cases.classes.astype(np.min_scalar_type(-len(cases.schema.classes)))
-        return cls(cases, slice(None), classes, cases.weights)
+    def steps(self, collapsed: Tree, options: Options) -> Iterator[NodeStep]:
+        """A step for each node as it was grown, depth first."""
+        schema, tree, cases_at = self._schema, self._tree, {0: self._ranked.cases}
+        in_collapsed = {0: 0}  # each node's number in the collapsed tree, if it is still there
+        for node, *_, depth in tree.walk():
+            path, cases = merged(tree.path(node)), cases_at.pop(node, None)
+            step = NodeStep(
+                **vars(_subset(schema, path, tree.counts[node])),
+                depth=depth,
+                label=schema.classes[tree.label[node]],
+                stop=_stop(tree, node, depth, options),
+            )
+            if step.stop is None and cases is not None:
+                average = self._examined[node][1]
+                step = replace(
+                    step,
+                    candidates={c.attribute: c for c in self._candidates(cases, node, path)},
+                    average_gain=average
+                    if self._settings.by_ratio and not math.isnan(average)
+                    else None,
+                    stop=Stop.NO_TEST,
+                )
+            if cases is not None and not tree.is_leaf(node):
+                cases_at.update(self._divided(cases, node))
+                kept = collapsed.children(in_collapsed[node]) if node in in_collapsed else ()
+                in_collapsed.update(zip(tree.children(node), kept, strict=False))
+                test = schema.attributes[tree.tests.attribute[node]].name
+                step = replace(step, test=test, stop=None, collapsed=not kept)
+            yield step
 
-    def column(self, attribute: int) -> np.ndarray:
-        return self.cases.column(attribute)[self.rows]
-
-    def counts(self, branch: np.ndarray, n_branches: int) -> Floats:
-        """By branch, then class. The first row is for branch -1, the cases that lack the value."""
-        n_classes = len(self.cases.schema.classes)
-        counts = np.zeros((n_branches + 1, n_classes))
-        # Narrow numbers, since fresh pages for wide ones would cost more than the counting.
-        cells = np.multiply(branch, n_classes, dtype=np.min_scalar_type(-counts.size - 1))
-        cells += self.classes
-        cells += n_classes
-        np.add.at(counts.reshape(-1), cells, self.weights)
-        return counts
-
-    def branches(self, conditions: Sequence[Condition]) -> np.ndarray:
-        """The branch that each case takes at a test, or -1 if it lacks the value."""
-        attribute, threshold = conditions[0].attribute, conditions[0].up_to
-        column = self.column(attribute)
-        if threshold is not None:
-            return (column > threshold).view(np.int8) - np.isnan(column)
-        by_value = np.full(len(self.cases.schema.attributes[attribute].values) + 1, -1)
-        for branch, condition in enumerate(conditions):
-            by_value[list(condition.values or ())] = branch
-        return by_value[column]
-
-    def divided(
-        self, conditions: Sequence[Condition], children: range, wanted: Sequence[bool]
-    ) -> Iterator[tuple[int, "Part"]]:
-        if not any(wanted):
+    def _divided(self, cases: Cases, node: int) -> Iterator[tuple[int, Cases]]:
+        """The cases of each child that the grower examined."""
+        tests, children = self._tree.tests, self._tree.children(node)
+        if not any(child in self._examined for child in children):
             return
-        branches, rows = self.branches(conditions), self.rows
-        sizes, unknown = self.counts(branches, len(conditions))[1:].sum(axis=1), branches < 0
-        for branch in np.flatnonzero(wanted).tolist():
-            taken = np.flatnonzero((branches == branch) | unknown)
-            weights = self.weights[taken] * np.where(unknown[taken], sizes[branch] / sizes.sum(), 1)
-            own = taken if isinstance(rows, slice) else rows[taken]
-            yield children[branch], Part(self.cases, own, self.classes[taken], weights)
+        [values] = cases.values([int(tests.attribute[node])], 0, cases.n_rows)
+        outcomes = outcomes_at(tests, node, values, cases.n_rows)
+        known, divided = (
+            _counts(cases, outcomes, len(children))[1:].sum(axis=1),
+            outcomes == DIVIDED,
+        )
+        for branch, child in enumerate(children):
+            if child in self._examined:
+                rows = np.flatnonzero((outcomes == branch + 1) | divided)
+                shares = np.where(divided[rows], known[branch] / known.sum(), 1)
+                yield child, replace(cases.take(rows), weights=cases.weights[rows] * shares)
 
-
-class Examiner:
-    def __init__(self, ranked: Ranked, options: Options, workers: Workers) -> None:
-        self.ranked, self.schema, self.workers = ranked, ranked.cases.schema, workers
-        self._options, self._settings = options, settings_for(ranked, options)
-        self._distinct = cache(ranked.distinct_values)
-
-    def candidates(
-        self, part: Part, watched: Watched, node: int, path: Sequence[Condition]
-    ) -> tuple[dict[str, Candidate], float | None]:
-        """Every attribute's, by name, and the average gain if one is used."""
-        (offers, average), attributes = watched.offers[node], self.ranked.attributes
-        by_ratio, winner = self._settings.by_ratio, int(watched.tree.tests.attribute[node])
+    def _candidates(self, cases: Cases, node: int, path: Sequence[Condition]) -> list[Candidate]:
+        settings, attributes = self._settings, self._ranked.attributes
+        records, winner = self._examined[node][0], int(self._tree.tests.attribute[node])
         above = {c.attribute for c in path if c.values is not None and not c.grouped}
 
-        def examine(place: int) -> Candidate:
-            if attributes[place] in above:
-                name = self.schema.attributes[attributes[place]].name
-                return Candidate(name, Verdict.TESTED_ABOVE)
-            candidate = self._candidate(part, place, offers[place])
-            return replace(candidate, many_valued=by_ratio and not watched.averaged[place])
+        def describe(index: int) -> Candidate:
+            attribute, record = attributes[index], records[index]
+            if attribute in above:
+                return Candidate(self._schema.attributes[attribute].name, Verdict.TESTED_ABOVE)
+            candidate = self._candidate(cases, index, record)
+            if candidate.verdict is Verdict.BEATEN and winner != NONE:
+                best = score_of(records[attributes.index(winner)], settings)
+                if score_of(record, settings) >= best - TIE:
+                    verdict = Verdict.CHOSEN if attribute == winner else Verdict.TIED
+                    candidate = replace(candidate, verdict=verdict)
+            left_out = settings.by_ratio and not is_averaged(index, self._ranked.table, settings)
+            return replace(candidate, many_valued=left_out)
 
-        steps = len(part.weights) * len(attributes)
-        found = self.workers.map(examine, range(len(attributes)), steps)
-        if not watched.tree.is_leaf(node):
-            worth = [(c.gain_ratio if by_ratio else c.gain) or 0.0 for c in found]
-            best = attributes.index(winner)
-            for place, candidate in enumerate(found):
-                if candidate.verdict is Verdict.BEATEN and worth[place] >= worth[best] - TIE:
-                    verdict = Verdict.CHOSEN if place == best else Verdict.TIED
-                    found[place] = replace(candidate, verdict=verdict)
-        used = by_ratio and not math.isnan(average)
-        return {candidate.attribute: candidate for candidate in found}, average if used else None
+        return self._workers.map(describe, range(len(attributes)), cases.n_rows * len(attributes))
 
-    def _candidate(self, part: Part, place: int, offer: Record) -> Candidate:
-        index, verdict = self.ranked.attributes[place], int(offer["verdict"])
-        attribute = self.schema.attributes[index]
-        candidate = Candidate(attribute.name, _VERDICTS[verdict])
-        if attribute.is_continuous:
+    def _candidate(self, cases: Cases, index: int, record: Record) -> Candidate:
+        """Describe the candidate of the attribute that the kernels number `index`."""
+        attribute, verdict = self._ranked.attributes[index], int(record["verdict"])
+        declared, column = self._schema.attributes[attribute], cases.column(attribute)
+        candidate = Candidate(declared.name, _VERDICTS[verdict])
+        if declared.is_continuous:
             if verdict in _WITHOUT_FIGURES:
-                return replace(candidate, verdict=_why_no_cut(part.column(index)))
-            threshold, n_cuts = self._threshold(place, offer), int(offer["n_cuts"])
-            conditions = [Condition(index, up_to=threshold), Condition(index, above=threshold)]
-            counts = part.counts(part.branches(conditions), 2)
-            unknown, counts = counts[0], counts[1:]
-            cost = cut_cost(n_cuts, self._settings) / float(part.weights.sum())
+                return replace(candidate, verdict=_why_no_cut(column))
+            threshold, n_cuts = self._threshold(index, record), int(record["n_cuts"])
+            conditions = [
+                Condition(attribute, up_to=threshold),
+                Condition(attribute, above=threshold),
+            ]
+            stump = build_tests([attribute, NONE, NONE], [2, 0, 0], [threshold, math.nan, math.nan])
+            counts = _counts(cases, outcomes_at(stump, 0, column, cases.n_rows), 2)
+            by_branch = counts[1:]
+            cost = cut_cost(n_cuts, self._settings) / float(cases.weights.sum())
             candidate = replace(candidate, threshold=threshold, n_cuts=n_cuts, cut_cost=cost)
         else:
-            counts = part.counts(part.column(index), len(attribute.values))
+            counts = _counts(cases, column + np.int32(1), len(declared.values))
             held = np.flatnonzero(counts[1:].any(axis=1)).tolist()
             if len(held) < 2:
                 return replace(
                     candidate, verdict=Verdict.ONE_VALUE if held else Verdict.ALL_UNKNOWN
                 )
             groups: list[tuple[int, ...]] = [(value,) for value in held]
-            grouped = self._settings.grouping and len(attribute.values) > 2
-            if grouped and verdict not in _WITHOUT_FIGURES:
-                groups = self._groups(index, counts)
-            conditions = [Condition(index, values=group) for group in groups]
-            unknown, counts = counts[0], counts[1:]
-            counts = np.array([counts[list(group)].sum(axis=0) for group in groups])
+            if (
+                is_grouped(self._ranked.table, self._settings, index)
+                and verdict not in _WITHOUT_FIGURES
+            ):
+                groups = self._groups(index, counts, held) or groups
+            conditions = [Condition(attribute, values=group) for group in groups]
+            by_branch = np.array([counts[1:][list(group)].sum(axis=0) for group in groups])
+        unknown = float(counts[DIVIDED].sum())
         if verdict in _WITHOUT_FIGURES:  # the grower did not trouble to work them out
-            gain = information_gain(counts, unknown=float(unknown.sum()))
-            split = split_information(counts, unknown=float(unknown.sum()))
+            gain = information_gain(by_branch, unknown=unknown)
+            split = split_information(by_branch, unknown=unknown)
         else:
-            gain, split = float(offer["gain"]), float(offer["split_info"])
-        branches = [subset_of(self.schema, [c], n) for c, n in zip(conditions, counts, strict=True)]
-        known = subset_of(self.schema, [Condition(index)], counts.sum(axis=0))
+            gain, split = float(record["gain"]), float(record["split_info"])
+        pairs = zip(conditions, by_branch, strict=True)
+        branches = tuple(_subset(self._schema, [condition], own) for condition, own in pairs)
+        known = _subset(self._schema, [Condition(attribute)], by_branch.sum(axis=0))
         gain = 0.0 if abs(gain) <= TIE else gain
         return replace(
             candidate,
-            branches=tuple(branches),
-            known=known if unknown.any() else None,
+            branches=branches,
+            known=known if unknown else None,
             conditional_entropy=sum(b.cases * b.entropy for b in branches) / known.cases,
             gain=gain,
             split_information=split,
             gain_ratio=gain / split if split > TIE else 0.0,
         )
 
-    def _threshold(self, place: int, offer: Record) -> float:
-        distinct = self._distinct(place)
-        limit = threshold_limit(distinct[offer["low"]], distinct[offer["high"]])
+    def _threshold(self, index: int, record: Record) -> float:
+        distinct = self._distinct(index)
+        limit = threshold_limit(distinct[record["low"]], distinct[record["high"]])
         return float(distinct[distinct.searchsorted(limit, "right") - 1])
 
-    def _groups(self, index: int, counts: Floats) -> list[tuple[int, ...]]:
-        """The grower keeps only the winner's groups, so it is shown this attribute alone."""
-        slots, classes = np.nonzero(counts)
-        schema = replace(self.schema, attributes=(self.schema.attributes[index],))
-        cases = Cases(
-            schema, [slots - 1], len(slots), classes.astype(np.int32), counts[slots, classes]
-        )
-        ranked = rank(cases, Workers(1))
-        settings = settings_for(ranked, replace(self._options, max_depth=1))
-        stump = watch_growing(ranked, settings, Workers(1)).tree
-        held = counts[1:].sum(axis=1) > 0
-        if stump.is_leaf(0):
-            return [(value,) for value in np.flatnonzero(held).tolist()]
-        groups = [tuple(v for v in c.values or () if held[v]) for c in stump.conditions(0)]
+    def _groups(self, index: int, counts: Floats, held: list[int]) -> list[tuple[int, ...]]:
+        """Group the held values again, as the grower keeps only the winner's groups."""
+        codes, ticks = np.arange(len(counts) - 1.0), self._ranked.ticks.of_each(counts)
+        grower = Grower.on_counts(self._ranked, index, codes, ticks, self._settings)
+        grower.examine()
+        tests = grower.split()
+        branches = range(tests.n_branches[0])
+        groups = [tuple(v for v in held if tests.group_branch[v] == b) for b in branches]
         return [group for group in groups if group]
+
+
+def _counts(cases: Cases, outcomes: Ints, n_branches: int) -> Floats:
+    """The cases' weight by outcome, then class."""
+    n_classes = len(cases.schema.classes)
+    cells = np.multiply(outcomes, n_classes, dtype=np.int64)
+    cells += cases.classes
+    counts = np.bincount(cells, cases.weights, (n_branches + 1) * n_classes)
+    return counts.astype(np.float64).reshape(-1, n_classes)
 
 
 def _why_no_cut(column: Floats) -> Verdict:
@@ -237,3 +219,14 @@ def _why_no_cut(column: Floats) -> Verdict:
     if not len(known):
         return Verdict.ALL_UNKNOWN
     return Verdict.ONE_VALUE if known.min() == known.max() else Verdict.NO_CUT
+
+
+def _stop(tree: Tree, node: int, depth: int, options: Options) -> Stop | None:
+    weight, tie = tree.weight[node], weight_tie(tree.weight[0])
+    if not weight:
+        return Stop.EMPTY
+    if weight - tree.counts[node].max() <= tie:
+        return Stop.PURE
+    if options.algorithm != "id3" and weight < 2 * options.min_cases - tie:
+        return Stop.FEW_CASES
+    return Stop.MAX_DEPTH if depth == options.max_depth else None

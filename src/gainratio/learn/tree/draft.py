@@ -1,12 +1,14 @@
-"""A tree while it is being learned, and the way from there to a fitted `Tree`."""
+"""A tree while it is being learned, and its conversion to a fitted `Tree`."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gainratio._runtime.threads import Workers
-from gainratio.learn.tree.draft_kernels import list_breadth_first, place_thresholds
+from gainratio.learn.tree.grower_kernels import label_nodes
+from gainratio.learn.tree.rank_kernels import find_thresholds
 from gainratio.learn.tree.ranks import Ranked, has_negative_zero
+from gainratio.model.edit import cut_tests, renumber
 from gainratio.model.numeric import Flags, Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests, Tree
 
@@ -20,29 +22,25 @@ class Draft:
     ranked: Ranked
     tests: Tests
     counts: Longs
-    label: Ints
     threshold_values: Floats
     estimate: Longs | None = None
 
     @property
     def size(self) -> int:
-        return len(self.label)
+        return len(self.counts)
 
     def with_leaves_at(self, nodes: np.ndarray) -> "Draft":
         """The tree cut back at some nodes, given by number or as a mask."""
-        attribute = self.tests.attribute.copy()
-        attribute[nodes] = NONE
-        return self.reshaped(self.tests._replace(attribute=attribute))
+        return self.reshaped(cut_tests(self.tests, nodes))
 
     def reshaped(self, tests: Tests, origin: Ints | None = None) -> "Draft":
         """The tree that is left with these tests, each taken from its node in `origin`."""
-        order, label, tests = tidy(self.ranked, tests, self.counts)
+        order, tests = renumber(tests, self.ranked.table.n_values)
         values = self.threshold_values[order if origin is None else origin[order]]
         return Draft(
             self.ranked,
             tests,
             self.counts.take(order, axis=0),
-            label,
             np.where(np.isnan(tests.threshold), np.nan, values),
             None if self.estimate is None else self.estimate[order],
         )
@@ -50,34 +48,18 @@ class Draft:
     def to_tree(self, skips_empty: bool = False) -> Tree:
         ranked, tick = self.ranked, self.ranked.ticks.tick
         attribute = np.array([*ranked.attributes, NONE], np.int32)[self.tests.attribute]
-        errors = self.estimate
+        label, errors = np.empty(self.size, np.int32), self.estimate
+        find_labels = label_nodes.for_steps(self.counts.size)
+        find_labels(self.tests.parents(), self.counts, ranked.ticks.tie, label)
         if errors is None:
-            errors = self.counts.sum(axis=1) - self.counts[np.arange(self.size), self.label]
+            errors = self.counts.sum(axis=1) - self.counts[np.arange(self.size), label]
         return Tree(
             self.tests._replace(attribute=attribute, threshold=self.threshold_values),
             np.multiply(self.counts, tick, dtype=np.float64),
-            self.label,
+            label,
             np.where(attribute == NONE, errors * tick, 0.0),
             skips_empty=skips_empty,
         )
-
-
-def tidy(ranked: Ranked, tests: Tests, counts: Longs) -> tuple[Ints, Ints, Tests]:
-    """The nodes that the root reaches, breadth first: their old numbers, classes and tests."""
-    room = len(counts)
-    order, label = np.empty((2, room), np.int32)
-    listed = Tests._make([np.empty(room, field.dtype) for field in tests[:-1]] + [order[:0]])
-    walk = list_breadth_first.for_steps(counts.size)
-    size = walk(tests, counts, ranked.ticks.tie, order, label, listed)
-    listed = Tests._make([field[:size] for field in listed])
-    if len(tests.group_branch):
-        grouped = listed.group_start != NONE
-        lengths = ranked.table.n_values[listed.attribute[grouped]]
-        starts = lengths.cumsum() - lengths
-        moves = np.repeat(listed.group_start[grouped] - starts, lengths)
-        listed.group_start[grouped] = starts
-        listed = listed._replace(group_branch=tests.group_branch[moves + np.arange(len(moves))])
-    return order[:size], label[:size], listed
 
 
 def with_thresholds(draft: Draft, rank_above: Ints, workers: Workers) -> Draft:
@@ -88,12 +70,12 @@ def with_thresholds(draft: Draft, rank_above: Ints, workers: Workers) -> Draft:
     tested = tests.attribute[cuts]
     cuts, n_cuts = cuts[tested.argsort()], np.bincount(tested)
     attributes, ends = n_cuts.nonzero()[0], n_cuts.cumsum()
-    place = place_thresholds.for_steps(len(cuts) * STEPS_PER_THRESHOLD)
+    find = find_thresholds.for_steps(len(cuts) * STEPS_PER_THRESHOLD)
 
     def resolve(attribute: int) -> None:
         nodes = cuts[ends[attribute] - n_cuts[attribute] : ends[attribute]]
         distinct = ranked.distinct_values(attribute)
-        has_zero = place(distinct, nodes, rank_above, ranked.is_part, ranks, values)
+        has_zero = find(distinct, nodes, rank_above, ranked.is_part, ranks, values)
         if has_zero and has_negative_zero(ranked.column(attribute)):
             values[nodes[values[nodes] == 0]] = -0.0
 
@@ -103,6 +85,7 @@ def with_thresholds(draft: Draft, rank_above: Ints, workers: Workers) -> Draft:
 
 
 def trim_groups(draft: Draft) -> Draft:
+    """Take from each group test's last branch the values that cannot reach it."""
     tests = draft.tests
     if not len(tests.group_branch):
         return draft

@@ -1,4 +1,4 @@
-"""Taking up a node, and collecting each attribute's offer."""
+"""Starting a node, and finding each attribute's candidate split there."""
 
 from gainratio._runtime.jit import inline_kernel, kernel
 from gainratio.learn.tree.growth import NEVER, Growth, copy_entry, line_of
@@ -13,11 +13,12 @@ from gainratio.learn.tree.layout import (
     row_of,
 )
 from gainratio.learn.tree.splits.candidates import (
+    ELIGIBLE,
+    EXHAUSTED,
     NO_GROUPING,
-    OFFERED,
-    SPENT,
-    offer_cut,
-    offer_values,
+    measure_cut,
+    measure_halves,
+    measure_values,
 )
 from gainratio.learn.tree.splits.counting import (
     Node,
@@ -28,7 +29,6 @@ from gainratio.learn.tree.splits.counting import (
 )
 from gainratio.learn.tree.splits.cuts import cut_in_list, cut_in_runs
 from gainratio.learn.tree.splits.groups import group_values
-from gainratio.learn.tree.splits.halves import offer_halves
 from gainratio.model.information import TABULATED
 
 CELLS_PER_CASE = 4
@@ -36,14 +36,14 @@ CELLS_PER_CASE = 4
 
 
 @inline_kernel
-def take_up(growth: Growth, table: RankTable, settings: Settings) -> None:
+def start_node(growth: Growth, table: RankTable, settings: Settings) -> None:
     """Make the top pending entry the node at hand."""
     state, entry = growth.state[0], growth.current[0]
     state["n_pending"] -= 1
     copy_entry(growth.pending[state["n_pending"]], entry)
-    for attribute in range(len(growth.spent_at)):
-        if growth.spent_at[attribute] >= entry["depth"] + (1 if entry["next_way"] else 0):
-            growth.spent_at[attribute] = NEVER
+    for attribute in range(len(growth.exhausted_at)):
+        if growth.exhausted_at[attribute] >= entry["depth"] + (1 if entry["next_outcome"] else 0):
+            growth.exhausted_at[attribute] = NEVER
     words, weights = line_of(growth, entry, WORDS), line_of(growth, entry, WEIGHTS)
     counts = growth.nodes.counts[entry["node"]]
     clear(counts)
@@ -67,7 +67,7 @@ def take_up(growth: Growth, table: RankTable, settings: Settings) -> None:
 
 
 @kernel
-def collect_offers(
+def find_candidates(
     growth: Growth,
     table: RankTable,
     settings: Settings,
@@ -76,35 +76,37 @@ def collect_offers(
     first: int,
     stop: int,
 ) -> None:
-    """For a range of attributes. Threads may do different ranges of one node at once."""
+    """Fill in the candidates of a range of attributes. Threads may do different ranges at once."""
     _fill_count_table(growth, table, node, scratch, first, stop)
     entry, runs = growth.current[0], scratch.runs
     for attribute in range(first, stop):
-        offer = growth.offers[attribute]
-        offer["verdict"] = SPENT
-        if growth.spent_at[attribute] != NEVER:
+        candidate = growth.candidates[attribute]
+        candidate["verdict"] = EXHAUSTED
+        if growth.exhausted_at[attribute] != NEVER:
             continue
         if table.continuous[attribute] and table.listed[attribute]:
             words = line_of(growth, entry, table.line[attribute])
             if words[0] >> table.packing.rank_shift != words[-1] >> table.packing.rank_shift:
                 left, terms, blocks = scratch.left, scratch.terms, scratch.blocks
                 cut = cut_in_list(words, runs.known, left, terms, blocks, node, settings)
-                offer_cut(offer, cut, node, settings)
+                measure_cut(candidate, cut, node, settings)
         else:
             n_runs = find_runs(growth, table, node, scratch, attribute)
             if n_runs >= 2 and table.continuous[attribute]:
                 cut = cut_in_runs(runs, n_runs, scratch.left, node, settings)
-                offer_cut(offer, cut, node, settings)
+                measure_cut(candidate, cut, node, settings)
             elif n_runs >= 2 and not is_grouped(table, settings, attribute):
-                offer_values(offer, runs, n_runs, node, settings)
+                measure_values(candidate, runs, n_runs, node, settings)
             elif n_runs >= 2 and settings.two_way:
-                offer_halves(offer, runs, n_runs, scratch.merging, scratch.left, node, settings)
+                measure_halves(
+                    candidate, runs, n_runs, scratch.merging, scratch.left, node, settings
+                )
             elif n_runs >= 2:
                 n_blocks, gain, split = group_values(runs, n_runs, scratch.merging, node, settings)
-                offer["verdict"] = OFFERED if n_blocks else NO_GROUPING
-                offer["gain"], offer["split_info"] = gain, split
-        if offer["verdict"] == SPENT:
-            growth.spent_at[attribute] = entry["depth"]
+                candidate["verdict"] = ELIGIBLE if n_blocks else NO_GROUPING
+                candidate["gain"], candidate["split_info"] = gain, split
+        if candidate["verdict"] == EXHAUSTED:
+            growth.exhausted_at[attribute] = entry["depth"]
 
 
 @inline_kernel
@@ -129,7 +131,7 @@ def find_runs(
 
 @inline_kernel
 def _is_tabled(table: RankTable, node: Node, attribute: int) -> bool:
-    """Nodes only shrink, so an heir's tabled attributes were all tabled at its parent."""
+    """Whether to use the count table. Nodes only shrink, so if a child does, its parent did."""
     cells = (table.n_values[attribute] + 1) * len(node.class_counts)
     return not table.listed[attribute] and cells <= CELLS_PER_CASE * len(node.words)
 
@@ -139,10 +141,10 @@ def _fill_count_table(
     growth: Growth, table: RankTable, node: Node, scratch: Scratch, first: int, stop: int
 ) -> None:
     state = growth.state[0]
-    inherits = state["heir"] == growth.current[0]["node"]
+    inherits = state["updated_node"] == growth.current[0]["node"]
     n_tabled = 0
     for attribute in range(first, stop):
-        if growth.spent_at[attribute] == NEVER and _is_tabled(table, node, attribute):
+        if growth.exhausted_at[attribute] == NEVER and _is_tabled(table, node, attribute):
             start = table.first_slot[attribute]
             scratch.tabled[n_tabled, 0], scratch.tabled[n_tabled, 1] = table.line[attribute], start
             n_tabled += 1
@@ -150,7 +152,7 @@ def _fill_count_table(
                 for slot in range(start, start + table.n_values[attribute] + 1):
                     clear(growth.counts[slot])
     if n_tabled:
-        words = growth.plan.changed_words[: state["n_changed"]] if inherits else node.words
-        weights = growth.plan.changed_weights if inherits else node.weights
+        words = growth.moves.changed_words[: state["n_changed"]] if inherits else node.words
+        weights = growth.moves.changed_weights if inherits else node.weights
         tabled = scratch.tabled[:n_tabled]
         count_cases(words, weights, table.packing, table.slots, tabled, growth.counts)

@@ -1,29 +1,36 @@
 """The one grower: it runs the kernels in short slices and keeps every thread fed."""
 
-from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from gainratio._runtime.threads import ThreadTeam, Workers
+from gainratio._runtime.threads import ONE_THREAD, ThreadTeam, Workers
+from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.learn.tree import grower_kernels as growing
-from gainratio.learn.tree.draft import Draft, tidy, with_thresholds
-from gainratio.learn.tree.draft_kernels import collapse
-from gainratio.learn.tree.grower_kernels import COLLAPSE_SLACK
-from gainratio.learn.tree.growth import NEVER, Growth, Nodes, line_of, room_needed
-from gainratio.learn.tree.layout import RankTable, Settings
-from gainratio.learn.tree.ranks import Ranked
-from gainratio.learn.tree.workspace import enlarged, new_growth, new_scratch
-from gainratio.model.numeric import Longs
+from gainratio.learn.tree.draft import Draft, with_thresholds
+from gainratio.learn.tree.grower_kernels import COLLAPSE_SLACK, collapse
+from gainratio.learn.tree.growth import (
+    NEVER,
+    Growth,
+    Nodes,
+    line_of,
+    new_growth,
+    new_scratch,
+    room_needed,
+)
+from gainratio.learn.tree.layout import Records, Settings, enlarged
+from gainratio.learn.tree.ranks import Ranked, rank
+from gainratio.model.edit import graft_tests, renumber
+from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.options import Options
-from gainratio.model.tree import NONE, Tests
+from gainratio.model.tree import Tests
 
 SLICE_STEPS = 400_000
 """Cases times attributes in one call: about a millisecond, so an idle thread never waits long."""
-LEAST_GIFT_STEPS = 10_000
+LEAST_HANDED_STEPS = 10_000
 SHARED_NODE_STEPS = 300_000
 """From this size, the threads share a node's attributes if there is no other node to give them."""
 HUGE_NODE_STEPS = 20_000_000
@@ -53,95 +60,126 @@ def grow_tree(ranked: Ranked, arena: Longs, settings: Settings, workers: Workers
     steps = arena.shape[1] * len(ranked.attributes) * STEPS_PER_VALUE
     by_classes = max(1, len(ranked.cases.schema.classes) // 4)
     with ThreadTeam(workers.threads_for(steps / 2)) as team:
-        job = Job.of(ranked, settings, team, workers, steps * by_classes)
+        job = GrowingJob(ranked, settings, team, workers, steps * by_classes)
         nodes = _joined(Grower.at_root(job, arena).run(), team)
-    return finished_draft(ranked, nodes, settings, workers)
+    collapse_tests(nodes.tests, nodes.counts, ranked, settings)
+    return draft_of(ranked, nodes, workers)[1]
 
 
-def finished_draft(ranked: Ranked, nodes: Nodes, settings: Settings, workers: Workers) -> Draft:
+def collapse_tests(tests: Tests, counts: Longs, ranked: Ranked, settings: Settings) -> None:
+    """Make a leaf, in place, of each test that saves no errors. ID3 keeps them all."""
     if not settings.id3:
         slack = ranked.ticks.of(COLLAPSE_SLACK) + settings.tie
-        errors = np.empty(len(nodes.counts), np.int64)
-        collapse.for_steps(nodes.counts.size)(nodes.tests, nodes.counts, slack, errors)
-    order, label, tests = tidy(ranked, nodes.tests, nodes.counts)
-    draft = Draft(ranked, tests, nodes.counts.take(order, axis=0), label, tests.threshold)
-    return with_thresholds(draft, nodes.rank_above.take(order), workers)
+        collapse.for_steps(counts.size)(tests, counts, slack, np.empty(len(counts), np.int64))
+
+
+def draft_of(ranked: Ranked, nodes: Nodes, workers: Workers) -> tuple[Ints, Draft]:
+    """Renumber grown nodes and find their thresholds. Returns their old numbers too."""
+    order, tests = renumber(nodes.tests, ranked.table.n_values)
+    draft = Draft(ranked, tests, nodes.counts.take(order, axis=0), tests.threshold)
+    return order, with_thresholds(draft, nodes.rank_above.take(order), workers)
 
 
 @dataclass
-class Job:
+class GrowingJob:
     """What the threads that grow one tree share."""
 
     ranked: Ranked
-    table: RankTable
     settings: Settings
     team: ThreadTeam
     workers: Workers
-    grow: Callable[..., None]
+    steps: float
     finished: float = 0
 
-    @classmethod
-    def of(
-        cls, ranked: Ranked, settings: Settings, team: ThreadTeam, workers: Workers, steps: float
-    ) -> "Job":
-        table = ranked.table
-        if settings.grouping:
-            table = table._replace(averaged=np.ones_like(table.averaged))
-        return cls(ranked, table, settings, team, workers, growing.grow.for_steps(steps))
 
-
-class Part(NamedTuple):
+class GrownPart(NamedTuple):
     """Subtrees that one thread grew. Its first nodes are their roots."""
 
     nodes: Nodes
-    gifts: list[tuple[Longs, "Future[Part]"]]
+    handed_over: list[tuple[Longs, "Future[GrownPart]"]]
     """Nodes that it left to other threads, and the parts whose roots they are."""
 
 
 class Grower:
-    def __init__(self, job: Job, growth: Growth, n_cases: int) -> None:
+    def __init__(self, job: GrowingJob, growth: Growth, n_cases: int) -> None:
         self.job, self.growth = job, growth
-        self._new_scratch = partial(new_scratch, job.table, n_cases, len(growth.present))
+        self._new_scratch = partial(new_scratch, job.ranked.table, n_cases, len(growth.present))
         self.scratch = [self._new_scratch()]
-        self._gifts: list[tuple[Longs, Future[Part]]] = []
-        self._width = max(1, len(job.table.n_values))
+        self._handed_over: list[tuple[Longs, Future[GrownPart]]] = []
+        self._width = max(1, len(job.ranked.table.n_values))
 
     @classmethod
-    def at_root(cls, job: Job, arena: Longs) -> "Grower":
+    def at_root(cls, job: GrowingJob, arena: Longs) -> "Grower":
         n_cases = arena.shape[1]
-        growth = new_growth(job.ranked, arena.reshape(-1), n_cases, 1)
+        ranked, spill_lines = job.ranked, len(arena) if job.ranked.has_unknown else 0
+        n_classes = len(ranked.cases.schema.classes)
+        growth = new_growth(ranked.table, arena.reshape(-1), n_classes, spill_lines, n_cases, 1)
         growth.pending[0]["size"] = growth.pending[0]["stride"] = n_cases
         growth.state["n_pending"] = 1
         return cls(job, growth, n_cases)
 
-    def run(self) -> Part:
+    @classmethod
+    def on_counts(
+        cls, whole: Ranked, attribute: int, values: Floats, counts: Longs, settings: Settings
+    ) -> "Grower":
+        """A grower for one attribute of `whole`, which takes each count for a weighted case.
+
+        `counts` is in ticks, by class, with a row for unknown and then one for each of `values`.
+        """
+        declared = whole.cases.schema.attributes[whole.attributes[attribute]]
+        rows, classes = np.nonzero(counts)
+        if declared.is_continuous:
+            column = np.append(np.nan, values)[rows]
+        else:
+            column = np.append(UNKNOWN_CODE, values).astype(np.int32)[rows]
+        schema = replace(whole.cases.schema, attributes=(declared,))
+        ticks: np.ndarray = counts[rows, classes]
+        cases = Cases(schema, [column], len(rows), classes.astype(np.int32), ticks)
+        ranked = rank(cases, ONE_THREAD, whole.ticks)
+        job = GrowingJob(ranked, settings, ThreadTeam(1), ONE_THREAD, len(rows) * STEPS_PER_VALUE)
+        return cls.at_root(job, ranked.arena)
+
+    def examine(self) -> Records:
+        """Start the next pending node, and return each attribute's candidate split there."""
+        self.make_room()
+        self.run_stage(growing.START)
+        self.run_stage(growing.EXAMINE)
+        return self.growth.candidates
+
+    def split(self) -> Tests:
+        """Choose the examined node's test and queue its children. Returns all the tests so far."""
+        self.run_stage(growing.SPLIT)
+        self.run_stage(growing.PARTITION)
+        return self.nodes().tests
+
+    def run(self) -> GrownPart:
         job, state = self.job, self.growth.state[0]
         while state["n_pending"]:
-            if job.team.idle() and self._give_away():
+            if job.team.idle() and self._hand_over():
                 continue
             self.make_room()
             steps = self.growth.pending[state["n_pending"] - 1]["size"] * self._width
             if steps >= (SHARED_NODE_STEPS if job.team.idle() else HUGE_NODE_STEPS):
-                for stage in growing.TAKE_UP, growing.OFFER, growing.SPLIT, growing.PARTITION:
-                    self.run_stage(stage)
+                self.examine()
+                self.split()
             else:
                 budget = SLICE_STEPS * (1 if job.team.threads > 1 else 10) // self._width
-                self._call((growing.TAKE_UP, growing.PARTITION), 0, 1, budget)
+                self._call((growing.START, growing.PARTITION), 0, 1, budget)
             job.finished += state["finished"] * job.settings.tick
             state["finished"] = 0
             job.workers.report("Growing", min(1.0, job.finished / job.ranked.ticks.total_weight))
-        return Part(self.nodes(), self._gifts)
+        return GrownPart(self.nodes(), self._handed_over)
 
     def nodes(self) -> Nodes:
         (tests, rank_above, counts), state = self.growth.nodes, self.growth.state[0]
         size, groups = state["n_nodes"], tests.group_branch[: state["n_groups"]]
-        tests = Tests._make([*(field[:size] for field in tests[:-1]), groups])
+        tests = tests.take(slice(size))._replace(group_branch=groups)
         return Nodes(tests, rank_above[:size], counts[:size])
 
     def run_stage(self, stage: int) -> None:
-        """One stage of the node at hand, shared with the idle threads if it can be."""
-        shared = stage == growing.OFFER or (
-            stage == growing.PARTITION and self.job.table.listed.any()
+        """Run one stage of the node at hand, shared with the idle threads if it can be."""
+        shared = stage == growing.EXAMINE or (
+            stage == growing.PARTITION and self.job.ranked.table.listed.any()
         )
         parts = 1 + self.job.team.idle() if shared else 1
         self.scratch += [self._new_scratch() for _ in range(len(self.scratch), parts)]
@@ -157,8 +195,9 @@ class Grower:
         nodes, size = growth.nodes, state["n_nodes"]
         if n_nodes > len(nodes.counts) or n_groups > len(nodes.tests.group_branch):
             groups = enlarged(nodes.tests.group_branch, n_groups, state["n_groups"])
-            tests = Tests._make([*(enlarged(f, n_nodes, size) for f in nodes.tests[:-1]), groups])
-            nodes = Nodes(tests, *(enlarged(field, n_nodes, size) for field in nodes[1:]))
+            enlarge = partial(enlarged, needed=n_nodes, in_use=size)
+            tests = nodes.tests.map_nodes(enlarge)._replace(group_branch=groups)
+            nodes = Nodes(tests, enlarge(nodes.rank_above), enlarge(nodes.counts))
         spill_top = growth.pending[state["n_pending"] - 1]["spill_top"]
         self.growth = growth._replace(
             nodes=nodes,
@@ -167,28 +206,40 @@ class Grower:
         )
 
     def _call(self, stages: tuple[int, int], part: int, parts: int, budget: int) -> None:
-        job, width = self.job, len(self.job.table.n_values)
+        job, width = self.job, len(self.job.ranked.table.n_values)
         attributes = width * part // parts, width * (part + 1) // parts
-        job.grow(
-            self.growth, job.table, job.settings, self.scratch[part], stages, attributes, budget
+        growing.grow.for_steps(job.steps)(
+            self.growth,
+            job.ranked.table,
+            job.settings,
+            self.scratch[part],
+            stages,
+            attributes,
+            budget,
         )
 
-    def _give_away(self) -> bool:
+    def _hand_over(self) -> bool:
         """Hand the oldest pending nodes, up to about half the cases, to an idle thread."""
         growth, n_pending = self.growth, self.growth.state[0]["n_pending"]
         pending = growth.pending[:n_pending]
-        sizes = pending["size"] * (pending["next_way"] == 0)
+        sizes = pending["size"] * (pending["next_outcome"] == 0)
         wanted = (sizes > 0) & (2 * sizes.cumsum() - sizes < pending["size"].sum())
         given = np.flatnonzero(wanted[:-1])[:MOST_ENTRIES_GIVEN]
-        if sizes[given].sum() * self._width < LEAST_GIFT_STEPS:
+        if sizes[given].sum() * self._width < LEAST_HANDED_STEPS:
             return False
         entries, n_cases = pending[given], int(sizes[given].max())
-        gift = new_growth(self.job.ranked, growth.home, n_cases, len(entries))
-        gift = gift._replace(spill=self._repacked(entries), spent_at=growth.spent_at.copy())
+        table, n_classes = self.job.ranked.table, len(growth.present)
+        handed = new_growth(
+            table, growth.arena, n_classes, growth.spill_lines, n_cases, len(entries)
+        )
+        handed = handed._replace(
+            spill=self._repacked(entries), exhausted_at=growth.exhausted_at.copy()
+        )
         roots, entries["node"] = entries["node"].copy(), np.arange(len(entries))
-        gift.pending[: len(entries)], gift.state["n_pending"] = entries, len(entries)
-        self._gifts.append(
-            (roots, self.job.team.fork(lambda: Grower(self.job, gift, n_cases).run()))
+        handed.pending[: len(entries)] = entries
+        handed.state["n_pending"] = len(entries)
+        self._handed_over.append(
+            (roots, self.job.team.fork(lambda: Grower(self.job, handed, n_cases).run()))
         )
         pending[: n_pending - len(given)] = np.delete(pending, given)
         growth.state["n_pending"] -= len(given)
@@ -200,32 +251,26 @@ class Grower:
         sizes = entries["size"] * entries["spilled"] * n_lines
         entries["spill_top"] = sizes.cumsum()
         spill = np.empty(entries["spill_top"][-1] + 4 * n_lines * entries["size"].max(), np.int64)
-        for place in np.flatnonzero(sizes):
-            entry, start = entries[place], entries["spill_top"][place] - sizes[place]
+        for index in np.flatnonzero(sizes):
+            entry, start = entries[index], entries["spill_top"][index] - sizes[index]
             lines = [line_of(self.growth, entry, line) for line in range(n_lines)]
-            np.concatenate(lines, out=spill[start : start + sizes[place]])
+            np.concatenate(lines, out=spill[start : start + sizes[index]])
             entry["start"], entry["stride"] = start, entry["size"]
         return spill
 
 
-def _joined(first: Part, team: ThreadTeam) -> Nodes:
+def _joined(first: GrownPart, team: ThreadTeam) -> Nodes:
     """Wait for all the parts, and put their nodes in one list, with children after parents."""
-    parts, links, size, n_groups = [first], [], len(first.nodes.counts), 0
-    if not first.gifts:
+    if not first.handed_over:
         return first.nodes
-    start = 0
-    for nodes, gifts in parts:
-        for roots, gift in gifts:
-            parts.append(team.join(gift))
-            links.append((roots + start, np.arange(size, size + len(roots))))
-            size += len(parts[-1].nodes.counts)
-        nodes.tests.first_child[:] += start
-        if n_groups:
-            nodes.tests.group_start[nodes.tests.group_start != NONE] += n_groups
-        start, n_groups = start + len(nodes.counts), n_groups + len(nodes.tests.group_branch)
-    by_part = ((*nodes.tests, nodes.rank_above, nodes.counts) for nodes, _ in parts)
-    *by_node, groups, rank_above, counts = map(np.concatenate, zip(*by_part, strict=True))
-    for stubs, roots in reversed(links):
-        for field in (*by_node, rank_above, counts):
-            field[stubs] = field[roots]
-    return Nodes(Tests._make([*by_node, groups]), rank_above, counts)
+    parts, sites, start = [first], [], 0
+    for part in parts:
+        for roots, future in part.handed_over:
+            parts.append(team.join(future))
+            sites.append(start + roots)
+        start += len(part.nodes.counts)
+    tests, rank_above, counts = zip(*(part.nodes for part in parts), strict=True)
+    source, joined = graft_tests(tests, sites)
+    return Nodes(
+        joined, np.concatenate(rank_above)[source], np.concatenate(counts).take(source, axis=0)
+    )

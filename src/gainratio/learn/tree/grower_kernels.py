@@ -1,8 +1,7 @@
 """The grower's loop: each pending node goes through four stages, to its test and its children."""
 
 from gainratio._runtime.jit import EntryPoint, inline_kernel, kernel
-from gainratio.learn.tree.draft_kernels import make_leaf
-from gainratio.learn.tree.examining import collect_offers, find_runs, is_grouped, take_up
+from gainratio.learn.tree.examining import find_candidates, find_runs, is_grouped, start_node
 from gainratio.learn.tree.growth import (
     NEVER,
     WAVE,
@@ -28,14 +27,16 @@ from gainratio.learn.tree.partition import (
     tally_cases,
     total_of,
 )
-from gainratio.learn.tree.splits.candidates import average_gain, choose
+from gainratio.learn.tree.splits.candidates import choose_test, write_halves
 from gainratio.learn.tree.splits.counting import Node
 from gainratio.learn.tree.splits.groups import group_values, write_groups
-from gainratio.learn.tree.splits.halves import write_halves
-from gainratio.model.numeric import Longs
-from gainratio.model.tree import NONE
+from gainratio.model.edit import make_leaf
+from gainratio.model.information import first_best
+from gainratio.model.numeric import Ints, Longs
+from gainratio.model.tree import NONE, Tests
 
 COLLAPSE_SLACK = 0.001
+"""The errors that a test must save to stay in the grown tree (C4.5 Release 8)."""
 
 
 @inline_kernel
@@ -59,8 +60,8 @@ def write_test(
     state, tests, at = growth.state[0], growth.nodes.tests, growth.current[0]["node"]
     n_branches = table.n_values[attribute]
     if table.continuous[attribute]:
-        tests.threshold[at] = growth.offers[attribute]["low"]
-        growth.nodes.rank_above[at] = growth.offers[attribute]["high"]
+        tests.threshold[at] = growth.candidates[attribute]["low"]
+        growth.nodes.rank_above[at] = growth.candidates[attribute]["high"]
         n_branches = 2
     elif is_grouped(table, settings, attribute):
         n_runs = find_runs(growth, table, node, scratch, attribute)
@@ -68,14 +69,14 @@ def write_test(
         state["n_groups"] += n_branches
         branches = tests.group_branch[start : state["n_groups"]]
         if settings.two_way:
-            offer = growth.offers[attribute]
-            write_halves(offer, scratch.runs, n_runs, scratch.merging, settings, branches)
+            candidate = growth.candidates[attribute]
+            write_halves(candidate, scratch.runs, n_runs, scratch.merging, settings, branches)
             n_branches = 2
         else:
             n_blocks = group_values(scratch.runs, n_runs, scratch.merging, node, settings)[0]
             n_branches = write_groups(scratch.runs, n_runs, n_blocks, scratch.merging, branches)
     else:
-        growth.spent_at[attribute] = growth.current[0]["depth"]
+        growth.exhausted_at[attribute] = growth.current[0]["depth"]
     tests.attribute[at], tests.n_branches[at] = attribute, n_branches
     tests.first_child[at] = state["n_nodes"]
     for child in range(state["n_nodes"], state["n_nodes"] + n_branches):
@@ -88,118 +89,131 @@ def divide_cases(
     growth: Growth, table: RankTable, settings: Settings, node: Node, cursor: Longs
 ) -> None:
     """Count the children's cases, and queue those children that need growing."""
-    state, entry, family = growth.state[0], growth.current[0], growth.current[1]
-    tests, tally, plan = growth.nodes.tests, growth.tally, growth.plan
+    state, entry, moved_entry = growth.state[0], growth.current[0], growth.current[1]
+    tests, tally, moves = growth.nodes.tests, growth.tally, growth.moves
     n_branches = tests.n_branches[entry["node"]]
     tally_cases(tests, entry["node"], table, node.words, node.weights, tally)
     share_out(n_branches, tally)
-    hopeless = hopeless_errors(growth.spent_at, table, settings)
-    staying = _sort_out_children(growth, hopeless, settings)
+    collapsing = collapsing_errors(growth.exhausted_at, table, settings)
+    staying = _mark_children(growth, collapsing, settings)
     if staying == NONE:
         return
-    next_way = _pick_movers(growth, staying, n_branches)
-    movers, share = plan.movers[: state["n_movers"]], tally.share[staying]
+    next_outcome = _pick_movers(growth, staying, n_branches)
+    movers, share = moves.movers[: state["n_movers"]], tally.share[staying]
     kept = tally.size[staying] + tally.size[DIVIDED]
-    if next_way:  # the node keeps all its cases for the next wave
+    if next_outcome:  # the node keeps all its cases for the next wave
         staying, share, kept = NONE, 1.0, entry["size"]
-        for way in range(n_branches + 1):
-            plan.fate[way] |= STAYS
-        _push(growth, entry)["next_way"] = next_way
-    _place_family(entry, family, kept, growth.spill_lines)
+        for outcome in range(n_branches + 1):
+            moves.destination[outcome] |= STAYS
+        _push(growth, entry)["next_outcome"] = next_outcome
+    _allocate_moved(entry, moved_entry, kept, growth.spill_lines)
     if len(growth.weight_by_row):
-        note_by_row(node.words, tally.way, table.packing, len(movers) > 1, plan)
-    state["n_changed"] = keep_cases(node.words, node.weights, staying, share, tally.way, plan)
-    words, weights = line_of(growth, family, WORDS), line_of(growth, family, WEIGHTS)
-    move_cases(state["n_changed"], share, movers, tally, plan, cursor, words, weights)
-    state["divides"], state["heir"] = 1, NONE
-    for way in movers:
-        _push_child(growth, family, way)["start"] += plan.offset[way]
+        note_by_row(node.words, tally.outcome, table.packing, len(movers) > 1, moves)
+    state["n_changed"] = keep_cases(node.words, node.weights, staying, share, tally.outcome, moves)
+    words, weights = line_of(growth, moved_entry, WORDS), line_of(growth, moved_entry, WEIGHTS)
+    move_cases(state["n_changed"], share, movers, tally, moves, cursor, words, weights)
+    state["divides"], state["updated_node"] = 1, NONE
+    for outcome in movers:
+        _push_child(growth, moved_entry, outcome)["start"] += moves.offset[outcome]
     if staying != NONE:
-        heir = _push_child(growth, entry, staying)
+        updated_node = _push_child(growth, entry, staying)
         # An earlier wave's subtrees have overwritten the count table.
-        if state["n_changed"] < kept and not entry["next_way"]:
-            state["heir"] = heir["node"]
+        if state["n_changed"] < kept and not entry["next_outcome"]:
+            state["updated_node"] = updated_node["node"]
 
 
 @kernel
 def divide_lists(growth: Growth, table: RankTable, scratch: Scratch, first: int, stop: int) -> None:
     """Partition the sorted lists of a range of attributes. Threads may do different ranges."""
-    entry, family, plan = growth.current[0], growth.current[1], growth.plan
-    movers, moved = plan.movers[: growth.state[0]["n_movers"]], scratch.moved
+    entry, moved_entry, moves = growth.current[0], growth.current[1], growth.moves
+    movers, moved = moves.movers[: growth.state[0]["n_movers"]], scratch.moved
     for attribute in range(first, stop):
-        if table.listed[attribute] and growth.spent_at[attribute] == NEVER:
+        if table.listed[attribute] and growth.exhausted_at[attribute] == NEVER:
             words = line_of(growth, entry, table.line[attribute])
-            n_moved = keep_listed(words, plan.fate_by_row, table.packing, moved)
-            target = line_of(growth, family, table.line[attribute])
-            move_listed(moved[:n_moved], table.packing, movers, plan, scratch.cursor, target)
+            n_moved = keep_listed(words, moves.destination_by_row, table.packing, moved)
+            target = line_of(growth, moved_entry, table.line[attribute])
+            move_listed(moved[:n_moved], table.packing, movers, moves, scratch.cursor, target)
 
 
 @inline_kernel
-def hopeless_errors(spent_at: Longs, table: RankTable, settings: Settings) -> int:
-    """A child with no more errors than this would collapse, whatever was grown below it."""
+def collapsing_errors(exhausted_at: Longs, table: RankTable, settings: Settings) -> int:
+    """The most errors at which a child would collapse, whatever was grown below it."""
     if settings.id3 or settings.thorough:
         return 0
-    for attribute in range(len(spent_at)):
-        many_ways = not table.continuous[attribute] and table.n_values[attribute] > 2
-        if many_ways and not settings.two_way and spent_at[attribute] == NEVER:
+    for attribute in range(len(exhausted_at)):
+        is_multiway = not table.continuous[attribute] and table.n_values[attribute] > 2
+        if is_multiway and not settings.two_way and exhausted_at[attribute] == NEVER:
             return int(min(COLLAPSE_SLACK / settings.tick, 2.0**61))
     # Two-way tests leave `min_cases` in each leaf, where half that many cannot be a majority.
     return settings.min_cases // 2
 
 
 @inline_kernel
-def _sort_out_children(growth: Growth, hopeless: int, settings: Settings) -> int:
-    """Mark the ways that need growing as moving, and return the largest of them, or NONE."""
-    entry, nodes, tally, fate = growth.current[0], growth.nodes, growth.tally, growth.plan.fate
+def _mark_children(growth: Growth, collapsing: int, settings: Settings) -> int:
+    """Mark the outcomes that need growing as moving, and return the largest of them, or NONE."""
+    entry, nodes, tally, destination = (
+        growth.current[0],
+        growth.nodes,
+        growth.tally,
+        growth.moves.destination,
+    )
     largest = NONE
-    for way in range(1, nodes.tests.n_branches[entry["node"]] + 1):
-        counts = tally.counts[way]
-        final = is_final(counts, entry["depth"] + 1, hopeless, settings)
-        fate[way] = DROPPED if final else MOVES
-        if not final and (largest == NONE or tally.size[way] > tally.size[largest]):
-            largest = way
-        if final and not entry["next_way"]:
+    for outcome in range(1, nodes.tests.n_branches[entry["node"]] + 1):
+        counts = tally.counts[outcome]
+        final = is_final(counts, entry["depth"] + 1, collapsing, settings)
+        destination[outcome] = DROPPED if final else MOVES
+        if not final and (largest == NONE or tally.size[outcome] > tally.size[largest]):
+            largest = outcome
+        if final and not entry["next_outcome"]:
             growth.state[0]["finished"] += total_of(counts)
+            child = nodes.tests.first_child[entry["node"]] + outcome - 1
             for label in range(len(counts)):
-                nodes.counts[nodes.tests.first_child[entry["node"]] + way - 1, label] = counts[
-                    label
-                ]
+                nodes.counts[child, label] = counts[label]
     return largest
 
 
 @inline_kernel
 def _pick_movers(growth: Growth, staying: int, n_branches: int) -> int:
-    """List this wave's movers and size their lines. Returns the next wave's first way, or 0."""
-    entry, tally, plan = growth.current[0], growth.tally, growth.plan
-    n_movers = size = next_way = 0
-    plan.fate[staying] = STAYS
-    for way in range(1, n_branches + 1):
-        if plan.fate[way] != MOVES:
+    """List this wave's movers and size their lines. Returns the next wave's first outcome, or 0."""
+    entry, tally, moves = growth.current[0], growth.tally, growth.moves
+    n_movers = size = next_outcome = 0
+    moves.destination[staying] = STAYS
+    for outcome in range(1, n_branches + 1):
+        if moves.destination[outcome] != MOVES:
             continue
-        cases = tally.size[way] + tally.size[DIVIDED]
-        if way >= entry["next_way"] and not next_way and size + cases > WAVE * entry["size"]:
-            next_way = way
-        if way < entry["next_way"] or next_way:
-            plan.fate[way] = DROPPED
+        cases = tally.size[outcome] + tally.size[DIVIDED]
+        if (
+            outcome >= entry["next_outcome"]
+            and not next_outcome
+            and size + cases > WAVE * entry["size"]
+        ):
+            next_outcome = outcome
+        if outcome < entry["next_outcome"] or next_outcome:
+            moves.destination[outcome] = DROPPED
         else:
-            plan.movers[n_movers], plan.offset[way] = way, size
+            moves.movers[n_movers], moves.offset[outcome] = outcome, size
             n_movers += 1
             size += cases
-    plan.fate[DIVIDED] = STAYS | MOVES if n_movers else STAYS
+    moves.destination[DIVIDED] = STAYS | MOVES if n_movers else STAYS
     growth.state[0]["n_movers"], growth.current[1]["size"] = n_movers, size
-    return next_way
+    return next_outcome
 
 
 @inline_kernel
-def _place_family(entry: Record, family: Record, kept: int, n_lines: int) -> None:
-    size = family["size"]
-    copy_entry(entry, family)
-    family["size"] = size
+def _allocate_moved(entry: Record, moved_entry: Record, kept: int, n_lines: int) -> None:
+    """Find room for the children that move: after the cases that stay, or in the spill area."""
+    size = moved_entry["size"]
+    copy_entry(entry, moved_entry)
+    moved_entry["size"] = size
     if kept + size <= entry["size"]:
-        family["start"] += kept
+        moved_entry["start"] += kept
     else:
-        family["spilled"], family["start"], family["stride"] = 1, entry["spill_top"], size
-        family["spill_top"] += size * n_lines
+        moved_entry["spilled"], moved_entry["start"], moved_entry["stride"] = (
+            1,
+            entry["spill_top"],
+            size,
+        )
+        moved_entry["spill_top"] += size * n_lines
 
 
 @inline_kernel
@@ -211,16 +225,16 @@ def _push(growth: Growth, entry: Record) -> Record:
 
 
 @inline_kernel
-def _push_child(growth: Growth, lines: Record, way: int) -> Record:
+def _push_child(growth: Growth, lines: Record, outcome: int) -> Record:
     child = _push(growth, lines)
-    child["node"] = growth.nodes.tests.first_child[lines["node"]] + way - 1
-    child["depth"], child["next_way"] = lines["depth"] + 1, 0
-    child["size"] = growth.tally.size[way] + growth.tally.size[DIVIDED]
+    child["node"] = growth.nodes.tests.first_child[lines["node"]] + outcome - 1
+    child["depth"], child["next_outcome"] = lines["depth"] + 1, 0
+    child["size"] = growth.tally.size[outcome] + growth.tally.size[DIVIDED]
     child["spill_top"] = growth.current[1]["spill_top"]
     return child
 
 
-TAKE_UP, OFFER, SPLIT, PARTITION = range(4)
+START, EXAMINE, SPLIT, PARTITION = range(4)
 NODE_STEPS = 8
 """The fixed cost of a node, in cases."""
 
@@ -238,22 +252,21 @@ def grow(
     """Run some stages on a range of attributes, and again while the budget of cases and room last.
 
     With all stages and attributes, this grows node after node. With one stage and no budget,
-    threads can share the OFFER and PARTITION stages of a large node.
+    threads can share the EXAMINE and PARTITION stages of a large node.
     """
     state, entry = growth.state[0], growth.current[0]
     while True:
-        if stages[0] == TAKE_UP:
-            take_up(growth, table, settings)
+        if stages[0] == START:
+            start_node(growth, table, settings)
         node = node_at_hand(growth, table, settings)
-        is_new = not entry["next_way"]
+        is_new = not entry["next_outcome"]
         is_open = not (is_new and is_final(node.class_counts, entry["depth"], 0, settings))
-        if stages[0] <= OFFER <= stages[1] and is_new and is_open:
-            collect_offers(growth, table, settings, node, scratch, attributes[0], attributes[1])
+        if stages[0] <= EXAMINE <= stages[1] and is_new and is_open:
+            find_candidates(growth, table, settings, node, scratch, attributes[0], attributes[1])
         if stages[0] <= SPLIT <= stages[1]:
             state["divides"] = 0
             if is_new and is_open:
-                average = average_gain(growth.offers, table.averaged)
-                winner = choose(growth.offers, average, settings.by_ratio)
+                winner = choose_test(growth.candidates, table, settings)
                 if winner != NONE:
                     write_test(growth, table, settings, node, scratch, winner)
             if growth.nodes.tests.attribute[entry["node"]] == NONE:
@@ -276,3 +289,25 @@ def _has_room(growth: Growth, settings: Settings) -> bool:
         and pending <= len(growth.pending)
         and spill <= len(growth.spill)
     )
+
+
+@EntryPoint
+def collapse(tests: Tests, counts: Longs, slack: int, errors: Longs) -> None:
+    """Make a leaf of each test that saves no errors. Children must come after their parents."""
+    for node in range(len(counts) - 1, -1, -1):
+        errors[node] = errors_of(counts[node])
+        if tests.attribute[node] != NONE:
+            first = tests.first_child[node]
+            below = total_of(errors[first : first + tests.n_branches[node]])
+            if below >= errors[node] - slack:
+                tests.attribute[node] = NONE
+            else:
+                errors[node] = below
+
+
+@EntryPoint
+def label_nodes(parent: Ints, counts: Longs, tie: int, label: Ints) -> None:
+    """Give each node its class. An empty one has its parent's, so parents must come first."""
+    for node in range(len(counts)):
+        is_empty = node > 0 and total_of(counts[node]) == 0
+        label[node] = label[parent[node]] if is_empty else first_best(counts[node], tie)

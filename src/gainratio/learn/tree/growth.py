@@ -1,16 +1,33 @@
 """The state of a growing subtree. It is all in arrays, so growing can pause and go on."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from gainratio._runtime.jit import inline_kernel, view_kernel
-from gainratio.learn.tree.layout import WEIGHTS, WORDS, RankTable, Record, Records, Settings
-from gainratio.learn.tree.partition import Plan, Tally
+from gainratio.learn.tree.layout import (
+    WEIGHTS,
+    WORDS,
+    CutBlocks,
+    Merging,
+    RankTable,
+    Record,
+    Records,
+    Runs,
+    Scratch,
+    Settings,
+    longs,
+)
+from gainratio.learn.tree.partition import Moves, Tally, most_outcomes, new_tally
+from gainratio.learn.tree.splits.candidates import CANDIDATE
 from gainratio.learn.tree.splits.counting import Node
+from gainratio.learn.tree.splits.cuts import SMALLEST_BLOCK
+from gainratio.learn.tree.splits.groups import MOST_BLOCKS
+from gainratio.model.edit import build_tests
 from gainratio.model.information import Scale
 from gainratio.model.numeric import Ints, Longs
-from gainratio.model.tree import Tests
+from gainratio.model.tree import NONE, Tests
 
 NEVER = 1 << 62
 WAVE = 2
@@ -28,7 +45,7 @@ ENTRY = np.dtype(
             "stride",
             "size",
             "spill_top",  # where the free spill area starts when its turn comes
-            "next_way",  # above 0 if it has been split and some children are still to make
+            "next_outcome",  # above 0 if it has been split and some children are still to make
         )
     ],
     align=True,
@@ -41,7 +58,7 @@ STATE = np.dtype(
             "n_nodes",
             "n_groups",
             "finished",  # the weight that has reached leaves
-            "heir",  # the node whose count table is the last one plus the changes
+            "updated_node",  # whose count table is the last one plus the changes
             "n_changed",
             "weight",  # this and the rest describe the node at hand
             "n_present",
@@ -69,27 +86,27 @@ class Growth(NamedTuple):
     """A stack of the nodes to grow."""
     current: Records
     """The entry of the node at hand, and one for the lines of its children that move."""
-    home: Longs
+    arena: Longs
     """The arena that the root's cases are in. Threads share it, each in its own nodes' parts."""
     spill: Longs
     spill_lines: int
     """The lines of the arena, or 0 if no value is unknown and so nothing ever spills."""
-    spent_at: Longs
-    """For each attribute, the depth on the current path below which it can offer nothing."""
-    offers: Records
+    exhausted_at: Longs
+    """For each attribute, the depth on the current path below which it has no candidate."""
+    candidates: Records
     counts: Longs
     """The count table: by slot, then class."""
     present: Longs
     weight_by_row: Longs
     tally: Tally
-    plan: Plan
+    moves: Moves
 
 
 @view_kernel
 def line_of(growth: Growth, entry: Record, line: int) -> Longs:
-    arena = growth.spill if entry["spilled"] else growth.home
+    area = growth.spill if entry["spilled"] else growth.arena
     start = entry["start"] + line * entry["stride"]
-    return arena[start : start + entry["size"]]
+    return area[start : start + entry["size"]]
 
 
 @inline_kernel
@@ -126,4 +143,67 @@ def copy_entry(source: Record, target: Record) -> None:
     target["node"], target["depth"] = source["node"], source["depth"]
     target["spilled"], target["start"] = source["spilled"], source["start"]
     target["stride"], target["size"] = source["stride"], source["size"]
-    target["spill_top"], target["next_way"] = source["spill_top"], source["next_way"]
+    target["spill_top"], target["next_outcome"] = source["spill_top"], source["next_outcome"]
+
+
+def new_growth(
+    table: RankTable, arena: Longs, n_classes: int, spill_lines: int, n_cases: int, n_roots: int
+) -> Growth:
+    """Allocate room for subtrees of at most `n_cases`. Pages that are never touched are free."""
+    n_outcomes, n_attributes = most_outcomes(table), len(table.n_values)
+    by_row = len(table.slots) if table.listed.any() else 0
+    state = np.zeros(1, STATE)
+    state["n_nodes"], state["updated_node"] = n_roots, NONE
+    moves = Moves(
+        destination=np.empty(n_outcomes, np.uint8),
+        destination_by_row=longs(by_row // 32 + 1),
+        outcome_by_row=np.empty(by_row, np.int32),
+        movers=longs(n_outcomes),
+        offset=longs(n_outcomes),
+        changed_words=longs(n_cases + 1),
+        changed_weights=longs(n_cases + 1),
+    )
+    room = n_roots + n_outcomes + 256
+    leaves = build_tests(np.full(room, NONE), n_branches=0)
+    return Growth(
+        nodes=Nodes(leaves, np.zeros(room, np.int32), np.zeros((room, n_classes), np.int64)),
+        state=state,
+        pending=np.zeros(n_roots + n_outcomes + 64, ENTRY),
+        current=np.zeros(2, ENTRY),
+        arena=arena,
+        spill=longs(0),
+        spill_lines=spill_lines,
+        exhausted_at=np.full(n_attributes, NEVER),
+        candidates=np.zeros(n_attributes, CANDIDATE),
+        counts=longs(table.first_slot[-1], n_classes),
+        present=longs(n_classes),
+        weight_by_row=longs(by_row),
+        tally=new_tally(n_cases, n_outcomes, n_classes),
+        moves=moves,
+    )
+
+
+def new_scratch(table: RankTable, n_cases: int, n_classes: int) -> Scratch:
+    n_slots = int(table.n_values.max(initial=0, where=~table.listed)) + 1
+    n_runs = max(n_slots, most_outcomes(table))
+    n_blocks = 2 * math.isqrt(n_cases) + SMALLEST_BLOCK
+    return Scratch(
+        runs=Runs(longs(n_runs), longs(n_runs), longs(n_runs, n_classes), longs(n_classes)),
+        blocks=CutBlocks(
+            longs(n_blocks), longs(n_blocks, n_classes + 1), np.empty((n_blocks, n_classes + 1))
+        ),
+        merging=Merging(
+            first_run=longs(n_runs),
+            merged_into=longs(n_runs),
+            info=np.empty(n_runs),
+            order=longs(n_runs),
+            pair_costs=np.empty((min(n_runs, MOST_BLOCKS), min(n_runs, MOST_BLOCKS), 2)),
+        ),
+        counts=np.zeros((n_slots, n_classes), np.int64),
+        marks=np.zeros(n_slots // 64 + 1, np.int64),
+        left=longs(n_classes),
+        terms=np.empty(n_classes),
+        tabled=longs(len(table.n_values), 2),
+        moved=longs(n_cases + 1),
+        cursor=longs(most_outcomes(table)),
+    )

@@ -22,7 +22,7 @@ from gainratio.model.numeric import Flags, Floats, Ints, Longs
 
 Records = NDArray[Any]
 Record = Any
-Slots = NDArray[np.uint16]
+SlotMatrix = NDArray[np.uint16]
 
 WORDS, WEIGHTS, FIRST_LIST = 0, 1, 2
 LOOK_AHEAD = 32
@@ -41,7 +41,7 @@ class RankTable(NamedTuple):
 
     ranks: Ints
     """By listed attribute, then row: the rank or code plus 1, and 0 if unknown."""
-    slots: Slots
+    slots: SlotMatrix
     """The same by row, then counted attribute, so that a small subtree's rows stay in the cache."""
     n_values: Longs
     continuous: Flags
@@ -50,8 +50,8 @@ class RankTable(NamedTuple):
     """An attribute's line in the arena if it is listed, else its column in `slots`."""
     first_slot: Longs
     """Where a counted attribute's rows start in the count table."""
-    averaged: Flags
-    """Whether the attribute's gain enters the average that a test must reach."""
+    many_valued: Flags
+    """Whether it has so many values that, unless grouped, its gain stays out of the average."""
     packing: Packing
 
 
@@ -67,7 +67,7 @@ class Settings(NamedTuple):
     grouping: bool
     id3: bool
     thorough: bool
-    """Work out every offer in full, even those that cannot change the tree."""
+    """Work out every candidate in full, even those that cannot change the tree."""
     two_way: bool = False
     """With `grouping`: always make two groups."""
 
@@ -82,7 +82,7 @@ class Runs(NamedTuple):
     """The sum of the rows."""
 
 
-class Blocks(NamedTuple):
+class CutBlocks(NamedTuple):
     """Stretches of a sorted list. Row `b` describes the cut at the start of block `b`."""
 
     start: Longs
@@ -109,7 +109,7 @@ class Scratch(NamedTuple):
     """One thread's room for working on one attribute at a time."""
 
     runs: Runs
-    blocks: Blocks
+    blocks: CutBlocks
     merging: Merging
     counts: Longs
     """A count table for one attribute; all zero between uses."""
@@ -139,5 +139,18 @@ def class_of(word: int, packing: Packing) -> int:
 
 @inline_kernel
 def clear(counts: NDArray[Any]) -> None:
-    for place in range(len(counts)):
-        counts[place] = 0
+    for index in range(len(counts)):
+        counts[index] = 0
+
+
+def longs(*shape: int) -> Longs:
+    return np.empty(shape, np.int64)
+
+
+def enlarged(array: NDArray[Any], needed: int, in_use: int) -> NDArray[Any]:
+    """The array itself if it is long enough, else one with room to spare."""
+    if needed <= len(array):
+        return array
+    larger = np.empty((2 * needed, *array.shape[1:]), array.dtype)
+    larger[:in_use] = array[:in_use]
+    return larger

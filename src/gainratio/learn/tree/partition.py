@@ -8,13 +8,22 @@ into the room that this frees or, if divided cases make them too many for it, to
 """
 
 import math
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gainratio._runtime.jit import EntryPoint, inline_kernel, prefetch, unsigned
-from gainratio.learn.tree.layout import FIRST_LIST, Packing, RankTable, class_of, row_ahead, row_of
+from gainratio._runtime.jit import EntryPoint, inline_kernel, prefetch, read_only, unsigned
+from gainratio.learn.tree.layout import (
+    FIRST_LIST,
+    Packing,
+    RankTable,
+    class_of,
+    longs,
+    row_ahead,
+    row_of,
+)
 from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.tree import Tests
 from gainratio.predict.routing import branch_for, branch_of, test_at
@@ -23,21 +32,45 @@ DIVIDED = 0
 
 
 class Tally(NamedTuple):
-    """A node's cases by *way*: way DIVIDED for those in no branch, and `b + 1` for branch `b`."""
+    """A node's cases by *outcome*: DIVIDED for those in no branch, and `b + 1` for branch `b`."""
 
-    way: Ints
+    outcome: Ints
     """For each case."""
     size: Longs
     counts: Longs
-    """By way, then class."""
+    """By outcome, then class."""
     share: Floats
 
 
+def most_outcomes(table: RankTable) -> int:
+    """The branches of the widest test, and one more for divided cases."""
+    return int(table.n_values.max(initial=2, where=~table.continuous)) + 1
+
+
+def new_tally(n_cases: int, n_outcomes: int, n_classes: int) -> Tally:
+    outcome = np.empty(n_cases + 1, np.int32)
+    return Tally(outcome, longs(n_outcomes), longs(n_outcomes, n_classes), np.empty(n_outcomes))
+
+
+def outcomes_at(tests: Tests, node: int, values: Floats, steps: float) -> Ints:
+    """Each value's outcome at a test whose threshold is a value, not a rank."""
+    outcomes = np.empty(len(values), np.int32)
+    _route.for_steps(steps)(tests.frozen(), int(node), read_only(values), outcomes)
+    return outcomes
+
+
 @EntryPoint
-def find_ways(tests: Tests, node: int, values: Floats, ways: Ints) -> None:
-    """For values, not ranks."""
+def _route(tests: Tests, node: int, values: Floats, outcomes: Ints) -> None:
     for case in range(len(values)):
-        ways[case] = branch_of(tests, node, values[case]) + 1
+        outcomes[case] = branch_of(tests, node, values[case]) + 1
+
+
+def indices_by_key(keys: np.ndarray, n_keys: int) -> list[Longs]:
+    """The indices at which each key occurs, in rising order."""
+    # NumPy sorts keys of up to 16 bits by radix.
+    order = keys.astype(np.min_scalar_type(n_keys), copy=False).argsort(kind="stable")
+    ends = np.bincount(keys, minlength=n_keys).cumsum().tolist()
+    return [order[start:stop] for start, stop in pairwise([0, *ends])]
 
 
 @inline_kernel
@@ -45,21 +78,21 @@ def tally_cases(
     tests: Tests, node: int, table: RankTable, words: Longs, weights: Longs, tally: Tally
 ) -> None:
     attribute, test, packing = tests.attribute[node], test_at(tests, node), table.packing
-    line, ways = table.line[attribute], tally.way[: len(words)]
+    line, outcomes = table.line[attribute], tally.outcome[: len(words)]
     if table.listed[attribute]:
-        _fetch(table.ranks[line - FIRST_LIST], words, packing, ways)
+        _fetch(table.ranks[line - FIRST_LIST], words, packing, outcomes)
     else:
-        _fetch(table.slots[:, line], words, packing, ways)
-    for case in range(len(ways)):  # a threshold is a rank here
-        ways[case] = branch_for(test, ways[case] - 1.0 if ways[case] else math.nan) + 1
-    for way in range(tests.n_branches[node] + 1):
-        tally.size[way] = 0
+        _fetch(table.slots[:, line], words, packing, outcomes)
+    for case in range(len(outcomes)):  # a threshold is a rank here
+        outcomes[case] = branch_for(test, outcomes[case] - 1.0 if outcomes[case] else math.nan) + 1
+    for outcome in range(tests.n_branches[node] + 1):
+        tally.size[outcome] = 0
         for label in range(tally.counts.shape[1]):
-            tally.counts[way, label] = 0
+            tally.counts[outcome, label] = 0
     for case in range(len(words)):
-        way = tally.way[case]
-        tally.size[unsigned(way)] += 1
-        tally.counts[unsigned(way), class_of(words[case], packing)] += weights[case]
+        outcome = tally.outcome[case]
+        tally.size[unsigned(outcome)] += 1
+        tally.counts[unsigned(outcome), class_of(words[case], packing)] += weights[case]
 
 
 @inline_kernel
@@ -74,23 +107,23 @@ def _fetch(column: NDArray[Any], words: Longs, packing: Packing, ranks: Ints) ->
 def share_out(n_branches: int, tally: Tally) -> None:
     """Find each branch's share of the known weight, and add that much of the divided counts."""
     known = 0
-    for way in range(1, n_branches + 1):
-        weight = total_of(tally.counts[way])
-        tally.share[way] = weight
+    for outcome in range(1, n_branches + 1):
+        weight = total_of(tally.counts[outcome])
+        tally.share[outcome] = weight
         known += weight
-    for way in range(1, n_branches + 1):
-        tally.share[way] /= known
-        if tally.size[DIVIDED] and tally.share[way]:
+    for outcome in range(1, n_branches + 1):
+        tally.share[outcome] /= known
+        if tally.size[DIVIDED] and tally.share[outcome]:
             for label in range(tally.counts.shape[1]):
                 if tally.counts[DIVIDED, label]:
-                    tally.counts[way, label] += part_of(
-                        tally.counts[DIVIDED, label], tally.share[way]
+                    tally.counts[outcome, label] += part_of(
+                        tally.counts[DIVIDED, label], tally.share[outcome]
                     )
 
 
 @inline_kernel
 def part_of(weight: int, share: float) -> int:
-    """At least one tick: however small a case has become, its value still makes cuts."""
+    """A divided case's weight. It is at least one tick, so that its value still makes cuts."""
     return max(1, int(weight * share + 0.5)) if share < 1 else weight
 
 
@@ -114,17 +147,17 @@ def errors_of(counts: Longs) -> int:
 DROPPED, STAYS, MOVES = 0, 1, 2
 
 
-class Plan(NamedTuple):
-    """Where the cases of each way go."""
+class Moves(NamedTuple):
+    """Where the cases of each outcome go."""
 
-    fate: NDArray[np.uint8]
+    destination: NDArray[np.uint8]
     """Flags: a divided case can both stay and move."""
-    fate_by_row: Longs
-    """Two bits a row, so that the fates of millions of rows stay in the cache."""
-    way_by_row: Ints
-    """Filled only if several ways move."""
+    destination_by_row: Longs
+    """Two bits a row, so that the destinations of millions of rows stay in the cache."""
+    outcome_by_row: Ints
+    """Filled only if several outcomes move."""
     movers: Longs
-    """The ways that move."""
+    """The outcomes that move."""
     offset: Longs
     """Where each of those starts, from the start of the first."""
     changed_words: Longs
@@ -134,19 +167,19 @@ class Plan(NamedTuple):
 
 @inline_kernel
 def keep_cases(
-    words: Longs, weights: Longs, staying: int, share: float, ways: Ints, plan: Plan
+    words: Longs, weights: Longs, staying: int, share: float, outcomes: Ints, moves: Moves
 ) -> int:
-    """Pack the cases that stay, set those of other ways aside as changes, and count the changes."""
+    """Pack the cases that stay, set the others aside as changes, and count the changes."""
     kept = changed = 0
     for case in range(len(words)):
-        word, weight, way = words[case], weights[case], ways[case]
-        plan.changed_words[unsigned(changed)] = word
-        plan.changed_weights[unsigned(changed)] = -weight
-        ways[unsigned(changed)] = way
-        changed += 1 if way != staying else 0
+        word, weight, outcome = words[case], weights[case], outcomes[case]
+        moves.changed_words[unsigned(changed)] = word
+        moves.changed_weights[unsigned(changed)] = -weight
+        outcomes[unsigned(changed)] = outcome
+        changed += 1 if outcome != staying else 0
         words[unsigned(kept)] = word
-        weights[unsigned(kept)] = part_of(weight, share) if way == DIVIDED else weight
-        kept += int(plan.fate[unsigned(way)]) & STAYS
+        weights[unsigned(kept)] = part_of(weight, share) if outcome == DIVIDED else weight
+        kept += int(moves.destination[unsigned(outcome)]) & STAYS
     return changed
 
 
@@ -156,71 +189,73 @@ def move_cases(
     staying_share: float,
     movers: Longs,
     tally: Tally,
-    plan: Plan,
+    moves: Moves,
     cursor: Longs,
     words: Longs,
     weights: Longs,
 ) -> None:
     """Copy the cases that move from the changes to their new lines."""
-    for way in movers:
-        cursor[way] = plan.offset[way]
+    for outcome in movers:
+        cursor[outcome] = moves.offset[outcome]
     for case in range(n_changed):
-        word, weight = plan.changed_words[case], -plan.changed_weights[case]
-        own_way = unsigned(tally.way[case])
-        if own_way == DIVIDED:
-            plan.changed_weights[case] += part_of(weight, staying_share)
-            for way in movers:
-                place = unsigned(cursor[unsigned(way)])
-                words[place], weights[place] = word, part_of(weight, tally.share[unsigned(way)])
-                cursor[unsigned(way)] += 1
-        elif plan.fate[own_way] & MOVES:
-            place = unsigned(cursor[own_way])
-            words[place], weights[place] = word, weight
-            cursor[own_way] += 1
+        word, weight = moves.changed_words[case], -moves.changed_weights[case]
+        own_outcome = unsigned(tally.outcome[case])
+        if own_outcome == DIVIDED:
+            moves.changed_weights[case] += part_of(weight, staying_share)
+            for outcome in movers:
+                index = unsigned(cursor[unsigned(outcome)])
+                words[index], weights[index] = word, part_of(weight, tally.share[unsigned(outcome)])
+                cursor[unsigned(outcome)] += 1
+        elif moves.destination[own_outcome] & MOVES:
+            index = unsigned(cursor[own_outcome])
+            words[index], weights[index] = word, weight
+            cursor[own_outcome] += 1
 
 
 @inline_kernel
-def note_by_row(words: Longs, ways: Ints, packing: Packing, with_ways: bool, plan: Plan) -> None:
-    """Sorted lists are in another order than the cases, so they look their fates up by row."""
+def note_by_row(
+    words: Longs, outcomes: Ints, packing: Packing, with_outcomes: bool, moves: Moves
+) -> None:
+    """Store each case's destination by row, for the sorted lists, which are in another order."""
     for case in range(len(words)):
         row = row_of(words[case], packing)
-        shift, fate = 2 * row & 63, np.int64(plan.fate[unsigned(ways[case])])
-        others = plan.fate_by_row[row >> 5] & ~(np.int64(3) << shift)
-        plan.fate_by_row[row >> 5] = others | fate << shift
-        if with_ways:
-            plan.way_by_row[row] = ways[case]
+        shift, destination = 2 * row & 63, np.int64(moves.destination[unsigned(outcomes[case])])
+        others = moves.destination_by_row[row >> 5] & ~(np.int64(3) << shift)
+        moves.destination_by_row[row >> 5] = others | destination << shift
+        if with_outcomes:
+            moves.outcome_by_row[row] = outcomes[case]
 
 
 @inline_kernel
-def keep_listed(words: Longs, fate_by_row: Longs, packing: Packing, moved: Longs) -> int:
+def keep_listed(words: Longs, destination_by_row: Longs, packing: Packing, moved: Longs) -> int:
     """Pack a sorted list, stably and with no branch, and set aside and count those that move."""
     kept = n_moved = 0
     for case in range(len(words)):
         word = words[case]
         row = row_of(word, packing)
-        fate = fate_by_row[row >> 5] >> (2 * row & 63) & 3
+        destination = destination_by_row[row >> 5] >> (2 * row & 63) & 3
         words[unsigned(kept)] = moved[unsigned(n_moved)] = word
-        kept += fate & STAYS
-        n_moved += fate >> 1
+        kept += destination & STAYS
+        n_moved += destination >> 1
     return n_moved
 
 
 @inline_kernel
 def move_listed(
-    moved: Longs, packing: Packing, movers: Longs, plan: Plan, cursor: Longs, target: Longs
+    moved: Longs, packing: Packing, movers: Longs, moves: Moves, cursor: Longs, target: Longs
 ) -> None:
     if len(movers) == 1:
         for case in range(len(moved)):
             target[case] = moved[case]
         return
-    for way in movers:
-        cursor[way] = plan.offset[way]
+    for outcome in movers:
+        cursor[outcome] = moves.offset[outcome]
     for word in moved:
-        own_way = plan.way_by_row[row_of(word, packing)]
-        if own_way == DIVIDED:
-            for way in movers:
-                target[unsigned(cursor[unsigned(way)])] = word
-                cursor[unsigned(way)] += 1
+        own_outcome = moves.outcome_by_row[row_of(word, packing)]
+        if own_outcome == DIVIDED:
+            for outcome in movers:
+                target[unsigned(cursor[unsigned(outcome)])] = word
+                cursor[unsigned(outcome)] += 1
         else:
-            target[unsigned(cursor[unsigned(own_way)])] = word
-            cursor[unsigned(own_way)] += 1
+            target[unsigned(cursor[unsigned(own_outcome)])] = word
+            cursor[unsigned(own_outcome)] += 1

@@ -1,11 +1,11 @@
-"""From a continuous column to the rank of each value."""
+"""From a continuous column to the rank of each value, and from ranks back to thresholds."""
 
 import math
 
 import numpy as np
 
 from gainratio._runtime.jit import EntryPoint, inline_kernel, kernel, prefetch, unsigned
-from gainratio.learn.tree.layout import LOOK_AHEAD, Packing, Slots, row_ahead, row_of
+from gainratio.learn.tree.layout import LOOK_AHEAD, Packing, SlotMatrix, row_ahead, row_of
 from gainratio.model.numeric import Floats, Ints, Longs
 
 
@@ -16,11 +16,11 @@ def sort_by_key(words: Longs, keys: Floats, mask: int) -> None:
     while gap > 1:
         gap = max(1, gap * 5 // 11) | 1
         for end in range(gap, len(words)):
-            word, place = words[end], end
-            while place >= gap and keys[words[place - gap] & mask] > keys[word & mask]:
-                words[place] = words[place - gap]
-                place -= gap
-            words[place] = word
+            word, index = words[end], end
+            while index >= gap and keys[words[index - gap] & mask] > keys[word & mask]:
+                words[index] = words[index - gap]
+                index -= gap
+            words[index] = word
 
 
 TOO_MANY = -1
@@ -30,7 +30,9 @@ _TRANSPOSED_ROWS = 256
 
 
 @EntryPoint
-def rank_few(values: Floats, slots: Slots, distinct: Floats, buckets: Ints, order: Longs) -> int:
+def rank_few(
+    values: Floats, slots: SlotMatrix, distinct: Floats, buckets: Ints, order: Longs
+) -> int:
     """Rank by hashing, and count the values; TOO_MANY as soon as they overflow `distinct`."""
     count, mask = 0, len(buckets) - 1
     for row in range(len(values)):
@@ -62,7 +64,7 @@ def rank_few(values: Floats, slots: Slots, distinct: Floats, buckets: Ints, orde
 
 @EntryPoint
 def pack_keys(values: Floats, cases: Longs, packing: Packing, words: Longs) -> None:
-    """Put each value's leading bits in the place of its rank: plain integers sort fastest."""
+    """Put each value's leading bits where its rank will be: plain integers sort fastest."""
     keep = -1 << packing.rank_shift
     for row in range(len(values)):
         bits = np.float64(values[row] + 0.0).view(np.int64)
@@ -97,23 +99,23 @@ def _rank_tied(values: Floats, words: Longs, packing: Packing, ranks: Ints, rank
         value = values[row_of(word, packing)]
         alike &= value == first or (unknown and math.isnan(value))
     if alike:
-        for place in range(len(words)):
-            _set_rank(words, place, 0 if unknown else rank + 1, packing, ranks)
+        for index in range(len(words)):
+            _set_rank(words, index, 0 if unknown else rank + 1, packing, ranks)
         return rank if unknown else rank + 1
     sort_by_key(words, values, (1 << packing.class_shift) - 1)
     previous = math.nan
-    for place in range(len(words)):
-        value = values[row_of(words[place], packing)]
+    for index in range(len(words)):
+        value = values[row_of(words[index], packing)]
         rank += 1 if value != previous else 0
-        _set_rank(words, place, rank, packing, ranks)
+        _set_rank(words, index, rank, packing, ranks)
         previous = value
     return rank
 
 
 @inline_kernel
-def _set_rank(words: Longs, place: int, rank: int, packing: Packing, ranks: Ints) -> None:
-    case = words[unsigned(place)] & ((1 << packing.rank_shift) - 1)
-    words[unsigned(place)] = rank << packing.rank_shift | case
+def _set_rank(words: Longs, index: int, rank: int, packing: Packing, ranks: Ints) -> None:
+    case = words[unsigned(index)] & ((1 << packing.rank_shift) - 1)
+    words[unsigned(index)] = rank << packing.rank_shift | case
     ranks[row_of(case, packing)] = rank
 
 
@@ -125,7 +127,7 @@ def put_by_rank(values: Floats, ranks: Ints, by_rank: Floats) -> None:
 
 
 @EntryPoint
-def fill_slots(columns: Slots, counted: Longs, start: int, slots: Slots) -> None:
+def fill_slots(columns: SlotMatrix, counted: Longs, start: int, slots: SlotMatrix) -> None:
     """Transpose the counted attributes' columns, from row `start` on, a cacheful at a time."""
     for first in range(0, len(slots), _TRANSPOSED_ROWS):
         tile = slots[first : first + _TRANSPOSED_ROWS]
@@ -133,3 +135,31 @@ def fill_slots(columns: Slots, counted: Longs, start: int, slots: Slots) -> None
             source = columns[counted[column]][start + first :]
             for row in range(len(tile)):
                 tile[row, column] = source[row]
+
+
+_MIDPOINT_SLACK = 1e-9
+
+
+@inline_kernel
+def threshold_limit(low: float, high: float) -> float:
+    """A cut's threshold is the greatest training value that is at most this."""
+    half_low, half_high = float(low) / 2, float(high) / 2  # their sum cannot overflow
+    middle = half_low + half_high + 2 * _MIDPOINT_SLACK * (half_high - half_low)
+    return min(middle if middle > low else low, math.nextafter(high, -math.inf))
+
+
+@EntryPoint
+def find_thresholds(
+    distinct: Floats, nodes: Longs, rank_above: Ints, to_limit: bool, ranks: Floats, values: Floats
+) -> bool:
+    """Raise the nodes' ranks and fill in their values. Returns whether any value is zero."""
+    has_zero = False
+    for node in nodes:
+        rank, above = int(ranks[node]), int(rank_above[node])
+        limit = threshold_limit(distinct[rank], distinct[above])
+        while rank + 1 < above:
+            middle = (rank + above) >> 1
+            rank, above = (middle, above) if distinct[middle] <= limit else (rank, middle)
+        ranks[node], values[node] = rank, limit if to_limit else distinct[rank]
+        has_zero |= values[node] == 0
+    return has_zero

@@ -9,7 +9,7 @@ from gainratio._runtime.jit import read_only
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases, Column
 from gainratio.errors import GainratioError
-from gainratio.learn.tree.layout import FIRST_LIST, WEIGHTS, WORDS, Packing, RankTable, Slots
+from gainratio.learn.tree.layout import FIRST_LIST, WEIGHTS, WORDS, Packing, RankTable, SlotMatrix
 from gainratio.learn.tree.rank_kernels import (
     TOO_MANY,
     fill_slots,
@@ -24,6 +24,7 @@ MOST_COUNTED_VALUES = 4095
 MOST_COUNTED_CELLS = 1 << 15
 CASES_PER_COUNTED_VALUE = 8
 MANY_VALUES_FRACTION = 0.3
+"""With this many values for each case, an attribute is many-valued (C4.5 Release 8)."""
 MOST_TOTAL_WEIGHT = 1e15
 _BATCH_ROWS = 1 << 15
 _VALUES_PER_STEP = 8
@@ -71,7 +72,7 @@ class Ranked:
 
     cases: Cases
     attributes: list[int]
-    """Each of the kernels' attributes' place in the schema."""
+    """Each of the kernels' attributes' index in the schema."""
     table: RankTable
     arena: Longs
     """The root's lines, by line and then case."""
@@ -112,7 +113,7 @@ class Ranked:
 
 
 def has_negative_zero(column: Floats) -> bool:
-    """A threshold of zero is then spelt -0, whatever the order of the rows."""
+    """Whether -0 occurs. A threshold of zero is then spelt so, whatever the order of the rows."""
     return bool(np.signbit(column[column == 0]).any())
 
 
@@ -128,7 +129,7 @@ def case_words(cases: Cases) -> tuple[Longs, Packing]:
 
 
 def rank(cases: Cases, workers: Workers, whole: Ticks | None = None) -> Ranked:
-    """`whole` is the unit of a larger training set; the cases' weights are then whole ticks."""
+    """Rank and sort the cases. With `whole`, the unit of a larger set, weights are in ticks."""
     declared = cases.schema.attributes
     attributes = [a for a, it in enumerate(declared) if it.is_continuous or it.is_categorical]
     continuous = np.array([declared[a].is_continuous for a in attributes], np.bool_)
@@ -164,7 +165,7 @@ def rank(cases: Cases, workers: Workers, whole: Ticks | None = None) -> Ranked:
         listed=listed,
         line=line,
         first_slot=np.concatenate(([0], np.where(listed, 0, n_values + 1).cumsum())),
-        averaged=~many_valued | many_valued.all(),
+        many_valued=many_valued & ~many_valued.all(),
         packing=packing,
     )
     least_ranks = (arena[FIRST_LIST:, 0] >> packing.rank_shift).tolist()
@@ -174,7 +175,7 @@ def rank(cases: Cases, workers: Workers, whole: Ticks | None = None) -> Ranked:
 
 def _count_few(
     cases: Cases, columns: list[Column], continuous: Flags, n_values: Longs, workers: Workers
-) -> tuple[Slots, Flags, dict[int, Floats]]:
+) -> tuple[SlotMatrix, Flags, dict[int, Floats]]:
     """The counted attributes' slots, which attributes are listed, and the counted values by rank.
 
     Fills in `n_values` for the continuous ones.

@@ -18,7 +18,7 @@ from gainratio.model.information import info
 from gainratio.model.numeric import Flags, Floats
 from gainratio.model.options import Options
 from gainratio.model.schema import Attribute, Kind, Schema
-from gainratio.model.tree import NONE, Tests, Tree
+from gainratio.model.tree import NONE, Tree
 
 TELLING_BITS = 2
 """For each class but one. Gaps that fall at random gain 0.72 bits for each, on average."""
@@ -57,9 +57,9 @@ class TwoWayGrower:
     def gaps_apart_at(self) -> list[float]:
         """For each filled number, the threshold of the cut between its gaps and all its values."""
         cases, thresholds = self.ranked.cases, [np.nan] * len(self.origin)
-        for place, side in enumerate(self.gaps_go):
+        for index, side in enumerate(self.gaps_go):
             if side == LOW:
-                thresholds[place - 1 : place + 1] = cases.column(place).max(), -np.inf
+                thresholds[index - 1 : index + 1] = cases.column(index).max(), -np.inf
         return thresholds
 
     def grow(self, weights: Floats, options: Options, workers: Workers) -> Draft:
@@ -67,7 +67,7 @@ class TwoWayGrower:
         return grow_tree(self.ranked, self.ranked.arena_for(weights), settings, workers)
 
     def to_tree(self, draft: Draft) -> Tree:
-        """The tree in terms of the real columns."""
+        """Convert a draft to a tree that tests the real columns."""
         tree = self._with_gaps_apart(draft).to_tree()
         tests, filled = tree.tests, self.ranked.cases.schema.attributes
         unknown_branch = np.array([*self.gaps_go, NONE], np.int32)[tests.attribute]
@@ -89,20 +89,20 @@ class TwoWayGrower:
         return replace(tree, tests=tests)
 
     def _with_gaps_apart(self, draft: Draft) -> Draft:
-        """A cut that only sets the gaps apart becomes `<= inf`, so that it holds for any value."""
-        places = np.array([*self.ranked.attributes, NONE])[draft.tests.attribute]
+        """Rewrite each cut that only sets the gaps apart as `<= inf`, to hold for any value."""
+        indices = np.array([*self.ranked.attributes, NONE])[draft.tests.attribute]
         values = draft.threshold_values.copy()
-        nodes = np.flatnonzero(values == np.array([*self.gaps_apart_at, np.nan])[places])
+        nodes = np.flatnonzero(values == np.array([*self.gaps_apart_at, np.nan])[indices])
         if not len(nodes):
             return draft
         values[nodes] = np.inf
-        nodes = nodes[np.array(self.gaps_go)[places[nodes]] == LOW]
+        nodes = nodes[np.array(self.gaps_go)[indices[nodes]] == LOW]
         attribute = draft.tests.attribute.copy()
-        attribute[nodes] -= 1  # to the HIGH column, and so the branches change places
+        attribute[nodes] -= 1  # to the HIGH column, and so the branches are swapped
         order, first = np.arange(draft.size), draft.tests.first_child[nodes]
         order[first], order[first + 1] = first + 1, first
         tests = draft.tests._replace(attribute=attribute)
-        tests = Tests._make([*(field[order] for field in tests[:-1]), tests.group_branch])
+        tests = tests.take(order)
         estimate = None if draft.estimate is None else draft.estimate[order]
         mirrored = replace(
             draft, counts=draft.counts[order], threshold_values=values[order], estimate=estimate

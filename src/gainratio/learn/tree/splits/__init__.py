@@ -1,1 +1,1 @@
-"""Each attribute's candidate split at a node, and the choice among them."""
+"""Counting a node's cases by value, and finding the best split of each kind."""

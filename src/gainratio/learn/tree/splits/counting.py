@@ -6,7 +6,7 @@ import numpy as np
 
 from gainratio._runtime.intrinsics import lowest_bit
 from gainratio._runtime.jit import inline_kernel, prefetch, unsigned
-from gainratio.learn.tree.layout import Packing, Runs, Slots, class_of, row_ahead, row_of
+from gainratio.learn.tree.layout import Packing, Runs, SlotMatrix, class_of, row_ahead, row_of
 from gainratio.model.information import Scale
 from gainratio.model.numeric import Longs
 
@@ -37,7 +37,7 @@ def count_cases(
     words: Longs,
     weights: Longs,
     packing: Packing,
-    slots: Slots,
+    slots: SlotMatrix,
     tabled: Longs,
     counts: Longs,
 ) -> None:
@@ -50,8 +50,8 @@ def count_cases(
         prefetch(ahead, last)
         row, label = row_of(words[case], packing), class_of(words[case], packing)
         weight = weights[case]
-        for place in range(len(tabled)):
-            slot = tabled[place, 1] + slots[row, unsigned(tabled[place, 0])]
+        for index in range(len(tabled)):
+            slot = tabled[index, 1] + slots[row, unsigned(tabled[index, 0])]
             counts[unsigned(slot), label] += weight
 
 
@@ -67,7 +67,7 @@ def runs_from_table(counts: Longs, node: Node, runs: Runs) -> int:
 
 @inline_kernel
 def runs_from_cases(
-    slots: Slots, column: int, counts: Longs, marks: Longs, node: Node, runs: Runs
+    slots: SlotMatrix, column: int, counts: Longs, marks: Longs, node: Node, runs: Runs
 ) -> int:
     """The same for a node too small to scan a whole table for: visit only the rows it fills."""
     for case in range(len(node.words)):
@@ -77,10 +77,10 @@ def runs_from_cases(
         marks[slot >> 6] |= np.int64(1) << (slot & 63)
     _subtract_unknown(counts[0], node, runs)
     n_runs = 0
-    for place in range(len(marks)):
-        mark, marks[place] = marks[place], 0
+    for index in range(len(marks)):
+        mark, marks[index] = marks[index], 0
         while mark:
-            slot = place * 64 + lowest_bit(mark)
+            slot = index * 64 + lowest_bit(mark)
             mark &= mark - 1
             _copy_run(counts, slot, node, runs, n_runs)
             n_runs += 1 if slot else 0

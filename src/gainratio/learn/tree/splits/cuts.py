@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from gainratio._runtime.intrinsics import LOG2_E
 from gainratio._runtime.jit import inline_kernel, unsigned
-from gainratio.learn.tree.layout import Blocks, Runs, Settings, class_of
+from gainratio.learn.tree.layout import CutBlocks, Runs, Settings, class_of
 from gainratio.learn.tree.splits.counting import Node, weight_of
 from gainratio.model.information import Scale, ticks_info, ticks_log
 from gainratio.model.numeric import TIE, Floats, Longs
 
 SIDE_FRACTION = 0.1
 SIDE_CAP = 25
+"""Each side needs that part of the mean weight of a class, up to this cap (C4.5 Release 8)."""
 SMALLEST_BLOCK = 8
 _CHORD_GAP = 1.07
 """Over a weight of 1, `n log n` falls at most 0.531 below its chord, and a cut has two sides."""
@@ -32,6 +33,7 @@ class Cut(NamedTuple):
 
 @inline_kernel
 def cut_cost(n_cuts: int, settings: Settings) -> float:
+    """The bits that it takes to name one of the cuts, which the gain must pay (Quinlan 1996)."""
     return 0.0 if settings.id3 else math.log2(n_cuts)
 
 
@@ -85,13 +87,13 @@ def cut_in_list(
     known: Longs,
     left: Longs,
     terms: Floats,
-    blocks: Blocks,
+    blocks: CutBlocks,
     node: Node,
     settings: Settings,
 ) -> Cut:
-    """One cheap pass counts blocks of cases; only blocks that could hold the best cut are scanned.
+    """Find the best cut: count the cases in blocks, and scan only those that could hold it.
 
-    `known`, `left` and `terms` are scratch, with a place for every class.
+    `known`, `left` and `terms` are scratch, with an element for every class.
     """
     shift, scale, n_classes = node.packing.rank_shift, node.scale, len(node.present)
     start, total = _skip_unknown(words, known, node)
@@ -173,7 +175,7 @@ def _outermost_cuts(
 
 @inline_kernel
 def _count_blocks(
-    words: Longs, start: int, last: int, left: Longs, blocks: Blocks, node: Node
+    words: Longs, start: int, last: int, left: Longs, blocks: CutBlocks, node: Node
 ) -> tuple[int, int]:
     """Count the cases up to `last` in blocks that end at cuts. Returns the blocks and the cuts."""
     shift, n_classes = node.packing.rank_shift, len(node.present)
@@ -214,7 +216,9 @@ def _count_stretch(words: Longs, left: Longs, node: Node) -> int:
 
 
 @inline_kernel
-def _measure_blocks(blocks: Blocks, n_blocks: int, known: Longs, total: int, node: Node) -> float:
+def _measure_blocks(
+    blocks: CutBlocks, n_blocks: int, known: Longs, total: int, node: Node
+) -> float:
     """Fill in the terms, and return the least information left by a cut that ends a block."""
     n_classes, least = len(node.present), math.inf
     for block in range(n_blocks + 1):
@@ -231,7 +235,7 @@ def _measure_blocks(blocks: Blocks, n_blocks: int, known: Longs, total: int, nod
 
 
 @inline_kernel
-def _least_within(blocks: Blocks, block: int, n_classes: int, total: int, tick: float) -> float:
+def _least_within(blocks: CutBlocks, block: int, n_classes: int, total: int, tick: float) -> float:
     """A lower bound on the information that any cut inside a block leaves.
 
     That information is a convex term in the left weight, which stays within `gap` of its chord,
