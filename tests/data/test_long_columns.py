@@ -57,7 +57,10 @@ def test_text_decodes_to_itself(holder, texts):
 def test_many_values_ids_and_no_values(holder):
     column = [f"a long way to say the number {row % 2500}" for row in range(N)]
     assert decoded(holder(column)) == column
-    for useless in ([None, *map(str, range(N))], [None] * N):
+    ids = [f"id {row}" for row in range(N)]
+    for column in (ids, [*ids, ids[-1]]):
+        assert decoded(holder(column), categorical="a") == column
+    for useless in (ids, [None, *map(str, range(N))], [None] * N):
         cases = training_cases({"a": holder(useless)}, np.zeros(len(useless), int))
         assert cases.columns[0] is None or np.isnan(cases.column(0)).all()
 

@@ -23,6 +23,7 @@ from gainratio.data.columns import (
 )
 
 _ROWS_PER_SHARED_VALUE = 10
+_ID_SAMPLE_ROWS = 200
 _SMALL_FRAME_CELLS = 1 << 16
 
 
@@ -106,20 +107,30 @@ def read_polars(column: Any) -> Raw:
         values = dtype.categories.to_list()
         return Coded(_polars_codes(column, len(values)), values, all_occur=False, declared=True)
     if isinstance(dtype, pl.String | pl.Categorical) and len(column) >= LONG_COLUMN:
-        # A Categorical's list is shared with other columns, so it is used only while it is short.
-        if isinstance(dtype, pl.Categorical):
-            shared = dtype.categories.to_series()
-            if len(shared) * _ROWS_PER_SHARED_VALUE <= len(column):
-                return Coded(_polars_codes(column, len(shared)), shared.to_list(), all_occur=False)
-        categories = pl.Categories.random()
-        column = column.cast(pl.String).cast(pl.Categorical(categories))
-        own = categories.to_series()
-        return Coded(_polars_codes(column, len(own)), LazyValues(len(own), own.to_list), texts=True)
+        return _polars_text(column)
     if dtype == pl.Boolean or (dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128)):
         if not column.null_count():
             return from_array(column.to_numpy())
         return from_array(column.fill_null(strategy="zero").to_numpy(), column.is_null().to_numpy())
     return from_list(column.to_list())
+
+
+def _polars_text(column: Any) -> Coded:
+    import polars as pl
+
+    if isinstance(column.dtype, pl.Categorical):
+        # Its list is shared with other columns, so it is used only while it is short.
+        shared = column.dtype.categories.to_series()
+        if len(shared) * _ROWS_PER_SHARED_VALUE <= len(column):
+            return Coded(_polars_codes(column, len(shared)), shared.to_list(), all_occur=False)
+    # Polars is slow to code a column of ids, and texts whose hashes all differ need no coding.
+    parts = (column.head(_ID_SAMPLE_ROWS), column)
+    if not column.null_count() and all(part.hash().n_unique() == len(part) for part in parts):
+        return Coded(np.arange(len(column)), LazyValues(len(column), column.to_list), texts=True)
+    categories = pl.Categories.random()
+    column = column.cast(pl.String).cast(pl.Categorical(categories))
+    own = categories.to_series()
+    return Coded(_polars_codes(column, len(own)), LazyValues(len(own), own.to_list), texts=True)
 
 
 def _polars_codes(column: Any, n_values: int) -> Any:
