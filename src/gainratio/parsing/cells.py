@@ -24,14 +24,14 @@ class Cells:
     texts: pl.Series
 
     @cached_property
-    def places(self) -> np.ndarray[Any, Any]:
+    def indices(self) -> np.ndarray[Any, Any]:
         """Each row's index in `texts`, or one past the end for a null."""
         indices = self.coded.to_physical()
         return (indices.fill_null(len(self.texts)) if indices.has_nulls() else indices).to_numpy()
 
     @cached_property
     def counts(self) -> Longs:
-        return np.bincount(self.places, minlength=len(self.texts) + 1)[:-1]
+        return np.bincount(self.indices, minlength=len(self.texts) + 1)[:-1]
 
     def spread(self, values: pl.Series) -> pl.Series:
         """The column in which each text is replaced by its value."""

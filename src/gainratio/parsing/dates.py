@@ -71,7 +71,7 @@ def may_be_date(text: str) -> bool:
     return bool(_LIKE_A_DATE.match(" ".join(unicodedata.normalize("NFKC", text).lower().split())))
 
 
-def iso_times(text: pl.Series) -> pl.Series | None:
+def _iso_times(text: pl.Series) -> pl.Series | None:
     """The times, if the whole column is in one form of ISO 8601 without a zone."""
     if text.str.contains(r"^[1-9]\d{3}-\d\d-\d\d").all():
         for iso in _ISO_FORMATS:
@@ -88,7 +88,7 @@ def days_if_midnight(times: pl.Series) -> pl.Series:
 
 def read_dates(text: pl.Series, orders: tuple[str, ...]) -> dict[str, pl.Series]:
     """The times, in UTC, under each order; null where the text is no date in that order."""
-    if (times := iso_times(text)) is not None:
+    if (times := _iso_times(text)) is not None:
         return dict.fromkeys(orders, times)
     cells = distinct(text)
     tidy = cells.texts.str.normalize("NFKC").str.strip_chars().str.to_lowercase()

@@ -170,7 +170,7 @@ class SchemaReader:
         values = texts = cells.texts.to_list()
         if column.dtype.is_float() or column.dtype.is_temporal():
             # Training names such values in its own way, which is not that of Polars.
-            first_rows = np.unique(cells.places, return_index=True)[1][: len(texts)]
+            first_rows = np.unique(cells.indices, return_index=True)[1][: len(texts)]
             values = column.gather(first_rows).to_list()
         codes = np.array([*codes_of(attribute, values), UNKNOWN_CODE], np.int32)
         unknown = missing.ALWAYS.union(attribute.reading.get("unknown", ()), self.reading.unknown)
@@ -180,10 +180,10 @@ class SchemaReader:
             if any(isinstance(value, str) for value in attribute.values):
                 is_respelled = np.zeros(len(codes), bool)
                 is_respelled[strange] = codes[strange] >= 0
-                self._respelled.add(attribute, column, is_respelled[cells.places])
+                self._respelled.add(attribute, column, is_respelled[cells.indices])
         if self.reading.unknown:
             codes[:-1][cells.texts.is_in(list(self.reading.unknown)).to_numpy()] = UNKNOWN_CODE
-        return codes[cells.places]
+        return codes[cells.indices]
 
 
 def _alike(attribute: Attribute, texts: Sequence[str]) -> list[int]:

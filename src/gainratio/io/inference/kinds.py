@@ -63,18 +63,15 @@ class _KindInference:
                 raise GainratioError(cause, Setting(one), " and ", Setting(other))
 
     def columns(self) -> dict[str, Typed]:
-        frame, parsed = self.table.frame, self.table.parsed
+        frame = self.table.frame
         typed = {column.name: self._as_given(column) for column in frame}
         texts = [frame[name].cast(pl.String) for name in typed if typed[name] is None]
         each = partial(reading_workers().map, steps=(frame.height - _SHORT_ROWS) * len(texts))
         found = {q.text.name: q for q in each(self._quantity, texts) if q}
         numbers = {name for name in found if found[name].kind is Kind.NUMBER}
         codes = {name for name in numbers - self.numeric if are_codes(found[name].text)}
-        quantities = [found[name] for name in found if name not in codes]
         marking_gaps = {text for quantity in found.values() for text in quantity.gap_spellings}
-        marking_gaps.update(*(column.gap_spellings for column in parsed.values()))
-        proven = {quantity.proven_style or "" for quantity in quantities}
-        proven.update(column.mark or "" for column in parsed.values())
+        proven = {found[name].proven_style or "" for name in found.keys() - codes}
 
         def finished(text: pl.Series) -> Typed:
             if text.name in found and text.name not in codes:
@@ -114,11 +111,8 @@ class _KindInference:
         n_known = column.count()
         if self.reading.unknown or is_asked_for:
             column = missing.without(column, self.reading.unknown)
-        mark, spellings = self.table.parsed.get(name, (None, frozenset[str]()))
-        if self.reading.unknown and column.count() < n_known:
-            spellings |= {text for text in self.reading.unknown if missing.numbers_among([text])}
-        style = self._decimal_style(mark, has_commas=mark == "comma")
-        return self._with_notes(column, *style, spellings)
+        spellings = {text for text in self.reading.unknown if missing.numbers_among([text])}
+        return self._with_notes(column, [], {}, spellings if column.count() < n_known else ())
 
     def _checked(self, column: pl.Series, dtype: pl.DataType, cause: str) -> pl.Series:
         values = column.cast(dtype, strict=False)
@@ -159,8 +153,7 @@ class _KindInference:
             require_read(quantity, stated, remedy)
         quantity = settled(quantity, proven, self.table.points_in_doubt)
         style, values = quantity.proven_style, quantity.values
-        mark = style if is_number else None
-        notes, remembered = self._decimal_style(mark, has_commas=bool(mark) and quantity.has_commas)
+        notes, remembered = self._decimal_style(quantity) if is_number else ([], {})
         if name in self.numeric:
             remembered = {"others": "unknown", **remembered}
             if n_unread := int(quantity.unread.sum()):
@@ -179,13 +172,14 @@ class _KindInference:
             notes.append("percentages, read as shares of 1" if unit == "%" else f"in {unit}")
         return self._with_notes(values, notes, remembered, quantity.gap_spellings)
 
-    def _decimal_style(
-        self, mark: str | None, *, has_commas: bool
-    ) -> tuple[list[str], dict[str, str]]:
+    def _decimal_style(self, quantity: Quantity) -> tuple[list[str], dict[str, str]]:
         """The notes about a column's decimal mark, and what prediction must know of it."""
-        if not (mark and (mark == "comma" or has_commas)):
-            return [], {"decimal": mark} if mark and self.table.points_in_doubt else {}
-        thousands = {} if self.table.points_in_doubt or has_commas else {"thousands": "point"}
+        if not (mark := quantity.proven_style):
+            return [], {}
+        in_doubt, has_commas = self.table.points_in_doubt, quantity.has_commas
+        if mark == "point" and not has_commas:
+            return [], {"decimal": mark} if in_doubt else {}
+        thousands = {} if in_doubt or has_commas else {"thousands": "point"}
         return [f"read with a decimal {mark}"], {"decimal": mark, **thousands}
 
     def _with_notes(
