@@ -77,7 +77,8 @@ class Source:
         # ASCII tells the detector nothing. The first other chunk may end inside its only accent.
         with self.binary() as stream:
             chunks = iter(partial(stream.read, SAMPLE_BYTES), b"")
-            sample = b"".join(islice(dropwhile(_is_ascii, chunks), 2))
+            telling = dropwhile(_is_ascii, chunks)
+            sample = b"".join(islice(telling, 2))
         if not sample:
             return "utf-8"
         import chardet

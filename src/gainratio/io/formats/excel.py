@@ -52,7 +52,9 @@ def read_sheet(source: Source, reading: Reading, schema: Schema | None) -> Table
     for name, text in texts.items():
         if has_commas:
             # Text like 1.234 may be above a thousand. A fourth decimal shows a number is not.
-            is_number = pl.Series([isinstance(cell, float) for cell in cells[name]], dtype=bool)
+            is_number = pl.Series(
+                [isinstance(cell, float) for cell in cells[name]], dtype=pl.Boolean
+            )
             if (in_doubt := is_number & text.str.contains(_LIKE_THOUSANDS)).any():
                 columns[name] = (text + "0").zip_with(in_doubt, text)
                 padded[name] = numbers[in_doubt.to_numpy()]
