@@ -96,10 +96,7 @@ def _checked(kind: Kind, cell: Any) -> Any:
         return math.inf if cell > 0 else -math.inf
 
 
-def _plain_text(kind: Kind, text: str) -> Any:
-    """A plain number or an ISO date, or None."""
-    if kind is Kind.NUMBER:
-        return plain_number(text)
+def _iso_time(text: str) -> Any:
     try:
         return plain(datetime.fromisoformat(text))
     except (ValueError, OverflowError):
@@ -108,7 +105,7 @@ def _plain_text(kind: Kind, text: str) -> Any:
 
 def _parsed(kind: Kind, texts: list[str], reading: Mapping[str, Any] | None) -> list[Any]:
     """Each text's number or time, or None for a gap. Only plain ones are read without Polars."""
-    values = [_plain_text(kind, text) for text in texts]
+    values = list(map(plain_number if kind is Kind.NUMBER else _iso_time, texts))
     if reading is None:
         if None in values:
             raise _wrong_kind(kind, texts[values.index(None)])
