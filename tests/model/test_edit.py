@@ -149,9 +149,17 @@ def test_soft_bounds_follow_their_tests():
     "copied", [copy.copy, copy.deepcopy, lambda it: pickle.loads(pickle.dumps(it, 4))]
 )
 def test_a_fitted_tree_cannot_be_written_to(copied):
-    made = made_tree(Split(2, [(3, 0), (1, 2)], groups=[0, 1, 1]))
+    grouped = Split(2, [(1, 2), (2, 0)], groups=[0, 1, 1])
+    made = made_tree(Split(0, [(3, 0), grouped], threshold=5, bounds=(4, 7)))
     for tree in made, copied(made):
         derived = tree.weight, tree.parent, tree.share, tree.distribution
-        for array in (*tree.tests, tree.counts, tree.label, tree.errors, *derived):
+        for array in (
+            *tree.tests,
+            tree.counts,
+            tree.label,
+            tree.errors,
+            tree.soft_bounds,
+            *derived,
+        ):
             with pytest.raises(ValueError, match="read-only"):
                 array[0] = 0

@@ -42,7 +42,7 @@ class Spread(NamedTuple):
         return cls(values, n_rows, is_complete, is_signed).thinned(MOST_LANDMARKS)
 
     def thinned(self, most: int) -> "Spread":
-        """A value that very many rows have is always kept, so no open slot is crowded."""
+        """Keep evenly spaced values. A very common one always stays, so no open slot is crowded."""
         if len(self.values) <= most:
             return self
         up_to = self.n_rows.cumsum()
@@ -94,7 +94,7 @@ Indices = NDArray[np.intp] | slice
 
 @dataclass(frozen=True, eq=False)
 class TrainingContext:
-    """Attributes are numbered as the kernels number them: only those in use."""
+    """What every task knows of the whole training set. Only attributes in use are numbered."""
 
     ranked: Ranked
     """One blank case, which carries the schema, the ticks and the kernels' view of both."""
@@ -123,6 +123,8 @@ class TrainingContext:
 
 @dataclass(frozen=True, eq=False)
 class CaseBlock:
+    """Some of the training cases, in the compact form that a worker keeps."""
+
     slots: list[NDArray[Any]]
     wide: dict[int, Floats]
     """The values of the attributes whose slots do not tell them."""

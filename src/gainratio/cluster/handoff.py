@@ -1,4 +1,4 @@
-"""Gathering the cases of nodes that fit a worker, where the local engine takes over."""
+"""Gathering the cases of nodes that fit a worker, where the one grower takes over."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial

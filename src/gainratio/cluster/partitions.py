@@ -1,4 +1,4 @@
-"""Encoded cases in partitions, and their way into blocks."""
+"""Encoded cases in partitions, and their conversion to blocks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

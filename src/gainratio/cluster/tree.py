@@ -149,9 +149,8 @@ def _test(counted: NodeCounts, attribute: int, context: TrainingContext) -> Test
     [candidate], tests = grower.examine(), grower.split()
     tests.attribute[0] = attribute
     if context.ranked.table.continuous[attribute]:
-        tests.threshold[0] = threshold_limit(
-            runs.greatest[candidate["low"]], runs.least[candidate["high"]]
-        )
+        low, high = runs.greatest[candidate["low"]], runs.least[candidate["high"]]
+        tests.threshold[0] = threshold_limit(low, high)
     return tests
 
 

@@ -79,9 +79,8 @@ class AlphaSearch:
         tree = draft.to_tree()
         node_losses = NodeLosses.of(tree, self.losses)
         # What chance can gain in a smaller sample is less, by about the root of its size.
-        path = PruningPath.of(
-            node_losses, self.alphas * math.sqrt(grown.sum() / cases.weights.sum())
-        )
+        alphas = self.alphas * math.sqrt(grown.sum() / cases.weights.sum())
+        path = PruningPath.of(node_losses, alphas)
         held_out_cases = replace(cases, weights=held_out).take(np.flatnonzero(held_out))
         counts = sum_upwards(tree, class_weights_by_leaf(tree, held_out_cases))
         errors = path.totals(node_losses.errors(counts))
@@ -114,9 +113,8 @@ def learn_compact(
     chosen = best_alphas(risks + cost_of_doubling * np.log2(sizes))[-1]
     draft = whole.draft.with_leaves_at(whole.path.leaf_from <= chosen)
     if most_leaves and sizes[chosen] > most_leaves:
-        draft = draft.with_leaves_at(
-            best_within(NodeLosses.of(draft.to_tree(), losses), most_leaves)
-        )
+        node_losses = NodeLosses.of(draft.to_tree(), losses)
+        draft = draft.with_leaves_at(best_within(node_losses, most_leaves))
     curve = (
         (int(size), round(float(np.median(errors[sizes == size])), 9)) for size in np.unique(sizes)
     )

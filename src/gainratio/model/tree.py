@@ -80,9 +80,9 @@ class Tree:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tests", self.tests.frozen())
-        # Not the soft bounds: the routing kernels take them in the same place as a writable blank.
-        for name in "counts", "label", "errors":
-            object.__setattr__(self, name, read_only(getattr(self, name)))
+        for name in "counts", "label", "errors", "soft_bounds":
+            if (array := getattr(self, name)) is not None:
+                object.__setattr__(self, name, read_only(array))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Unpickled arrays are writable, so freeze the fields and leave out what was cached."""

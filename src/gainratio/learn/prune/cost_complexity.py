@@ -34,7 +34,7 @@ class NodeLosses:
         return np.einsum("nk,nk->n", counts, self.losses.T[self.answers])
 
     def risks(self, counts: Floats) -> Floats:
-        """Half errors and half the Brier score, which is steadier as it sees near misses too."""
+        """Each node's risk: half errors, and half the Brier score, which sees near misses too."""
         chances = self.tree.distribution
         squares = 1 + np.einsum("nk,nk->n", chances, chances)
         brier = counts.sum(axis=1) * squares / 2 - np.einsum("nk,nk->n", counts, chances)

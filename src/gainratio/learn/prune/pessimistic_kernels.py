@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainratio._runtime.jit import EntryPoint, inline_kernel, unsigned
-from gainratio.learn.tree.layout import RankTable, Record, Records
+from gainratio.learn.tree.layout import RankTable, Record, Records, record_of_longs
 from gainratio.learn.tree.partition import (
     DIVIDED,
     Tally,
@@ -48,9 +48,7 @@ JOB = np.dtype(
     ],
     align=True,
 )
-STATE = np.dtype(
-    [(name, np.int64) for name in ("n_jobs", "tried", "finished", "n_settled")], align=True
-)
+STATE = record_of_longs("n_jobs", "tried", "finished", "n_settled")
 MADE_LEAF, RAISED, KEPT = range(3)
 LOG_COLUMNS = 8
 JOB_STEPS = 16

@@ -1,8 +1,9 @@
 """The one grower: it runs the kernels in short slices and keeps every thread fed."""
 
+from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from gainratio.learn.tree import grower_kernels as growing
 from gainratio.learn.tree.draft import Draft, with_thresholds
 from gainratio.learn.tree.grower_kernels import COLLAPSE_SLACK, collapse
 from gainratio.learn.tree.growth import (
+    ENTRY,
     NEVER,
     Growth,
     Nodes,
@@ -35,7 +37,7 @@ SHARED_NODE_STEPS = 300_000
 """From this size, the threads share a node's attributes if there is no other node to give them."""
 HUGE_NODE_STEPS = 20_000_000
 """From this size, a node is done stage by stage, to heed Ctrl-C."""
-MOST_ENTRIES_GIVEN = 256
+MOST_HANDED_ENTRIES = 256
 STEPS_PER_VALUE = 25
 """About how often the interpreter's loops would come round for each value in a small table."""
 
@@ -91,6 +93,11 @@ class GrowingJob:
     steps: float
     finished: float = 0
 
+    @cached_property
+    def grow(self) -> Callable[..., None]:
+        """The kernel, in one form throughout, so that a small job never stops to compile."""
+        return growing.grow.for_steps(self.steps)
+
 
 class GrownPart(NamedTuple):
     """Subtrees that one thread grew. Its first nodes are their roots."""
@@ -101,8 +108,10 @@ class GrownPart(NamedTuple):
 
 
 class Grower:
-    def __init__(self, job: GrowingJob, growth: Growth, n_cases: int) -> None:
-        self.job, self.growth = job, growth
+    """Grows some subtrees on one thread, to the end with `run` or a node at a time."""
+
+    def __init__(self, job: GrowingJob, growth: Growth) -> None:
+        self.job, self.growth, n_cases = job, growth, len(growth.tally.outcome) - 1
         self._new_scratch = partial(new_scratch, job.ranked.table, n_cases, len(growth.present))
         self.scratch = [self._new_scratch()]
         self._handed_over: list[tuple[Longs, Future[GrownPart]]] = []
@@ -110,13 +119,11 @@ class Grower:
 
     @classmethod
     def at_root(cls, job: GrowingJob, arena: Longs) -> "Grower":
-        n_cases = arena.shape[1]
-        ranked, spill_lines = job.ranked, len(arena) if job.ranked.has_unknown else 0
+        ranked, root = job.ranked, np.zeros(1, ENTRY)
+        root["size"] = root["stride"] = arena.shape[1]
         n_classes = len(ranked.cases.schema.classes)
-        growth = new_growth(ranked.table, arena.reshape(-1), n_classes, spill_lines, n_cases, 1)
-        growth.pending[0]["size"] = growth.pending[0]["stride"] = n_cases
-        growth.state["n_pending"] = 1
-        return cls(job, growth, n_cases)
+        spill_lines = len(arena) if ranked.has_unknown else 0
+        return cls(job, new_growth(ranked.table, arena.reshape(-1), n_classes, spill_lines, root))
 
     @classmethod
     def on_counts(
@@ -141,15 +148,15 @@ class Grower:
 
     def examine(self) -> Records:
         """Start the next pending node, and return each attribute's candidate split there."""
-        self.make_room()
-        self.run_stage(growing.START)
-        self.run_stage(growing.EXAMINE)
+        self._make_room()
+        self._run_stage(growing.START)
+        self._run_stage(growing.EXAMINE)
         return self.growth.candidates
 
     def split(self) -> Tests:
         """Choose the examined node's test and queue its children. Returns all the tests so far."""
-        self.run_stage(growing.SPLIT)
-        self.run_stage(growing.PARTITION)
+        self._run_stage(growing.SPLIT)
+        self._run_stage(growing.PARTITION)
         return self.nodes().tests
 
     def run(self) -> GrownPart:
@@ -157,7 +164,7 @@ class Grower:
         while state["n_pending"]:
             if job.team.idle() and self._hand_over():
                 continue
-            self.make_room()
+            self._make_room()
             steps = self.growth.pending[state["n_pending"] - 1]["size"] * self._width
             if steps >= (SHARED_NODE_STEPS if job.team.idle() else HUGE_NODE_STEPS):
                 self.examine()
@@ -176,7 +183,7 @@ class Grower:
         tests = tests.take(slice(size))._replace(group_branch=groups)
         return Nodes(tests, rank_above[:size], counts[:size])
 
-    def run_stage(self, stage: int) -> None:
+    def _run_stage(self, stage: int) -> None:
         """Run one stage of the node at hand, shared with the idle threads if it can be."""
         shared = stage == growing.EXAMINE or (
             stage == growing.PARTITION and self.job.ranked.table.listed.any()
@@ -189,7 +196,7 @@ class Grower:
         for other in others:
             self.job.team.join(other)
 
-    def make_room(self) -> None:
+    def _make_room(self) -> None:
         growth, state = self.growth, self.growth.state[0]
         n_nodes, n_groups, n_pending, n_spill = room_needed(growth, self.job.settings)
         nodes, size = growth.nodes, state["n_nodes"]
@@ -206,17 +213,10 @@ class Grower:
         )
 
     def _call(self, stages: tuple[int, int], part: int, parts: int, budget: int) -> None:
-        job, width = self.job, len(self.job.ranked.table.n_values)
+        job, table = self.job, self.job.ranked.table
+        width = len(table.n_values)
         attributes = width * part // parts, width * (part + 1) // parts
-        growing.grow.for_steps(job.steps)(
-            self.growth,
-            job.ranked.table,
-            job.settings,
-            self.scratch[part],
-            stages,
-            attributes,
-            budget,
-        )
+        job.grow(self.growth, table, job.settings, self.scratch[part], stages, attributes, budget)
 
     def _hand_over(self) -> bool:
         """Hand the oldest pending nodes, up to about half the cases, to an idle thread."""
@@ -224,29 +224,22 @@ class Grower:
         pending = growth.pending[:n_pending]
         sizes = pending["size"] * (pending["next_outcome"] == 0)
         wanted = (sizes > 0) & (2 * sizes.cumsum() - sizes < pending["size"].sum())
-        given = np.flatnonzero(wanted[:-1])[:MOST_ENTRIES_GIVEN]
+        given = np.flatnonzero(wanted[:-1])[:MOST_HANDED_ENTRIES]
         if sizes[given].sum() * self._width < LEAST_HANDED_STEPS:
             return False
-        entries, n_cases = pending[given], int(sizes[given].max())
-        table, n_classes = self.job.ranked.table, len(growth.present)
-        handed = new_growth(
-            table, growth.arena, n_classes, growth.spill_lines, n_cases, len(entries)
-        )
-        handed = handed._replace(
-            spill=self._repacked(entries), exhausted_at=growth.exhausted_at.copy()
-        )
+        entries, table = pending[given], self.job.ranked.table
         roots, entries["node"] = entries["node"].copy(), np.arange(len(entries))
-        handed.pending[: len(entries)] = entries
-        handed.state["n_pending"] = len(entries)
-        self._handed_over.append(
-            (roots, self.job.team.fork(lambda: Grower(self.job, handed, n_cases).run()))
-        )
+        spill = self._repacked(entries)
+        handed = new_growth(table, growth.arena, len(growth.present), growth.spill_lines, entries)
+        handed = handed._replace(spill=spill, exhausted_at=growth.exhausted_at.copy())
+        future = self.job.team.fork(lambda: Grower(self.job, handed).run())
+        self._handed_over.append((roots, future))
         pending[: n_pending - len(given)] = np.delete(pending, given)
         growth.state["n_pending"] -= len(given)
         return True
 
     def _repacked(self, entries: np.ndarray) -> Longs:
-        """A new spill area with these entries' spilled lines, to which they are then pointed."""
+        """Copy these entries' spilled lines to a new spill area, and point the entries to it."""
         n_lines = self.growth.spill_lines
         sizes = entries["size"] * entries["spilled"] * n_lines
         entries["spill_top"] = sizes.cumsum()
@@ -269,8 +262,6 @@ def _joined(first: GrownPart, team: ThreadTeam) -> Nodes:
             parts.append(team.join(future))
             sites.append(start + roots)
         start += len(part.nodes.counts)
-    tests, rank_above, counts = zip(*(part.nodes for part in parts), strict=True)
-    source, joined = graft_tests(tests, sites)
-    return Nodes(
-        joined, np.concatenate(rank_above)[source], np.concatenate(counts).take(source, axis=0)
-    )
+    all_tests, *by_node = zip(*(part.nodes for part in parts), strict=True)
+    source, tests = graft_tests(all_tests, sites)
+    return Nodes(tests, *(np.concatenate(field).take(source, axis=0) for field in by_node))

@@ -57,6 +57,7 @@ def write_test(
     scratch: Scratch,
     attribute: int,
 ) -> None:
+    """Make an attribute's candidate the test of the node at hand, with leaves for children."""
     state, tests, at = growth.state[0], growth.nodes.tests, growth.current[0]["node"]
     n_branches = table.n_values[attribute]
     if table.continuous[attribute]:
@@ -116,10 +117,10 @@ def divide_cases(
     for outcome in movers:
         _push_child(growth, moved_entry, outcome)["start"] += moves.offset[outcome]
     if staying != NONE:
-        updated_node = _push_child(growth, entry, staying)
+        child = _push_child(growth, entry, staying)
         # An earlier wave's subtrees have overwritten the count table.
         if state["n_changed"] < kept and not entry["next_outcome"]:
-            state["updated_node"] = updated_node["node"]
+            state["updated_node"] = child["node"]
 
 
 @kernel
@@ -151,17 +152,12 @@ def collapsing_errors(exhausted_at: Longs, table: RankTable, settings: Settings)
 @inline_kernel
 def _mark_children(growth: Growth, collapsing: int, settings: Settings) -> int:
     """Mark the outcomes that need growing as moving, and return the largest of them, or NONE."""
-    entry, nodes, tally, destination = (
-        growth.current[0],
-        growth.nodes,
-        growth.tally,
-        growth.moves.destination,
-    )
+    entry, nodes, tally = growth.current[0], growth.nodes, growth.tally
     largest = NONE
     for outcome in range(1, nodes.tests.n_branches[entry["node"]] + 1):
         counts = tally.counts[outcome]
         final = is_final(counts, entry["depth"] + 1, collapsing, settings)
-        destination[outcome] = DROPPED if final else MOVES
+        growth.moves.destination[outcome] = DROPPED if final else MOVES
         if not final and (largest == NONE or tally.size[outcome] > tally.size[largest]):
             largest = outcome
         if final and not entry["next_outcome"]:
@@ -182,11 +178,8 @@ def _pick_movers(growth: Growth, staying: int, n_branches: int) -> int:
         if moves.destination[outcome] != MOVES:
             continue
         cases = tally.size[outcome] + tally.size[DIVIDED]
-        if (
-            outcome >= entry["next_outcome"]
-            and not next_outcome
-            and size + cases > WAVE * entry["size"]
-        ):
+        overflows = size + cases > WAVE * entry["size"]
+        if overflows and outcome >= entry["next_outcome"] and not next_outcome:
             next_outcome = outcome
         if outcome < entry["next_outcome"] or next_outcome:
             moves.destination[outcome] = DROPPED
@@ -208,11 +201,8 @@ def _allocate_moved(entry: Record, moved_entry: Record, kept: int, n_lines: int)
     if kept + size <= entry["size"]:
         moved_entry["start"] += kept
     else:
-        moved_entry["spilled"], moved_entry["start"], moved_entry["stride"] = (
-            1,
-            entry["spill_top"],
-            size,
-        )
+        moved_entry["spilled"] = 1
+        moved_entry["start"], moved_entry["stride"] = entry["spill_top"], size
         moved_entry["spill_top"] += size * n_lines
 
 

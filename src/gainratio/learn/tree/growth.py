@@ -17,7 +17,9 @@ from gainratio.learn.tree.layout import (
     Runs,
     Scratch,
     Settings,
+    enlarged,
     longs,
+    record_of_longs,
 )
 from gainratio.learn.tree.partition import Moves, Tally, most_outcomes, new_tally
 from gainratio.learn.tree.splits.candidates import CANDIDATE
@@ -34,41 +36,29 @@ WAVE = 2
 """Children are made in waves of at most this many times their parent's cases, as a test with
 thousands of branches copies each divided case thousands of times."""
 
-ENTRY = np.dtype(
-    [
-        (name, np.int64)
-        for name in (
-            "node",
-            "depth",
-            "spilled",  # whether its lines are in the spill area
-            "start",
-            "stride",
-            "size",
-            "spill_top",  # where the free spill area starts when its turn comes
-            "next_outcome",  # above 0 if it has been split and some children are still to make
-        )
-    ],
-    align=True,
+ENTRY = record_of_longs(
+    "node",
+    "depth",
+    "spilled",  # whether its lines are in the spill area
+    "start",
+    "stride",
+    "size",
+    "spill_top",  # where the free spill area starts when its turn comes
+    "next_outcome",  # above 0 if it has been split and some children are still to make
 )
-STATE = np.dtype(
-    [
-        (name, np.int64)
-        for name in (
-            "n_pending",
-            "n_nodes",
-            "n_groups",
-            "finished",  # the weight that has reached leaves
-            "updated_node",  # whose count table is the last one plus the changes
-            "n_changed",
-            "weight",  # this and the rest describe the node at hand
-            "n_present",
-            "uniform",
-            "tabulated",
-            "n_movers",
-            "divides",  # whether it has lines to partition
-        )
-    ],
-    align=True,
+STATE = record_of_longs(
+    "n_pending",
+    "n_nodes",
+    "n_groups",
+    "finished",  # the weight that has reached leaves
+    "updated_node",  # whose count table is the last one plus the changes
+    "n_changed",
+    "weight",  # this and the rest describe the node at hand
+    "n_present",
+    "uniform",
+    "tabulated",
+    "n_movers",
+    "divides",  # whether it has lines to partition
 )
 
 
@@ -147,13 +137,15 @@ def copy_entry(source: Record, target: Record) -> None:
 
 
 def new_growth(
-    table: RankTable, arena: Longs, n_classes: int, spill_lines: int, n_cases: int, n_roots: int
+    table: RankTable, arena: Longs, n_classes: int, spill_lines: int, roots: Records
 ) -> Growth:
-    """Allocate room for subtrees of at most `n_cases`. Pages that are never touched are free."""
+    """Allocate room to grow from these pending entries. Pages never touched cost nothing."""
     n_outcomes, n_attributes = most_outcomes(table), len(table.n_values)
+    n_roots, n_cases = len(roots), int(roots["size"].max())
     by_row = len(table.slots) if table.listed.any() else 0
     state = np.zeros(1, STATE)
-    state["n_nodes"], state["updated_node"] = n_roots, NONE
+    state["n_nodes"] = state["n_pending"] = n_roots
+    state["updated_node"] = NONE
     moves = Moves(
         destination=np.empty(n_outcomes, np.uint8),
         destination_by_row=longs(by_row // 32 + 1),
@@ -168,7 +160,7 @@ def new_growth(
     return Growth(
         nodes=Nodes(leaves, np.zeros(room, np.int32), np.zeros((room, n_classes), np.int64)),
         state=state,
-        pending=np.zeros(n_roots + n_outcomes + 64, ENTRY),
+        pending=enlarged(roots, n_roots + n_outcomes + 32, n_roots),
         current=np.zeros(2, ENTRY),
         arena=arena,
         spill=longs(0),

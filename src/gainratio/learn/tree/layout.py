@@ -143,6 +143,10 @@ def clear(counts: NDArray[Any]) -> None:
         counts[index] = 0
 
 
+def record_of_longs(*names: str) -> np.dtype[Any]:
+    return np.dtype([(name, np.int64) for name in names], align=True)
+
+
 def longs(*shape: int) -> Longs:
     return np.empty(shape, np.int64)
 

@@ -69,7 +69,7 @@ def runs_from_table(counts: Longs, node: Node, runs: Runs) -> int:
 def runs_from_cases(
     slots: SlotMatrix, column: int, counts: Longs, marks: Longs, node: Node, runs: Runs
 ) -> int:
-    """The same for a node too small to scan a whole table for: visit only the rows it fills."""
+    """Count the runs of a node too small to scan a whole table for, visiting only its rows."""
     for case in range(len(node.words)):
         word = node.words[case]
         slot = int(slots[row_of(word, node.packing), unsigned(column)]) & 0xFFFF
@@ -91,7 +91,7 @@ def runs_from_cases(
 
 @inline_kernel
 def runs_from_list(words: Longs, by_class: Longs, node: Node, runs: Runs) -> int:
-    """The same from a sorted list. `by_class` is one row of zeros, and is left so."""
+    """Count the runs in a sorted list. `by_class` is one row of zeros, and is left so."""
     n_runs, shift = 0, node.packing.rank_shift
     _subtract_unknown(by_class[0], node, runs)
     for case in range(len(words)):
