@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -21,14 +20,6 @@ LEAST_BATCH_ROWS = 500
 SAVED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
 """What pandas and Dask call a frame's index in a Parquet file."""
 _INVISIBLE = re.compile("[\x00\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
-
-
-class Parsed(NamedTuple):
-    """What the text of a column of numbers showed."""
-
-    mark: str | None
-    """None if the numbers are whole."""
-    gap_spellings: frozenset[str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +42,6 @@ class Table:
     """Whether the file is text that says nothing of its columns' types."""
     headings: Mapping[str, str] = field(default_factory=dict)
     """How a header row writes each name that it gives, before its spaces were tidied."""
-    parsed: Mapping[str, Parsed] = field(default_factory=dict)
-    """The columns of a text file that were turned into numbers as they were read."""
     padded: Mapping[str, Longs] = field(default_factory=dict)
     """By column, the `numbers` of the rows in which a sheet's 1.234 is held as the text 1.2340."""
     notices: tuple[str, ...] = ()
