@@ -137,10 +137,3 @@ def listed(texts: Iterable[object], most: int = 4) -> str:
     texts = list(texts)
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(map(shown, texts[:most])) + more
-
-
-def flag(option: str, value: str) -> str:
-    """An option as the user would type it."""
-    from shlex import quote
-
-    return f"--{option} {quote(value) if value.isprintable() else repr(value)}"
