@@ -36,9 +36,9 @@ class Processor(NamedTuple):
 
     @classmethod
     def generic(cls) -> Self:
-        """On x86-64, rules need the instruction that counts bits, which is from 2008."""
+        """On x86-64, one from 2013 on, as Polars asks for too. Rules count bits faster on it."""
         is_x86 = llvm.get_process_triple().startswith("x86_64")
-        return cls("generic", "+popcnt,+sse4.2" if is_x86 else "")
+        return cls("generic", "+avx2,+bmi,+bmi2,+popcnt" if is_x86 else "")
 
     def runs_here(self) -> bool:
         needed = {feature for feature in self.features.split(",") if feature.startswith("+")}
