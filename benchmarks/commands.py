@@ -1,4 +1,4 @@
-"""Whole processes: how soon the commands answer, and `gainratio train` on a large file."""
+"""Whole processes: how soon the commands answer, a first run, and `train` on a large file."""
 
 import math
 import os
@@ -12,9 +12,18 @@ import polars as pl
 
 from benchmarks.harness import Table, seconds
 from benchmarks.tables import load
+from gainratio.model.options import ALGORITHMS
 
 GAINRATIO = str(Path(sys.executable).with_name("gainratio"))
 LARGE_ROWS = 1_000_000
+FIRST_RUN_ROWS = (1_000, 7_000, 50_000)
+USUAL_SCRIPT = """
+import sys, pandas as pd
+from sklearn.tree import DecisionTreeClassifier
+table = pd.read_csv(sys.argv[1])
+tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
+tree.fit(table.drop(columns="class"), table["class"])
+"""
 PEERS = {
     "YDF": """
 import sys, polars as pl, ydf
@@ -34,6 +43,7 @@ tree.fit(table.drop("class").to_numpy(), table["class"].rank("dense").to_numpy()
 def run() -> Iterator[Table]:
     with tempfile.TemporaryDirectory() as folder:
         yield _start_up(Path(folder))
+        yield _first_runs(Path(folder))
         yield from _large_file(Path(folder), LARGE_ROWS)
 
 
@@ -71,9 +81,44 @@ def _start_up(folder: Path) -> Table:
     return table
 
 
-def _large_file(folder: Path, n_rows: int) -> Iterator[Table]:
+def _floats(n_rows: int) -> pl.DataFrame:
     frame, labels = load("floats", n_rows)
-    rows = pl.from_pandas(frame.round(5).assign(**{"class": labels}))
+    return pl.from_pandas(frame.round(5).assign(**{"class": labels}))
+
+
+def _first_runs(folder: Path) -> Table:
+    """From a built wheel, since a checkout has no compiled kernels."""
+    site, checkout = str(folder / "site"), str(Path(__file__).parent.parent)
+    pip = (sys.executable, "-m", "pip", "install", "--quiet", "--no-deps")
+    subprocess.run([*pip, "--target", site, checkout], check=True)
+
+    def first_run(*command: str) -> None:
+        with tempfile.TemporaryDirectory() as home:
+            _process(folder, *command, PYTHONPATH=site, HOME=home, GAINRATIO_CACHE_DIR=f"{home}/c")
+
+    def timed(*command: str) -> float:
+        first_run(*command)  # writes the bytecode
+        return seconds(lambda: first_run(*command))
+
+    table = Table(
+        "The first run after an install, whole process",
+        ["Rows", "Command", "Seconds", "pandas and scikit-learn, s", "Ratio"],
+        note="Each run has an empty home and cache. The file has 20 columns of floats, and the "
+        "script reads it with pandas and fits scikit-learn's tree.",
+    )
+    for n_rows in FIRST_RUN_ROWS:
+        _floats(n_rows).write_csv(folder / "first.csv")
+        script = timed(sys.executable, "-c", USUAL_SCRIPT, "first.csv")
+        for name in ALGORITHMS:
+            ours = timed(GAINRATIO, "train", "first.csv", "-a", name, "-o", f"{name}.json")
+            table.rows.append([n_rows, f"`train -a {name}`", ours, script, script / ours])
+        ours = timed(GAINRATIO, "predict", "c45.json", "first.csv")
+        table.rows.append([n_rows, "`predict`", ours, "", ""])
+    return table
+
+
+def _large_file(folder: Path, n_rows: int) -> Iterator[Table]:
+    rows = _floats(n_rows)
     rows.write_csv(folder / "large.csv")
     rows.head(1000).write_csv(folder / "small.csv")
 

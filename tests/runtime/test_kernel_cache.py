@@ -5,6 +5,7 @@ import runpy
 import subprocess
 import sys
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -80,7 +81,19 @@ def test_a_change_to_what_a_kernel_reaches_compiles_it_again(run, old, new, resu
     assert run(SOURCE.replace(old, new)) == (result, True)
 
 
-def test_no_other_change_does(run):
+def test_a_kernel_may_share_its_name_with_a_field_that_it_reads(run):
+    assert run(SOURCE.replace("scaled", "first")) == (16, True)
+
+
+def test_a_constant_is_followed_into_another_module(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "limits", limits := ModuleType("limits"))
+    source = "import limits" + SOURCE.replace("value, FACTOR", "value, limits.TIMES")
+    for times, result in [(2, 16), (5, 25)]:
+        limits.TIMES = times
+        assert run(source) == (result, True)
+
+
+def test_no_other_change_compiles_it_again(run):
     assert run() == (16, True)
     edited = SOURCE.replace("UNUSED = 1", "# A remark.\nUNUSED = 2").replace("Scale it", "Double")
     assert run(edited.replace("pair", "both"), name="elsewhere") == (16, False)

@@ -14,6 +14,7 @@ from gainratio._runtime.fingerprint import fingerprint
 from gainratio._runtime.jit import SHIPPED
 from gainratio._runtime.machine_code import LoadedCode, MachineCode, Processor
 from gainratio._runtime.signatures import Signature, digest_of
+from gainratio.version import __version__
 
 _RUNTIME = Path(__file__).parent
 _TOOLCHAIN = ("compiler.py", "intrinsics.py", "machine_code.py", "wrapper.py")
@@ -71,7 +72,9 @@ def _setting() -> bytes:
     """What cached code depends on besides the kernel. Machines may share a home folder."""
     variables = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_"))
     machine = sys.platform, sys.implementation.cache_tag, Processor.host(), variables
-    return repr(machine).encode() + b"".join((_RUNTIME / name).read_bytes() for name in _TOOLCHAIN)
+    sources = [(_RUNTIME / name).read_bytes() for name in _TOOLCHAIN if (_RUNTIME / name).exists()]
+    # A frozen or zipped application has no such files.
+    return repr(machine).encode() + (b"".join(sources) or __version__.encode())
 
 
 @cache
