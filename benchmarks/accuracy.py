@@ -15,9 +15,10 @@ from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.data.costs import cost_matrix
 from gainratio.io.formats.c45 import read_cases
-from gainratio.learn.train import train
+from gainratio.learn.train import Training
+from gainratio.model.answers import decide
 from gainratio.model.options import Options
-from gainratio.predict.probabilities import decide, probabilities
+from gainratio.predict.probabilities import probabilities
 
 LEARNERS = {
     "C4.5 tree": "c45",
@@ -59,8 +60,10 @@ def cross_validated(cases: Cases, algorithm: str, costs=None) -> tuple[np.ndarra
     """Each row's class by the model that did not see it, and the models' mean size."""
     folds, predicted, sizes = fold_numbers(cases), np.empty(cases.n_rows, int), []
     for fold in range(10):
-        model = train(cases.take(folds != fold), Options(algorithm), Workers(), costs=costs)
-        answers = probabilities(model.predictor, cases.take(folds == fold), Workers())
+        model = Training(
+            cases.take(folds != fold), Options(algorithm), Workers(), costs=costs
+        ).model()
+        answers = probabilities(model, cases.take(folds == fold), Workers())
         predicted[folds == fold] = decide(answers, costs)
         sizes.append(model.n_leaves)
     return predicted, float(np.mean(sizes))

@@ -18,7 +18,8 @@ class Setting(NamedTuple):
         flag = f"--{self.name.replace('_', '-')}"
         if self.value is ... or isinstance(self.value, bool):
             return flag
-        return f"{flag} {shlex.quote('none' if self.value is None else str(self.value))}"
+        text = "none" if self.value is None else str(self.value)
+        return f"{flag} {shlex.quote(text) if text.isprintable() else '$' + repr(text)}"
 
 
 class Message(str):

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gainratio.data.cases import UNKNOWN_CODE
-from gainratio.data.cells import as_label
-from gainratio.data.columns import as_coded
+from gainratio.data.columns import as_coded, as_label
 from gainratio.data.tables import read_column
 from gainratio.data.weights import case_weights
 from gainratio.errors import GainratioError

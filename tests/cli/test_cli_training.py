@@ -10,8 +10,7 @@ import polars as pl
 import pytest
 
 from gainratio.cli.commands import parse
-from gainratio.cli.learning_flags import options_from
-from gainratio.cli.reading_flags import reading_from
+from gainratio.cli.flags import options_from, reading_from
 from gainratio.io.model_file import load_model
 from gainratio.model.options import ALGORITHMS, OPTIONS, Options, OptionSetting
 from gainratio.workflow.loading import Reading

@@ -234,9 +234,9 @@ def test_a_wrong_choice_of_columns_is_refused(chosen, cause):
         training_cases({"region": [1, 2]}, [0, 1], categorical=chosen)
 
 
-def test_money_as_text_is_sent_to_read_table():
+def test_money_as_text_with_two_readings_is_refused():
     schema = training_cases({"price": [1.5, 2.5]}, ["a", "b"]).schema
-    with pytest.raises(GainratioError, match=r"has '\$1,200'; .* gainratio.read_table"):
+    with pytest.raises(GainratioError, match=r"could be \$1200 or \$1.200"):
         encode_rows(schema, {"price": ["$1,200"]})
 
 

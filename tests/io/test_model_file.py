@@ -211,7 +211,7 @@ def test_any_edit_is_refused_or_leaves_a_working_model(tmp_path_factory, kind, r
         np.resize(np.arange(-1, len(a.values)), 6) if a.is_categorical else np.linspace(0, 99, 6)
         for a in model.schema.attributes
     ]
-    answers = probabilities(model.predictor, Rows(model.schema, columns, 6), Workers())
+    answers = probabilities(model, Rows(model.schema, columns, 6), Workers())
     assert_allclose(answers.sum(axis=1), 1, atol=1e-5)
     with suppress(GainratioError):
         assert model_text(model)

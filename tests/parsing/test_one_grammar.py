@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gainratio import GainratioError, read_table
+from gainratio import GainratioError, load, read_table
+from gainratio.cli.main import main
 from gainratio.data.columns import from_list
 from gainratio.data.continuous import as_floats
 from gainratio.errors import Setting
@@ -144,3 +145,12 @@ def test_an_error_carries_the_settings_that_settle_it(tmp_path):
         read_table(tmp_path / "days.csv")
     orders = ["day-first", "month-first"]
     assert caught.value.settings == [Setting("date_order", order) for order in orders]
+
+
+@pytest.mark.parametrize("n_rows", [1, 3])
+def test_predict_reads_text_in_the_style_of_the_training_file(n_rows, tmp_path):
+    (tmp_path / "rates.csv").write_text("rate;y\n" + "1,5%;low\n9,5%;high\n" * 5)
+    main(["train", str(tmp_path / "rates.csv"), "-o", str(tmp_path / "model.json")])
+    model = load(tmp_path / "model.json")
+    for text, label in [("1,200%", "low"), ("8 %", "high"), ("0.08", "high")]:
+        assert list(model.predict([{"rate": text}] * n_rows)) == [label] * n_rows

@@ -10,10 +10,11 @@ from sklearn import metrics
 from gainratio._runtime.threads import Workers
 from gainratio.data.encode import training_cases
 from gainratio.errors import GainratioError
-from gainratio.learn.train import train
+from gainratio.learn.train import Training
+from gainratio.model.answers import decide
 from gainratio.model.options import Options
 from gainratio.predict.evaluation import Evaluation, evaluate
-from gainratio.predict.probabilities import decide, probabilities
+from gainratio.predict.probabilities import probabilities
 from gainratio.workflow.cross_validation import cross_validate
 
 WORKERS = Workers()
@@ -30,14 +31,14 @@ def noisy_cases(seed, n_classes, n_rows=90, weighted=True):
 
 
 def stump(cases, workers):
-    return train(cases, Options(max_depth=1), workers)
+    return Training(cases, Options(max_depth=1), workers).model()
 
 
 @given(st.integers(0, 1000), st.integers(2, 4))
 def test_figures_agree_with_scikit_learn(seed, n_classes):
     cases = noisy_cases(seed, n_classes)
-    model = train(cases, Options(), WORKERS)
-    answers = probabilities(model.predictor, cases, WORKERS)
+    model = Training(cases, Options(), WORKERS).model()
+    answers = probabilities(model, cases, WORKERS)
     true, predicted, weights = cases.classes, decide(answers), {"sample_weight": cases.weights}
     precision, recall, *_ = metrics.precision_recall_fscore_support(
         true, predicted, zero_division=np.nan, **weights
@@ -60,7 +61,7 @@ def test_figures_agree_with_scikit_learn(seed, n_classes):
 @pytest.mark.parametrize("n_classes", [2, 5])
 def test_batches_do_not_change_the_figures(n_classes, monkeypatch):
     cases = noisy_cases(0, n_classes)
-    model = train(cases, Options(), WORKERS)
+    model = Training(cases, Options(), WORKERS).model()
     whole = evaluate(model, cases, WORKERS)
     monkeypatch.setattr("gainratio.predict.evaluation._BATCH_CELLS", 8)
     by_row = evaluate(model, cases, WORKERS)
@@ -84,7 +85,7 @@ def test_figures_from_a_confusion_matrix():
 
 def test_auc_leaves_out_classes_without_cases():
     cases = noisy_cases(0, 3)
-    model = train(cases, Options(), WORKERS)
+    model = Training(cases, Options(), WORKERS).model()
     two = evaluate(model, cases.take(cases.classes < 2), WORKERS)
     assert np.isnan(two.class_auc[2])
     assert two.auc == pytest.approx(two.class_auc[:2].mean())

@@ -13,7 +13,7 @@ from gainratio.model.tree import Tree
 from gainratio.model.wording import label_text
 from gainratio.predict.consult import Consultation, Question
 from gainratio.predict.consult.answers import Answer, answer_text, is_value, read_answer
-from gainratio.predict.consult.flows import Decision, Outcome
+from gainratio.predict.consult.flows import ClassEstimate, Decision
 
 FUZZ = 0.01
 """A certainty or a gap between bounds that is too small to show."""
@@ -64,7 +64,7 @@ def _ask(model: Model, question: Question, earlier: Answer) -> Answer:
         if not text:
             return earlier
         if text == "?t" and not is_value(attribute, text):
-            print(_title(model), part_text(model, question.place), sep="\n\n", end="\n\n")
+            print(_title(model), part_text(model, question.index), sep="\n\n", end="\n\n")
             continue
         try:
             return read_answer(attribute, text)
@@ -90,7 +90,7 @@ def _verdict(decision: Decision) -> list[str]:
     return [_line(o) for o in (decision, *others) if o is decision or o.certainty >= FUZZ - TIE]
 
 
-def _line(outcome: Outcome) -> str:
+def _line(outcome: ClassEstimate) -> str:
     text = printable(label_text(outcome.label))
     wide = outcome.high - outcome.low > FUZZ + TIE
     if wide or outcome.certainty < 1 - FUZZ - TIE:

@@ -6,21 +6,11 @@ from pathlib import Path
 from textwrap import fill
 from typing import NamedTuple
 
-from gainratio.cli.learning_flags import add_learning_flags
-from gainratio.cli.parser import Parser, keyword, whole_from
-from gainratio.cli.reading_flags import add_reading_flags
+from gainratio.cli.flags import add_learning_flags, add_reading_flags
+from gainratio.cli.parser import Parser, whole_from
 from gainratio.errors import did_you_mean
 from gainratio.version import __version__
 
-EXPORTS = {
-    "sql": ".sql",
-    "python": ".py",
-    "svg": ".svg",
-    "dot": ".dot",
-    "csv": ".csv",
-    "xlsx": ".xlsx",
-}
-DIALECTS = ("duckdb", "sqlite", "postgresql")
 _TABLE = "CSV, TSV, Excel, Parquet, ARFF or C4.5 files; - is standard input"
 
 
@@ -250,19 +240,11 @@ def _report(parser: ArgumentParser) -> None:
     "model.json -o leaves.xlsx",
 )
 def _export(parser: ArgumentParser) -> None:
+    from gainratio.cli.run.export import add_arguments
+
     _model(parser)
-    text = f"{', '.join(EXPORTS)} (default: by the suffix of -o)"
-    parser.add_argument("--to", metavar="FORMAT", type=keyword, choices=list(EXPORTS), help=text)
     _output_or_stdout(parser, "the file to write (default: stdout)")
-    sql = parser.add_argument_group("sql")
-    sql.add_argument("--table", metavar="NAME", help="the table to select from (default data)")
-    text = f"{', '.join(DIALECTS)} (default {DIALECTS[0]})"
-    sql.add_argument("--dialect", metavar="NAME", type=keyword, choices=DIALECTS, help=text)
-    pictures = parser.add_argument_group("svg and dot")
-    text = "draw this many levels of tests (default: what stays readable)"
-    pictures.add_argument("--depth", metavar="N", type=whole_from(1), help=text)
-    text = "draw the subtree below this node (default 0, the root)"
-    pictures.add_argument("--node", metavar="N", type=whole_from(0), help=text)
+    add_arguments(parser)
 
 
 @_command("examples", "Copy the example tables into a folder", "[FOLDER]", "", "tables")

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from gainratio.cli.terminal import BOLD, DIM, GREEN, Cell, Line, Span, fits, table
-from gainratio.export.phrases import class_names, listed, percent, score
 from gainratio.model.fitted import CrossValidation
 from gainratio.model.schema import Kind, Schema
-from gainratio.model.wording import amount
+from gainratio.model.wording import amount, class_names, listed, percent, score
 from gainratio.predict.evaluation import Evaluation
 
 if TYPE_CHECKING:

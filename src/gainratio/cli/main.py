@@ -25,4 +25,4 @@ def _run(argv: Sequence[str]) -> None:
         warnings.simplefilter("default", GainratioWarning)
         warnings.showwarning = lambda message, *_, **__: notify(str(message))
         module = import_module(f"gainratio.cli.run.{COMMANDS[args.command].module}")
-        (getattr(module, f"run_{args.command}", None) or module.run)(args)
+        getattr(module, f"run_{args.command}")(args)

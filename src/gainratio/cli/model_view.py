@@ -6,13 +6,12 @@ from typing import Any
 
 from gainratio.cli.terminal import BOLD, CYAN, DIM, Line, Span, on_terminal, table
 from gainratio.errors import UsageError
-from gainratio.export.phrases import class_names, percent, size_text
-from gainratio.export.text import model_text
+from gainratio.export.text import model_text, size_text
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.options import ALGORITHMS
 from gainratio.model.rules import RuleSet
 from gainratio.model.tree import Tree
-from gainratio.model.wording import counted
+from gainratio.model.wording import class_names, counted, percent
 from gainratio.predict.importance import ranked_importances
 
 LEAST_ROOM = 40

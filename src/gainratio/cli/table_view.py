@@ -19,9 +19,17 @@ from gainratio.cli.terminal import (
     table,
 )
 from gainratio.data.cases import Overview
-from gainratio.export.phrases import class_names, file_name, listed, percent
 from gainratio.model.schema import Kind
-from gainratio.model.wording import amount, counted, label_text, value_text
+from gainratio.model.wording import (
+    amount,
+    class_names,
+    counted,
+    file_name,
+    label_text,
+    listed,
+    percent,
+    value_text,
+)
 
 LISTED_COLUMNS = 25
 """A wider table's columns are named by kind, unless all of them are asked for."""

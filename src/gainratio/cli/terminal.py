@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from gainratio.errors import Message
@@ -66,6 +67,17 @@ def _with_flags(record: object) -> object:
     if isinstance(record, list):
         return list(map(_with_flags, record))
     return record.spelled() if isinstance(record, Message) else record
+
+
+def write_text(text: str, output: Path | None) -> None:
+    from gainratio.io.atomic import replacing
+
+    text = text if text.endswith("\n") else f"{text}\n"
+    if output is None:
+        sys.stdout.write(text)
+    else:
+        with replacing(output) as temporary:
+            temporary.write_text(text, encoding="utf-8", newline="")
 
 
 def notify(*notices: str) -> None:

@@ -19,7 +19,7 @@ from gainratio.data.cases import Cases
 from gainratio.data.columns import as_coded, length, take
 from gainratio.data.continuous import as_floats
 from gainratio.data.encode import about, encode_cases, training_cases
-from gainratio.data.tables import Table, as_table, chosen_indices, default_name, read_column
+from gainratio.data.tables import TableView, as_table, chosen_indices, default_name, read_column
 from gainratio.data.weights import case_weights
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Kind, Schema
@@ -44,7 +44,7 @@ def training_partitions(
     return Partitions.of(each(_encoded, filled, schema))
 
 
-def _header(X: Any) -> Table:
+def _header(X: Any) -> TableView:
     """The table without its rows."""
     return as_table(X._meta if hasattr(X, "dtypes") else np.empty((0, *X.shape[1:]), X.dtype))
 
@@ -124,7 +124,7 @@ def _counting(weights: Any, n_rows: int) -> NDArray[np.bool_]:
 
 
 def _schema(
-    summary: TableSummary, header: Table, categorical: list[int], target_name: str
+    summary: TableSummary, header: TableView, categorical: list[int], target_name: str
 ) -> Schema:
     n_cases, target = sum(summary.sizes), f"the target {target_name!r}"
     if not summary.totals["rows"]:
@@ -136,7 +136,7 @@ def _schema(
         raise GainratioError(
             f"{target} is unknown in {n_unknown:,} of {n_cases:,} rows: drop them or fill them in"
         )
-    table = Table(length(labels), len(columns), columns.__getitem__, header.names, header.named)
+    table = TableView(length(labels), len(columns), columns.__getitem__, header.names, header.named)
     schema = training_cases(table, labels, categorical=categorical, target_name=target_name).schema
     for column, attribute in zip(summary.columns[:-1], schema.attributes, strict=True):
         column.require_settled(attribute, f"column {attribute.name!r}")

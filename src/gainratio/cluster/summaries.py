@@ -15,8 +15,7 @@ from pandas.util import hash_array
 from gainratio.cluster.tasks import Lazy, each, merged
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import looks_like_id
-from gainratio.data.cells import plain
-from gainratio.data.columns import Coded, Raw, as_coded, length
+from gainratio.data.columns import Coded, Raw, as_coded, length, plain
 from gainratio.data.infer import ID_NOTE, UnsuitableTarget
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Attribute

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from gainratio.data.cases import UNKNOWN_CODE, Column
-from gainratio.data.cells import as_label
-from gainratio.data.columns import Coded
+from gainratio.data.columns import Coded, as_label
 from gainratio.model.schema import Attribute, Label
 from gainratio.model.wording import label_text
 

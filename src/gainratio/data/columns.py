@@ -1,10 +1,14 @@
-"""The two forms that every library's columns are read into."""
+"""The values of any library as built-in ones, and the two forms that its columns are read into."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
 from functools import cached_property
 from itertools import count
+from numbers import Real
 from types import NoneType
 from typing import Any, NamedTuple
 
@@ -12,8 +16,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainratio.data.cases import UNKNOWN_CODE
-from gainratio.data.cells import plain
+from gainratio.errors import GainratioError
 from gainratio.model.numeric import Flags, Longs
+from gainratio.model.schema import Label
+
+Cell = Label | Decimal | datetime | time | timedelta | None
+"""None is unknown. A datetime has no zone: it is in UTC if it had one."""
+
+_PANDAS_GAPS = ("NAType", "NaTType")
+_CONTAINERS = (dict, list, set, frozenset, tuple, np.ndarray)
 
 LARGEST_EXACT = 2**53
 """A float holds every whole number up to this."""
@@ -22,6 +33,78 @@ LONG_COLUMN = 6000
 """From this many rows, it pays not to make a Python object for each."""
 _SLOTS = 16381
 """A prime, so that addresses and floats spread evenly over their remainders."""
+
+
+class UnsupportedValue(GainratioError, TypeError):
+    """A value that is neither a category nor on a scale. scikit-learn expects a TypeError."""
+
+
+def plain(value: Any) -> Cell:
+    """The built-in value that stands for one of any library. Other objects become their text."""
+    if type(value) in (str, int, bool) or value is None:
+        return value
+    if isinstance(value, np.datetime64 | np.timedelta64):  # nanoseconds would come out as an int
+        value = value.astype(f"{value.dtype.kind}8[us]").item()
+    elif isinstance(value, np.generic):
+        value = value.item()
+    if value is None or type(value).__name__ in _PANDAS_GAPS:
+        return None
+    if isinstance(value, str):
+        return str.__str__(value)
+    if isinstance(value, int):
+        return value if isinstance(value, bool) else int(value)
+    if isinstance(value, Decimal):
+        return None if value.is_nan() else value
+    if isinstance(value, Real):
+        return None if math.isnan(value) else float(value)
+    if isinstance(value, datetime):
+        moment = value.astimezone(UTC) if value.tzinfo else value
+        return datetime.combine(moment.date(), moment.time())
+    if isinstance(value, date):
+        return datetime.combine(value, time())
+    if isinstance(value, timedelta):
+        return timedelta(value.days, value.seconds, value.microseconds)
+    if isinstance(value, time):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if isinstance(value, complex):
+        raise UnsupportedValue(f"holds {value}: Complex data not supported")
+    if isinstance(value, _CONTAINERS) or value.__hash__ is None:
+        raise UnsupportedValue(
+            f"holds a {type(value).__name__}, but each value in the argument must be "
+            "a string, a number, a boolean or a date"
+        )
+    return str(value)
+
+
+def as_label(value: Any) -> Label | None:
+    """A value as a category, so that 2 and 2.0 are one. None if it is unknown."""
+    cell = plain(value)
+    if cell is None or isinstance(cell, str | int):
+        return cell
+    if isinstance(cell, float | Decimal):
+        if math.isfinite(cell) and cell == int(cell):
+            return int(cell)
+        # A decimal with more digits than a float holds must stay apart from its neighbours.
+        exact = isinstance(cell, float) or Decimal(repr(float(cell))) == cell
+        return float(cell) if exact else f"{cell:f}".rstrip("0")
+    return str(cell).removesuffix(" 00:00:00")
+
+
+def sort_of(cell: Cell) -> str:
+    """What a known value is, as a message names it."""
+    return _SORTS[type(cell)]
+
+
+_SORTS = {
+    str: "text",
+    bool: "booleans",
+    **dict.fromkeys([int, float, Decimal], "numbers"),
+    datetime: "dates",
+    time: "times of day",
+    timedelta: "durations",
+}
 
 
 class LazyValues(Sequence[Any]):

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gainratio.data.cells import as_label, plain
-from gainratio.data.columns import LARGEST_EXACT, Coded, Raw, fits_floats
+from gainratio.data.columns import LARGEST_EXACT, Coded, Raw, as_label, fits_floats, plain
 from gainratio.errors import GainratioError
 from gainratio.model.numeric import Floats
 from gainratio.model.schema import Attribute, Kind

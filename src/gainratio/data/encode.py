@@ -10,8 +10,17 @@ import numpy as np
 from gainratio._runtime.threads import ONE_THREAD, Workers
 from gainratio.data.cases import UNKNOWN_CODE, Cases, Column, Rows
 from gainratio.data.categories import code_of, in_own_order, lookup_of, recode, unseen_rows
-from gainratio.data.cells import as_label, plain
-from gainratio.data.columns import LARGEST_EXACT, Coded, Raw, as_coded, from_list, length, take
+from gainratio.data.columns import (
+    LARGEST_EXACT,
+    Coded,
+    Raw,
+    as_coded,
+    as_label,
+    from_list,
+    length,
+    plain,
+    take,
+)
 from gainratio.data.continuous import as_floats
 from gainratio.data.infer import (
     UnsuitableTarget,
@@ -20,7 +29,7 @@ from gainratio.data.infer import (
     infer_target,
 )
 from gainratio.data.tables import (
-    Table,
+    TableView,
     as_table,
     by_columns,
     chosen_indices,
@@ -191,14 +200,14 @@ def encoded(attribute: Attribute, raw: Raw) -> Column | None:
         return recode(attribute, as_coded(raw))
     if not attribute.is_continuous:
         return None
-    floats = as_floats(attribute.kind, raw)
+    floats = as_floats(attribute.kind, raw, attribute.reading)
     if attribute.kind is Kind.NUMBER and not is_plain_number(attribute):
         return np.where(np.isin(floats, gap_numbers(attribute)), np.nan, floats)
     return floats
 
 
 def _labelled(
-    table: Table, labels: Any, weights: Any, target_name: str
+    table: TableView, labels: Any, weights: Any, target_name: str
 ) -> tuple[Coded, Floats, Flags | None]:
     """The labels and weights of the rows that count, and which those are (None for all)."""
     if not table.n_rows:
@@ -243,7 +252,7 @@ class MatrixRows(Rows):
 
 
 def rows_to_predict(
-    schema: Schema, table: Table, attributes: Sequence[int], workers: Workers
+    schema: Schema, table: TableView, attributes: Sequence[int], workers: Workers
 ) -> Rows:
     """Encode rows to predict. Numbers are neither copied nor widened until a batch is wanted."""
     declared, matrix = schema.attributes, table.matrix

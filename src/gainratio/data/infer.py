@@ -6,8 +6,7 @@ import numpy as np
 
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import ID_LEAST_ROWS, in_order, looks_like_id
-from gainratio.data.cells import Cell, as_label, plain, sort_of
-from gainratio.data.columns import FLAGS, Coded, Raw, as_coded
+from gainratio.data.columns import FLAGS, Cell, Coded, Raw, as_coded, as_label, plain, sort_of
 from gainratio.data.continuous import moment_kind, require_exact
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Attribute, Kind

@@ -28,7 +28,7 @@ _MOST_COPIED_BYTES = 1 << 29
 """Beyond this, memory matters more than the time that a copy saves."""
 
 
-class Table(NamedTuple):
+class TableView(NamedTuple):
     """A user's table of any library, whose columns are read on demand."""
 
     n_rows: int
@@ -58,8 +58,8 @@ def default_name(index: int) -> str:
     return f"x{index}"
 
 
-def as_table(table: Any) -> Table:
-    if isinstance(table, Table):
+def as_table(table: Any) -> TableView:
+    if isinstance(table, TableView):
         return table
     if isinstance(table, np.ndarray):
         return _of_array(table)
@@ -114,15 +114,15 @@ def read_column(column: Any) -> Raw:
 
 def _of_frame(
     labels: list[Any], n_rows: int, column_at: Callable[[int], Any], first_cells: Any = None
-) -> Table:
+) -> TableView:
     if set(map(type, labels)) <= {str}:
-        return Table(n_rows, len(labels), column_at, labels, True, first_cells)
+        return TableView(n_rows, len(labels), column_at, labels, True, first_cells)
     names = [default_name(label) if type(label) is int else str(label) for label in labels]
     named = labels != list(range(len(labels)))
-    return Table(n_rows, len(names), column_at, names, named, first_cells)
+    return TableView(n_rows, len(names), column_at, names, named, first_cells)
 
 
-def _of_array(array: Any) -> Table:
+def _of_array(array: Any) -> TableView:
     if array.dtype.names:
         return _of_columns({name: array[name] for name in array.dtype.names})
     if array.ndim != 2:
@@ -130,14 +130,14 @@ def _of_array(array: Any) -> Table:
     n_rows, n_columns = array.shape
     if type(array) is not np.ndarray:
         if isinstance(array, np.ma.MaskedArray):
-            return Table(n_rows, n_columns, array.T.__getitem__)
+            return TableView(n_rows, n_columns, array.T.__getitem__)
         array = np.asarray(array)
     kind = array.dtype.kind
 
     def first_cells(indices: Sequence[int]) -> list[Any]:
         return cells_at(array[0].tolist(), indices)
 
-    return Table(
+    return TableView(
         n_rows,
         n_columns,
         array.T.__getitem__,
@@ -146,7 +146,7 @@ def _of_array(array: Any) -> Table:
     )
 
 
-def by_columns(matrix: NDArray[Any], workers: Workers) -> Table:
+def by_columns(matrix: NDArray[Any], workers: Workers) -> TableView:
     """View a matrix, copied if its columns are scattered, as each would cost a whole pass."""
     scattered = abs(matrix.strides[0]) > matrix.itemsize and matrix.size > _BLOCK_VALUES
     if not scattered or (matrix.dtype == np.float64 and matrix.nbytes > _MOST_COPIED_BYTES):
@@ -162,7 +162,7 @@ def by_columns(matrix: NDArray[Any], workers: Workers) -> Table:
     return _of_array(columns.T)
 
 
-def _of_columns(by_name: Mapping[Any, Any]) -> Table:
+def _of_columns(by_name: Mapping[Any, Any]) -> TableView:
     columns = list(by_name.values())
     if columns and not any(map(_is_series, columns)):
         return _of_rows([by_name])
@@ -174,7 +174,7 @@ def _of_columns(by_name: Mapping[Any, Any]) -> Table:
     return _of_frame(list(by_name), lengths[0], columns.__getitem__)
 
 
-def _of_rows(rows: Sequence[Any]) -> Table:
+def _of_rows(rows: Sequence[Any]) -> TableView:
     if rows and _names_in(rows[0]) and all(names := list(map(_names_in, rows))):
         rows = [dict(zip(*pair, strict=True)) for pair in zip(names, rows, strict=True)]
     if rows and all(isinstance(row, Mapping) for row in rows):
@@ -191,7 +191,7 @@ def _of_rows(rows: Sequence[Any]) -> Table:
     if len(widths) > 1:
         raise GainratioError(f"the rows differ in length, from {widths[0]} to {widths[-1]}")
     columns = list(zip(*rows, strict=True))
-    return Table(
+    return TableView(
         len(rows),
         len(columns),
         columns.__getitem__,
@@ -218,7 +218,7 @@ def _not_a_table(given: str) -> GainratioError:
     )
 
 
-def matches_by_name(schema: Schema, table: Table) -> bool:
+def matches_by_name(schema: Schema, table: TableView) -> bool:
     if table.names is None:
         return False
     if schema.named and table.named:
@@ -226,7 +226,7 @@ def matches_by_name(schema: Schema, table: Table) -> bool:
     return {attribute.name for attribute in schema.attributes}.issubset(table.names)
 
 
-def column_indices(schema: Schema, table: Table, attributes: Sequence[int]) -> Sequence[int]:
+def column_indices(schema: Schema, table: TableView, attributes: Sequence[int]) -> Sequence[int]:
     """The index of each of these attributes among the table's columns."""
     if table.names is not None and matches_by_name(schema, table):
         return _find([schema.attributes[a].name for a in attributes], table.names)

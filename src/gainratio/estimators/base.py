@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from gainratio.learn.folds import Fold
     from gainratio.learn.train import Training
 from gainratio.predict.importance import importances
-from gainratio.predict.probabilities import decide, probabilities
+from gainratio.predict.probabilities import probabilities
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -65,15 +65,15 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         model = self._fitted()
         if on_dask.is_on_dask(X):
             return on_dask.predict(self, X, probabilities=False)
-        answers = probabilities(model.predictor, self._rows(X), Workers(self.n_jobs))
-        return self._labels.take(decide(answers, model.costs))
+        answers = probabilities(model, self._rows(X), Workers(self.n_jobs))
+        return self._labels.take(model.decide(answers))
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's class probabilities, in the order of `classes_`."""
         model = self._fitted()
         if on_dask.is_on_dask(X):
             return on_dask.predict(self, X, probabilities=True)
-        answers = probabilities(model.predictor, self._rows(X), Workers(self.n_jobs))
+        answers = probabilities(model, self._rows(X), Workers(self.n_jobs))
         return answers if self._sorting is None else answers[:, self._sorting]
 
     @property

@@ -9,9 +9,9 @@ import numpy as np
 
 from gainratio.data.cases import UNKNOWN_CODE, Rows
 from gainratio.data.categories import unseen_rows
-from gainratio.data.cells import as_label
+from gainratio.data.columns import as_label
 from gainratio.data.infer import ID_NOTE
-from gainratio.data.tables import Table, column_indices, matches_by_name
+from gainratio.data.tables import TableView, column_indices, matches_by_name
 from gainratio.data.weights import starved_by_weights
 from gainratio.errors import GainratioWarning
 from gainratio.model.fitted import Model
@@ -52,7 +52,7 @@ def about_weights(model: Model, n_rows: int) -> None:
         )
 
 
-def about_matching(schema: Schema, table: Table) -> None:
+def about_matching(schema: Schema, table: TableView) -> None:
     if schema.named != table.named and not matches_by_name(schema, table):
         unnamed = "this table has" if schema.named else "the model was fitted with"
         warn(
@@ -60,7 +60,7 @@ def about_matching(schema: Schema, table: Table) -> None:
         )
 
 
-def about_values(rows: Rows, table: Table, attributes: Sequence[int]) -> None:
+def about_values(rows: Rows, table: TableView, attributes: Sequence[int]) -> None:
     """A column that matches nothing has most likely changed its type or spelling on the way."""
     if rows.n_rows < _TELLING_ROWS:
         return

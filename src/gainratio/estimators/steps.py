@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from gainratio.errors import GainratioError
 from gainratio.estimators.algorithms import C45Classifier, ID3Classifier
 from gainratio.estimators.on_dask import is_on_dask
-from gainratio.export.trace import place_text, trace_text, verdict_text
+from gainratio.export.trace import path_text, trace_text, verdict_text
 from gainratio.learn.trace import readable_depth
 from gainratio.model.trace import Trace
 
@@ -43,7 +43,7 @@ class Steps(Trace):
 
         rows = [
             (
-                *(place_text(node.conditions), node.depth, node.cases, node.entropy),
+                *(path_text(node.conditions), node.depth, node.cases, node.entropy),
                 candidate.attribute,
                 *(getattr(candidate, figure) for figure in _FIGURES),
                 candidate.verdict.value,

@@ -76,15 +76,15 @@ def verdict_text(candidate: Candidate, node: NodeStep, options: Options) -> str:
     return text
 
 
-def place_text(conditions: Sequence[str]) -> str:
+def path_text(conditions: Sequence[str]) -> str:
     return " and ".join(conditions) or "Root"
 
 
 def _brief(conditions: Sequence[str], trace: Trace) -> str:
     if trace.depth is None:
-        return place_text(conditions)
+        return path_text(conditions)
     limit = LONGEST_CONDITION
-    return place_text([c if len(c) <= limit else f"{c[: limit - 4]}...{c[-1]}" for c in conditions])
+    return path_text([c if len(c) <= limit else f"{c[: limit - 4]}...{c[-1]}" for c in conditions])
 
 
 def _lighter(subsets: Sequence[Subset]) -> set[int]:

@@ -13,9 +13,9 @@ from gainratio.data.infer import UnsuitableTarget
 from gainratio.data.weights import case_weights
 from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.bulk import reading_workers
+from gainratio.io.inference import Typed, whole_if_possible, with_remedy
 from gainratio.io.inference.by_schema import ContinuousReader, SchemaReader
 from gainratio.io.inference.kinds import typed_columns
-from gainratio.io.inference.typed import Typed, whole_if_possible, with_remedy
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
 from gainratio.io.table import SAVED_INDEX, Table, folded, listed

@@ -9,8 +9,8 @@ import polars as pl
 
 from gainratio.errors import GainratioError, GainratioWarning, Message, Setting
 from gainratio.io.formats import whole_table
+from gainratio.io.inference import Typed, whole_if_possible
 from gainratio.io.inference.kinds import typed_columns
-from gainratio.io.inference.typed import Typed, whole_if_possible
 from gainratio.io.reading import Reading
 from gainratio.io.source import opened
 from gainratio.parsing import missing

@@ -39,7 +39,6 @@ class Reading:
     weight: str | None = _option(
         "COLUMN", "relative weights, which are scaled to a mean of 1", _LABELLED
     )
-    class_weight: None = _option("", "unused: the learners weigh the classes", ())
     sheet: str | None = _option("NAME", "a workbook's sheet, by name or by number from 1")
     header_row: int | None = _option("N", "the row that names the columns; 0 if none does")
     separator: str | None = _option("CHAR", "the character between cells, or tab or space")

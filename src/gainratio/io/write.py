@@ -15,10 +15,10 @@ import polars as pl
 
 from gainratio.errors import GainratioError
 from gainratio.io.atomic import replacing
-from gainratio.io.gaps import among_quantities
 from gainratio.io.source import STANDARD_INPUT, shown
 from gainratio.io.table import Table
 from gainratio.model.schema import Kind
+from gainratio.parsing.missing import among_quantities
 
 Types = Mapping[str, type[pl.DataType]]
 # Narrower than what is read as a number or a date: a typed cell must give the same text back.

@@ -11,11 +11,12 @@ from gainratio.learn.compact import AlphaSearch, best_alphas
 from gainratio.learn.folds import Cv, inner_folds
 from gainratio.learn.prune.pessimistic import prune_pessimistically
 from gainratio.learn.tree.two_way import TwoWayGrower
+from gainratio.model.answers import decide
 from gainratio.model.fitted import Ensemble
 from gainratio.model.numeric import TIE, Floats
 from gainratio.model.options import Options
 from gainratio.model.tree import Tree
-from gainratio.predict.probabilities import decide, tree_probabilities
+from gainratio.predict.probabilities import tree_probabilities
 
 STEP = 0.8
 """How far the weight of a tree's errors is raised towards the share that would make it useless."""

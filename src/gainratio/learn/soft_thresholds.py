@@ -9,9 +9,10 @@ from gainratio._runtime.jit import EntryPoint, inline_kernel
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.learn.tree.partition import indices_by_key, outcomes_at
+from gainratio.model.answers import decide
 from gainratio.model.numeric import Floats, Ints, weight_tie
 from gainratio.model.tree import Tree
-from gainratio.predict.probabilities import STEPS_PER_ROW, add_subtree_answers, decide, router_for
+from gainratio.predict.probabilities import STEPS_PER_ROW, add_subtree_answers, router_for
 
 
 @EntryPoint

@@ -118,7 +118,3 @@ class Training:
         if not (usable := [fold for fold in folds if fold.grown.any() and fold.held_out.any()]):
             raise GainratioError("cv has no fold with rows both to learn from and to judge by")
         return usable
-
-
-def train(cases: Cases, options: Options, workers: Workers, costs: Floats | None = None) -> Model:
-    return Training(cases, options, workers, costs=costs).model()

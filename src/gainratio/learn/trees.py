@@ -17,11 +17,12 @@ from gainratio.learn.tree.draft import Draft, trim_groups
 from gainratio.learn.tree.grower import grow_tree, settings_for
 from gainratio.learn.tree.layout import Settings
 from gainratio.learn.tree.ranks import Ranked, rank
+from gainratio.model.answers import decide
 from gainratio.model.information import first_best
 from gainratio.model.numeric import Longs, weight_tie
 from gainratio.model.options import Options
 from gainratio.model.tree import Tree
-from gainratio.predict.probabilities import decide, probabilities
+from gainratio.predict.probabilities import probabilities
 
 DEFAULT_TRIALS = 10
 """As in C4.5 Release 8, which the first window's size and the increment also follow."""

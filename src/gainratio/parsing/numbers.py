@@ -28,6 +28,7 @@ NUMBER = {
     for (mark, group), decimal in zip(THOUSANDS.items(), (r"\.", ","), strict=True)
 }
 """By decimal mark, a number without its unit."""
+_FRACTION = r"[.,]\d"
 _CODE = r"^\s*(0\d+|[-+]?\d{16,})\s*$"
 # Digits with signs and separators, and then perhaps a unit.
 _LIKE_A_NUMBER = re.compile(
@@ -93,4 +94,6 @@ def _formatted(texts: pl.Series, mark: str, exponent: str = "") -> pl.Series:
 
 def are_codes(text: pl.Series) -> bool:
     """Whether digits would be lost as numbers: leading zeros, or more than a float holds."""
-    return bool(text.str.contains(_CODE).any()) and not text.str.contains(r"[.,]\d").any()
+    if text.head(50).str.contains(_FRACTION).any():  # spares most measurements a full search
+        return False
+    return bool(text.str.contains(_CODE).any()) and not text.str.contains(_FRACTION).any()

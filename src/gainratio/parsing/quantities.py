@@ -23,6 +23,7 @@ TYPO_SHARE = 0.2
 FEW_VALUES, REPEATED = 10, 3
 LAST_SURE_YEAR = 2039
 """A two-digit year that would be later is as likely a birth in the century before."""
+_COMMA_IS_DECIMAL = r",(\d\d?|\d{4,})$"
 _POINT_IS_DECIMAL = re.compile(r"\.(?!\d{3}$)|^-?(0|\d{4,})?\.")
 
 
@@ -49,6 +50,8 @@ class Quantity:
     readings: Mapping[str, pl.Series]
     """By decimal mark or date order."""
     unit: str = ""
+    is_plain: bool = False
+    """Whether every cell is known to be a number as programs write it."""
 
     @property
     def best_style(self) -> str:
@@ -64,7 +67,7 @@ class Quantity:
 
     @property
     def has_commas(self) -> bool:
-        return bool(self.text.str.contains(",", literal=True).any())
+        return not self.is_plain and bool(self.text.str.contains(",", literal=True).any())
 
     @property
     def proven_style(self) -> str | None:
@@ -87,13 +90,22 @@ def as_numbers(
 ) -> Quantity:
     marks = (mark,) if mark else get_args(DecimalMark)
     plain = column.cast(pl.Float64, strict=False)
+    may_be_plain = "comma" in marks and unit != "%" and not unknown
+    if may_be_plain and column.head(50).str.contains(_COMMA_IS_DECIMAL).any():
+        # Plain decimal commas need not be read with a point too, which is slow to fail.
+        values = column.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+        text, spellings = _without_gaps(column, values, unknown)
+        values = values if text is column else values.set(text.is_null(), None)
+        has_points = text.filter(plain.is_not_null()).str.contains(".", literal=True).any()
+        if values.count() == text.count() and not has_points:
+            return Quantity(Kind.NUMBER, text, spellings, {"comma": values})
     text, spellings = _without_gaps(column, plain, unknown)
     if text is not column:
         plain = plain.set(text.is_null(), None)
     if plain.null_count() == text.null_count() and unit != "%":
         # The usual cases, which need not be read once for each mark.
         if "point" in marks and any(map(_POINT_IS_DECIMAL.search, text.head(50).drop_nulls())):
-            return Quantity(Kind.NUMBER, text, spellings, {"point": plain})
+            return Quantity(Kind.NUMBER, text, spellings, {"point": plain}, is_plain=True)
         if not text.str.contains(".", literal=True).any():
             return Quantity(Kind.NUMBER, text, spellings, dict.fromkeys(marks, plain))
     results = {each: read_numbers(text, each, unit) for each in marks}

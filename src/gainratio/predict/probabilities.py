@@ -8,7 +8,6 @@ from gainratio._runtime.jit import read_only
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases, Rows
 from gainratio.model.answers import Answers
-from gainratio.model.answers import decide as decide
 from gainratio.model.fitted import Model, Predictor, voters_of
 from gainratio.model.numeric import Flags, Floats, Ints
 from gainratio.model.tree import NONE, Tests, Tree

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from gainratio._runtime.threads import Workers
 from gainratio.cluster.connection import connected
-from gainratio.cluster.files import training_partitions
+from gainratio.cluster.files import about_folders, common_folder, find_files, training_partitions
 from gainratio.cluster.partitions import Partitions
-from gainratio.cluster.parts import about_folders, common_folder, find_files
 from gainratio.cluster.tasks import computed, each, shared
 from gainratio.cluster.training import train
 from gainratio.data.cases import Overview

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from gainratio._runtime.threads import Workers
-from gainratio.export.outputs import output_names
 from gainratio.io.formats import batches
 from gainratio.io.formats.header import empty_rows
 from gainratio.io.inference.by_schema import SchemaReader
@@ -19,8 +18,8 @@ from gainratio.io.source import Source, opened
 from gainratio.io.table import BATCH_CELLS, Table
 from gainratio.io.write import CsvStyle, plain_types, with_types, write_batches
 from gainratio.model.fitted import Model
-from gainratio.model.wording import counted, label_text
-from gainratio.predict.probabilities import decide, probabilities
+from gainratio.model.wording import counted, label_text, output_names
+from gainratio.predict.probabilities import probabilities
 
 _TYPED_OUTPUTS = (".parquet", ".xlsx")
 _DECIMAL_POINT = r"^[^.,]*\d\.(\d\d?|\d{4,})\D*$"
@@ -83,8 +82,8 @@ def _style_of(source: Source, table: Table) -> CsvStyle:
 
 def _outputs(model: Model, reader: SchemaReader, table: Table, workers: Workers) -> list[pl.Series]:
     rows = reader.rows(table, model.predictor.used_attributes)
-    shares = probabilities(model.predictor, rows, workers)
-    chosen = decide(shares, model.costs)
+    shares = probabilities(model, rows, workers)
+    chosen = model.decide(shares)
     classes = model.schema.classes
     is_one_type = len(set(map(type, classes))) == 1
     labels = pl.Series(classes if is_one_type else list(map(label_text, classes)))

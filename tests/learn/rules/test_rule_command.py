@@ -11,7 +11,7 @@ from gainratio._runtime.threads import Workers
 from gainratio.classic import c45, c45rules
 from gainratio.io.formats.c45 import read_cases
 from gainratio.io.model_file import load_model
-from gainratio.learn.train import train
+from gainratio.learn.train import Training
 from gainratio.predict.evaluation import evaluate
 
 
@@ -45,7 +45,7 @@ def test_the_saved_rules_are_the_librarys_and_err_as_printed(run, tree_flags, ru
     output = run(tree_flags, f"-u {rule_flags}")
     model, cases = load_model("DF.rules"), read_cases("DF")
     assert model.predictor.size > 1
-    assert model.predictor == train(cases, model.options, Workers()).predictor
+    assert model.predictor == Training(cases, model.options, Workers()).model().predictor
     errors = [evaluate(model, it, Workers()).errors for it in (cases, read_cases("DF", ".test"))]
     assert list(map(int, re.findall(r"errors (\d+) .*<<", output))) == errors
 

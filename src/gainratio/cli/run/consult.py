@@ -6,14 +6,13 @@ from contextlib import suppress
 
 from gainratio.cli.terminal import BOLD, DIM, RED, Line, Span, notify, say, say_text
 from gainratio.errors import GainratioError
-from gainratio.export.phrases import listed, percent
 from gainratio.export.text import part_text
 from gainratio.io.model_file import load_model
 from gainratio.model.fitted import Model
-from gainratio.model.wording import label_text
+from gainratio.model.wording import label_text, listed, percent
 from gainratio.predict.consult import Consultation, Question
 from gainratio.predict.consult.answers import example_text, is_value
-from gainratio.predict.consult.flows import Decision, Outcome
+from gainratio.predict.consult.flows import ClassEstimate, Decision
 
 HELP = """\
 A value         in any case; its first letters are enough
@@ -63,7 +62,7 @@ def _ask(consultation: Consultation, question: Question) -> None:
                 case "list":
                     say(values or [allowed])
                 case "why" | "?t":
-                    say_text(part_text(consultation.model, question.place, max_depth=WHY_DEPTH))
+                    say_text(part_text(consultation.model, question.index, max_depth=WHY_DEPTH))
                 case "quit" | "exit":
                     raise EOFError
                 case "back" | "<":
@@ -101,7 +100,7 @@ def _read(prompt: str) -> str:
 
 
 def _verdict(model: Model, decision: Decision) -> list[Line]:
-    def figures(outcome: Outcome) -> str:
+    def figures(outcome: ClassEstimate) -> str:
         bounds = f"{percent(outcome.low)} to {percent(outcome.high)}"
         return f"certainty {percent(outcome.certainty)} ({bounds})"
 

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from gainratio.cli.outputs import check_output, write_text
+from gainratio.cli.checks import check_output
 from gainratio.cli.parser import keyword, whole_from
-from gainratio.cli.terminal import tell
+from gainratio.cli.terminal import tell, write_text
 from gainratio.errors import UsageError
 from gainratio.export.registry import FORMATS, ExportOption
 
@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
             add(flag, metavar="N", type=whole_from(option.least), help=text)
 
 
-def run(args: Namespace) -> None:
+def run_export(args: Namespace) -> None:
     from gainratio.io.model_file import load_model
 
     name, options = _format_name(args.to, args.output), {}

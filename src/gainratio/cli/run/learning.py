@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from gainratio._runtime.threads import Workers
+from gainratio.cli.checks import check_output, check_scheduler, require_one_file
 from gainratio.cli.evaluation_view import (
     Measured,
     class_lines,
@@ -14,12 +15,9 @@ from gainratio.cli.evaluation_view import (
     on_folds,
     on_training,
 )
-from gainratio.cli.learning_flags import options_from
+from gainratio.cli.flags import options_from, reading_from
 from gainratio.cli.model_view import importance_lines, model_lines, model_record
-from gainratio.cli.outputs import check_output
 from gainratio.cli.progress import progress_bar
-from gainratio.cli.reading_flags import reading_from
-from gainratio.cli.scheduler import check_scheduler, require_one_file
 from gainratio.cli.table_view import table_lines, table_record
 from gainratio.cli.terminal import (
     BOLD,
@@ -37,10 +35,9 @@ from gainratio.cli.terminal import (
 )
 from gainratio.data.weights import starved_by_weights
 from gainratio.errors import UsageError
-from gainratio.export.phrases import file_name, percent
 from gainratio.io.model_file import save_model
 from gainratio.model.options import ALGORITHMS, Options
-from gainratio.model.wording import amount, counted
+from gainratio.model.wording import amount, counted, file_name, percent
 from gainratio.workflow.cross_validation import Folds
 from gainratio.workflow.training import AsRead, Tables, Trained
 
@@ -62,7 +59,7 @@ def run_train(args: Namespace) -> None:
 def _on_cluster(args: Namespace, options: Options) -> None:
     check_scheduler(args)
     from gainratio.cluster.connection import connected
-    from gainratio.cluster.parts import find_files
+    from gainratio.cluster.files import find_files
     from gainratio.cluster.training import require_supported
     from gainratio.workflow.on_cluster import ClusterTables
 

@@ -8,18 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from gainratio._runtime.threads import Workers
+from gainratio.cli.checks import check_output, check_scheduler, require_one_file
 from gainratio.cli.evaluation_view import Measured, class_lines, error_lines, evaluation_record
-from gainratio.cli.outputs import check_output
+from gainratio.cli.flags import reading_from
 from gainratio.cli.progress import progress_bar
-from gainratio.cli.reading_flags import reading_from
-from gainratio.cli.scheduler import check_scheduler, require_one_file
 from gainratio.cli.terminal import notify, on_terminal, say_json, say_sections, tell
 from gainratio.data.cases import Rows
 from gainratio.errors import GainratioError, UsageError
 from gainratio.export.explanation import Explanations
-from gainratio.export.phrases import file_name
 from gainratio.io.model_file import load_model
-from gainratio.model.wording import counted
+from gainratio.model.wording import counted, file_name
 from gainratio.predict.evaluation import evaluate
 from gainratio.predict.explain import readable_predictor
 from gainratio.workflow.loading import load_labelled, load_rows

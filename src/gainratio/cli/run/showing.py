@@ -2,15 +2,15 @@
 
 from argparse import Namespace
 
+from gainratio.cli.checks import check_output
 from gainratio.cli.evaluation_view import error_lines, on_folds, on_training
+from gainratio.cli.flags import reading_from, reading_given
 from gainratio.cli.model_view import importance_lines, model_lines
-from gainratio.cli.outputs import check_output, write_text
-from gainratio.cli.reading_flags import reading_from, reading_given
-from gainratio.cli.terminal import Line, notify, say_sections, say_text, tell
+from gainratio.cli.terminal import Line, notify, say_sections, say_text, tell, write_text
 from gainratio.errors import UsageError
-from gainratio.export.phrases import file_name
 from gainratio.io.model_file import load_model
 from gainratio.model.fitted import Model
+from gainratio.model.wording import file_name
 from gainratio.predict.evaluation import Evaluation, evaluate
 
 

@@ -4,7 +4,6 @@ import math
 from importlib.resources import files
 from typing import Any
 
-from gainratio.data.gap_numbers import gap_numbers
 from gainratio.export.code.plan import (
     CodeLimits,
     CodePlan,
@@ -19,6 +18,7 @@ from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import TIE
 from gainratio.model.schema import Attribute, Kind, Label, Schema
+from gainratio.parsing.missing import gap_numbers
 
 LIMITS = CodeLimits(levels=16)
 """Python allows 100 levels of indentation, but nobody could read them."""

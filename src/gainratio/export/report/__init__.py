@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import gainratio.export.report.sections as sections
-from gainratio.data.gap_numbers import gap_numbers
 from gainratio.export.picture.cards import (
     MAIN_BRANCHES,
     Card,
@@ -28,6 +27,7 @@ from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Kind
 from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import class_names
+from gainratio.parsing.missing import gap_numbers
 from gainratio.predict.evaluation import Evaluation
 from gainratio.predict.importance import ranked_importances
 from gainratio.predict.probabilities import routing_tests

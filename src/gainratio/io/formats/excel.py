@@ -15,7 +15,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.formats.header import HEAD_ROWS, find_header
-from gainratio.io.inference.typed import whole_if_possible
+from gainratio.io.inference import whole_if_possible
 from gainratio.io.reading import Reading
 from gainratio.io.source import SAMPLE_BYTES, Source, shown
 from gainratio.io.table import Table, folded, hint_among, listed

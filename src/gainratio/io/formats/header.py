@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from gainratio.errors import GainratioError, Message, Setting
-from gainratio.io.gaps import is_gap_among_quantities as is_gap
 from gainratio.io.source import MAX_COLUMNS, shown
 from gainratio.io.table import Table, folded, require_plain_names
 from gainratio.model.schema import Schema
 from gainratio.model.wording import counted
+from gainratio.parsing.missing import is_gap_among_quantities as is_gap
 from gainratio.parsing.numbers import may_be_number
 
 HEAD_ROWS = 200

@@ -1,10 +1,55 @@
-"""What a file's columns hold: found from a training file, or read as a model says."""
+"""A column once its kind is known, with what the schema is to remember of its text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
+import polars as pl
+
+from gainratio.data.columns import LARGEST_EXACT
+from gainratio.errors import Message, Setting
 from gainratio.io.table import Table
+from gainratio.model.schema import Attribute, Kind, Label
 from gainratio.parsing.quantities import CellError
+
+
+@dataclass(frozen=True, eq=False)
+class Typed:
+    values: pl.Series
+    """Numbers, dates, times, booleans or an `Enum`; as the file has them if left out.
+
+    An unknown number is a null or NaN.
+    """
+    notes: tuple[str, ...] = ()
+    reading: Mapping[str, str | list[str]] = field(default_factory=dict)
+    aliases: Mapping[str, Label] = field(default_factory=dict)
+    is_categorical: bool = False
+    """Whether the user or the file said so, in which case its type does not decide."""
+    is_left_out: bool = False
+    is_changed: bool = False
+    """Whether text was merged or taken as unknown, in a way that the values do not show."""
+
+    def described(self, attribute: Attribute) -> Attribute:
+        """The attribute that these values were encoded as, with how their text was read."""
+        if attribute.kind is Kind.IGNORED and not self.is_left_out:
+            return attribute
+        codes = {value: code for code, value in enumerate(attribute.values)}
+        aliases = {text: codes[value] for text, value in self.aliases.items() if value in codes}
+        note = "; ".join(Message(note).spelled() for note in self.notes)
+        return replace(attribute, aliases=aliases, reading=self.reading, note=note)
+
+
+def with_remedy(finding: str, option: str, value: str, effect: str) -> Message:
+    """A note that ends with a setting and its effect, in brackets."""
+    return Message(f"{finding} (", Setting(option, value), f" {effect})")
+
+
+def whole_if_possible(numbers: pl.Series) -> pl.Series:
+    def are_whole(part: pl.Series) -> bool:
+        return bool(((part == part.floor()) & (part.abs() <= LARGEST_EXACT)).all())
+
+    is_whole = numbers.dtype.is_float() and are_whole(numbers.head(100)) and are_whole(numbers)
+    return numbers.cast(pl.Int64) if is_whole else numbers
 
 
 @contextmanager

@@ -9,9 +9,8 @@ import polars as pl
 
 from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.bulk import reading_workers
-from gainratio.io.inference import locating_errors
+from gainratio.io.inference import Typed, locating_errors, whole_if_possible, with_remedy
 from gainratio.io.inference.spellings import Policy, as_categories
-from gainratio.io.inference.typed import Typed, whole_if_possible, with_remedy
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
 from gainratio.io.table import SAVED_INDEX, Table, listed

@@ -9,7 +9,7 @@ import polars as pl
 from gainratio.data.categories import looks_like_id
 from gainratio.data.infer import ID_NOTE
 from gainratio.errors import Message, Setting
-from gainratio.io.inference.typed import Typed, with_remedy
+from gainratio.io.inference import Typed, with_remedy
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
 from gainratio.io.table import Table, folded, listed, visible

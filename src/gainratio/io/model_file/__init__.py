@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gainratio.data.cells import as_label
+from gainratio.data.columns import as_label
 from gainratio.errors import GainratioError, GainratioWarning
 from gainratio.io.atomic import replacing
 from gainratio.io.model_file.predictors import read_rules, read_tree, rules_record, tree_record

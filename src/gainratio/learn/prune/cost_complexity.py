@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gainratio.model.answers import decide
 from gainratio.model.numeric import Flags, Floats, Ints, Longs, weight_tie
 from gainratio.model.tree import NONE, Tree
-from gainratio.predict.probabilities import decide
 
 
 @dataclass(frozen=True, eq=False)

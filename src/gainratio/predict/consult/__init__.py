@@ -14,7 +14,7 @@ from gainratio.predict.consult.flows import Decision, RuleFlow, TreeFlow
 @dataclass(frozen=True)
 class Question:
     attribute: Attribute
-    place: int
+    index: int
     """The node that asks or, in a rule set, the rule's index in the list."""
 
     @property

@@ -11,8 +11,7 @@ import numpy as np
 
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import codes_of
-from gainratio.data.cells import plain
-from gainratio.data.columns import Coded
+from gainratio.data.columns import Coded, plain
 from gainratio.data.continuous import AmbiguousNumber, as_floats
 from gainratio.errors import GainratioError, did_you_mean
 from gainratio.model.schema import Attribute, Kind
@@ -46,7 +45,6 @@ class Chances:
     by_code: Mapping[int, float]
 
 
-Span = Interval
 Answer = Interval | Chances | None
 """None is unknown."""
 

@@ -16,13 +16,13 @@ from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Attribute, Kind, Label
 from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import condition_text, label_text
-from gainratio.predict.consult.answers import Answer, Chances, Span
+from gainratio.predict.consult.answers import Answer, Chances, Interval
 from gainratio.predict.probabilities import router_for
 from gainratio.predict.routing import branch_of, share_below
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ClassEstimate:
     """A class, its probability, and the bounds that pessimistic error estimates put on that."""
 
     label: Label
@@ -59,8 +59,8 @@ class Reason:
 
 
 @dataclass(frozen=True)
-class Decision(Outcome):
-    others: tuple[Outcome, ...]
+class Decision(ClassEstimate):
+    others: tuple[ClassEstimate, ...]
     """The other classes, the likeliest first."""
     reasons: tuple[Reason, ...]
     """The deciding rule, or the heaviest paths."""
@@ -103,7 +103,7 @@ def decision_from(
     rest = (label for label in range(len(sums)) if label != best)
     order = sorted(rest, key=lambda label: -round(float(sums[label]) / TIE))
     classes = model.schema.classes
-    others = tuple(Outcome(classes[label], *figures[label]) for label in order)
+    others = tuple(ClassEstimate(classes[label], *figures[label]) for label in order)
     certainty, low, high = figures[best]
     return Decision(classes[best], certainty, low, high, others, tuple(reasons), more_paths)
 
@@ -168,7 +168,7 @@ class TreeFlow:
     def _shares(self, node: int, answer: Answer) -> list[float]:
         """Each branch's part of the weight that has come to a test."""
         tree, children = self.tree, self.tree.children(node)
-        if isinstance(answer, Span):
+        if isinstance(answer, Interval):
             return self._sides(node, answer)
         by_weight: list[float] = tree.share[children.start : children.stop].tolist()
         shares, divided = [0.0] * len(children), 0.0
@@ -184,13 +184,13 @@ class TreeFlow:
             return by_weight
         return [(own + divided * part) / total for own, part in zip(shares, by_weight, strict=True)]
 
-    def _sides(self, node: int, span: Span) -> list[float]:
+    def _sides(self, node: int, interval: Interval) -> list[float]:
         tree = self.tree
         lower = upper = threshold = float(tree.tests.threshold[node])
         if tree.soft_bounds is not None and not math.isnan(tree.soft_bounds[node, 0]):
             lower, upper = tree.soft_bounds[node].tolist()
         attribute = self.model.schema.attributes[tree.tests.attribute[node]]
-        below = _part_below(attribute, span, lower, threshold, upper)
+        below = _part_below(attribute, interval, lower, threshold, upper)
         least = NEGLIGIBLE_SHARE + TIE if self.classic else 0.0
         return [share if share > least else 0.0 for share in (below, 1 - below)]
 
@@ -247,10 +247,10 @@ class RuleFlow:
 
 
 def _part_below(
-    attribute: Attribute, span: Span, lower: float, threshold: float, upper: float
+    attribute: Attribute, interval: Interval, lower: float, threshold: float, upper: float
 ) -> float:
-    """The mean of `share_below` over a span."""
-    low, high = span.low, span.high
+    """The mean of `share_below` over a interval."""
+    low, high = interval.low, interval.high
     if low == high:
         return share_below(low, lower, threshold, upper)
     if attribute.kind is Kind.DATE:  # a range of dates holds both its first and its last day

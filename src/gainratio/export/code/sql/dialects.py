@@ -11,12 +11,12 @@ from typing import ClassVar
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import codes_of
 from gainratio.data.columns import LARGEST_EXACT
-from gainratio.data.gap_numbers import gap_numbers
 from gainratio.errors import GainratioError, did_you_mean
 from gainratio.export.code.plan import CodeLimits, spellings
 from gainratio.export.registry import SQL_DIALECTS
 from gainratio.model.schema import Attribute, Kind, Label
 from gainratio.model.wording import label_text
+from gainratio.parsing.missing import gap_numbers
 
 _LINE = re.compile(r"""(?:[^-'"\n]+|--[^\n]*|'[^']*'|"[^"]*"|-)+""")
 

@@ -1,11 +1,14 @@
-"""A flag for each of the learners' options."""
+"""The flags that follow the tables of learning options and of reading options."""
 
+import re
 from argparse import SUPPRESS, ArgumentParser, Namespace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from gainratio.cli.parser import keyword
+from gainratio.cli.parser import keyword, whole_from
 from gainratio.errors import Setting, UsageError
+from gainratio.io.reading import Purpose, Reading
 from gainratio.model.options import (
     ALGORITHMS,
     OPTIONS,
@@ -32,9 +35,7 @@ def add_learning_flags(parser: ArgumentParser, *, only_traced: bool = False) -> 
         metavar="NAME",
     )
     topics = dict.fromkeys(option.topic for option in OPTIONS.values())
-    groups = {
-        topic: parser.add_argument_group(topic, conflict_handler="resolve") for topic in topics
-    }
+    groups = {topic: parser.add_argument_group(topic) for topic in topics}
     for name, option in OPTIONS.items():
         if only_traced and not (option.traced and set(option.algorithms) & set(algorithms)):
             continue
@@ -89,3 +90,44 @@ def options_from(args: Namespace) -> Options:
     if args.validation and "validation_fraction" in given:
         raise UsageError("give --validation or --validation-fraction, not both")
     return options
+
+
+def _names(text: str) -> list[str]:
+    """Split a list of names. `a,b` is two, but `Revenue, net` and `a\\,b` are one each."""
+    return [name.replace("\\,", ",") for name in re.split(r"(?<!\\),(?! )", text)]
+
+
+_PARSING_BY_METAVAR: dict[str, dict[str, Any]] = {
+    "COLUMNS": {"type": _names, "action": "extend"},
+    "TEXT": {"action": "append"},
+    "N": {"type": whole_from(0)},
+    "YEAR": {"type": whole_from(0)},
+}
+
+
+def add_reading_flags(parser: ArgumentParser, purpose: Purpose) -> None:
+    group = parser.add_argument_group("columns")
+    for option in fields(Reading):
+        if option.name == "sheet":  # the first of those about the file itself
+            title = "reading the file (found by itself, unless a message asks)"
+            group = parser.add_argument_group(title)
+        about = option.metadata
+        if purpose in about["purposes"]:
+            group.add_argument(
+                Setting(option.name).as_flag(),
+                default=SUPPRESS,
+                help=about["help"],
+                metavar=about["metavar"],
+                choices=about["choices"] or None,
+                **_PARSING_BY_METAVAR.get(about["metavar"], {}),
+            )
+
+
+def reading_given(args: Namespace) -> dict[str, Any]:
+    names = {option.name for option in fields(Reading)}
+    given = {name: value for name, value in vars(args).items() if name in names}
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in given.items()}
+
+
+def reading_from(args: Namespace) -> Reading:
+    return Reading(**reading_given(args))

@@ -1,6 +1,7 @@
-"""Where results go: never over an input, and never half written."""
+"""What a command refuses before any work starts: a harmful output, or a misplaced flag."""
 
-import sys
+from argparse import Namespace
+from importlib.util import find_spec
 from pathlib import Path
 
 from gainratio.errors import GainratioError, UsageError
@@ -54,12 +55,22 @@ def _files_read(path: Path) -> list[Path]:
     return [path, *(Path(f"{plain}{ending}") for ending in endings)]
 
 
-def write_text(text: str, output: Path | None) -> None:
-    from gainratio.io.atomic import replacing
+_TEXT_FILE_FLAGS = ("sheet", "header_row", "separator", "encoding")
 
-    text = text if text.endswith("\n") else f"{text}\n"
-    if output is None:
-        sys.stdout.write(text)
-    else:
-        with replacing(output) as temporary:
-            temporary.write_text(text, encoding="utf-8", newline="")
+
+def require_one_file(data: Path) -> None:
+    is_pattern = "*" in str(data) and data.suffix == ".parquet" and not data.exists()
+    if is_pattern or (data.is_dir() and any(data.glob("*.parquet"))):
+        raise UsageError(f"to read the Parquet files in {data} as one table, add --scheduler local")
+
+
+def check_scheduler(args: Namespace) -> None:
+    if not all(map(find_spec, ("dask", "distributed", "pandas", "pyarrow"))):
+        raise GainratioError("--scheduler needs Dask: install gainratio's dask extra")
+    if args.jobs and args.scheduler != "local":
+        raise UsageError("--jobs sets the workers of --scheduler local; a cluster has its own")
+    # A test file is read by this process, and may be of any format.
+    refused = ("cv", "validation", *(() if getattr(args, "test", None) else _TEXT_FILE_FLAGS))
+    for field in refused:
+        if getattr(args, field, None) is not None:
+            raise UsageError(f"--{field.replace('_', '-')} is not supported on a cluster")
