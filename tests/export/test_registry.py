@@ -27,10 +27,10 @@ def test_a_new_format_needs_only_its_entry(tmp_path, monkeypatch):
     parser = Parser("export", "", "", "")
     parser.set_defaults(model=tmp_path / "model.json", output=tmp_path / "tree.txt")
     export.add_arguments(parser)
-    export.run(parser.parse(["--levels", "0"]))
+    export.run_export(parser.parse(["--levels", "0"]))
     assert (tmp_path / "tree.txt").read_text() == "[2 leaves folded: 2.0 cases, class no]\n"
     with pytest.raises(UsageError, match="--to sql does not use --levels, which is for text"):
-        export.run(parser.parse(["--to", "sql", "--levels", "1"]))
+        export.run_export(parser.parse(["--to", "sql", "--levels", "1"]))
 
 
 def test_a_misspelt_dialect_gets_a_suggestion():

@@ -20,7 +20,7 @@ def require_supported(options: Options) -> None:
         raise unsupported(OptionSetting("algorithm", options.algorithm))
     for name, value in options.changed().items():
         allowed = OPTIONS[name].on_cluster
-        if allowed is not True and value not in (allowed or (getattr(Options, name),)):
+        if allowed is not True and value not in (allowed or ()):
             raise unsupported(OptionSetting(name, value))
 
 

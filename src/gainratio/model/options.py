@@ -96,7 +96,7 @@ class Option(NamedTuple):
     traced: bool = True
     """Whether `steps` can show its effect."""
     on_cluster: bool | tuple[Any, ...] = False
-    """Whether a cluster takes any value, or which it takes besides the default."""
+    """Whether a cluster takes any value, or only some."""
 
 
 def _option(default: Any, domain: Domain, topic: str, users: str, help: str, **more: Any) -> Any:
@@ -132,7 +132,7 @@ class Options:
     pruning: Pruning | None = _option(
         "pessimistic", _one_of(*get_args(Pruning), None), PRUNING, "c45 id3",
         "pessimistic, reduced_error, chi_square or none (default: pessimistic; for id3, none)",
-        on_cluster=("chi_square", None))
+        on_cluster=("pessimistic", "chi_square", None))
     confidence: float = _option(
         0.25, _LEVEL, PRUNING, "c45 id3 rules boost",
         "lower prunes more (default 0.25)", pruning="pessimistic", on_cluster=True)

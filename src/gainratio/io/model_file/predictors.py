@@ -23,7 +23,7 @@ from gainratio.io.model_file.records import (
     written,
     written_amounts,
 )
-from gainratio.io.model_file.schema import label_record, on_scale, places, read_labels
+from gainratio.io.model_file.schema import indices_of, label_record, on_scale, read_labels
 from gainratio.model.conditions import Condition
 from gainratio.model.edit import build_tests
 from gainratio.model.numeric import Flags, Floats, Ints, weight_tie
@@ -67,7 +67,7 @@ def read_tree(schema: Schema, record: Record, training_weight: float) -> Tree:
     require(nodes, "a tree has no nodes")
     in_order = whole_numbers(_each(nodes, "node"), "node") == np.arange(len(nodes))
     _require_all(in_order, "is out of order")
-    labels = looked_up(_each(nodes, "class"), "class", places(schema.classes))
+    labels = looked_up(_each(nodes, "class"), "class", indices_of(schema.classes))
     tree = Tree(
         _read_tests(schema, nodes),
         by_class(_each(nodes, "counts"), "counts", len(schema.classes)),
@@ -92,7 +92,7 @@ def _require_all(holds: Flags, fault: str) -> None:
 
 
 def _read_tests(schema: Schema, nodes: list[Record]) -> Tests:
-    names = places(attribute.name for attribute in schema.attributes) | {None: NONE}
+    names = indices_of(attribute.name for attribute in schema.attributes) | {None: NONE}
     attribute = np.array(looked_up(_each(nodes, "test"), "test", names), np.int32)
     n_branches = whole_numbers(_each(nodes, "branches", 0), "branches")
     n_values = np.array([*(len(a.values) for a in schema.attributes), 0])[attribute]
@@ -207,9 +207,9 @@ def _condition_record(schema: Schema, condition: Condition) -> Record:
 class _RuleReader:
     def __init__(self, schema: Schema) -> None:
         self.attributes = schema.attributes
-        self.classes = places(schema.classes)
-        self.names = places(attribute.name for attribute in schema.attributes)
-        self.codes = [places(attribute.values) for attribute in schema.attributes]
+        self.classes = indices_of(schema.classes)
+        self.names = indices_of(attribute.name for attribute in schema.attributes)
+        self.codes = [indices_of(attribute.values) for attribute in schema.attributes]
 
     def rule(self, record: Record) -> Rule:
         number, error = field(record, "rule", int), field(record, "error", *NUMBER)

@@ -127,10 +127,10 @@ def by_class(rows: list[Any], key: str, n_classes: int) -> Floats:
     return amounts(list(chain.from_iterable(rows)), key).reshape(len(rows), n_classes)
 
 
-def looked_up(values: list[Any], key: str, places: Mapping[Any, int]) -> list[int]:
-    """The places of some names of classes, attributes or values."""
+def looked_up(values: list[Any], key: str, indices_of: Mapping[Any, int]) -> list[int]:
+    """The indices of some names of classes, attributes or values."""
     require_types(values, key, type(None), bool, *NUMBER, str)
     try:
-        return [places[value] for value in values]
+        return [indices_of[value] for value in values]
     except KeyError as error:
         raise GainratioError(f"{key!r} has {error.args[0]!r}, which the schema lacks") from None

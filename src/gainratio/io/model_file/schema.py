@@ -51,7 +51,7 @@ def read_schema(record: Record) -> Schema:
     return Schema(attributes, target, field(record, "named", bool, default=True))
 
 
-def places(names: Iterable[T]) -> dict[T, int]:
+def indices_of(names: Iterable[T]) -> dict[T, int]:
     return {name: index for index, name in enumerate(names)}
 
 
@@ -91,7 +91,7 @@ def _read_attribute(record: Record) -> Attribute:
     name, kind = field(record, "name", str), field(record, "kind", str)
     require(kind in list(Kind), f"{name!r} is of the unknown kind {kind!r}")
     values = tuple(read_labels(field(record, "values", list, default=[]), "values"))
-    codes = places(values)
+    codes = indices_of(values)
     require(len(codes) == len(values), f"{name!r} has a value twice")
     require(kind != Kind.BOOLEAN or values == (False, True), f"{name!r} must be false or true")
     spelled = field(record, "aliases", dict, default={})
