@@ -13,6 +13,8 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_iris
+from sklearn.ensemble import AdaBoostClassifier
 
 from gainratio import (
     C45Classifier,
@@ -287,9 +289,26 @@ def test_weights_are_repeats_and_zero_is_absent(estimator):
 
 
 @trees_and_rules
-def test_tiny_weights_do_not_give_a_lone_leaf_in_silence(estimator):
-    with pytest.warns(GainratioWarning, match="weigh only 1 in all"):
-        estimator().fit(*noisy_table(200), sample_weight=np.full(200, 1 / 200))
+def test_fractional_weights_are_relative(estimator):
+    table = noisy_table(200)
+    assert (
+        estimator().fit(*table, np.full(200, 1 / 200)).to_text()
+        == estimator().fit(*table).to_text()
+    )
+    weights = np.random.default_rng(0).uniform(0.5, 1.5, 200)
+    small, large = (estimator().fit(*table, weights * scale) for scale in (1e-3, 2000))
+    assert small.get_n_leaves() == large.get_n_leaves()
+    assert sum(large.model_.class_weights) == pytest.approx(200)
+
+
+def test_adaboost_can_boost_a_tree():
+    X, y = load_iris(return_X_y=True)
+    assert AdaBoostClassifier(C45Classifier(), n_estimators=5).fit(X, y).score(X, y) > 0.95
+
+
+def test_the_criterion_may_have_scikit_learns_name():
+    X, y = load_iris(return_X_y=True)
+    assert C45Classifier(criterion="entropy").fit(X, y).model_.options.criterion == "gain"
 
 
 @trees_and_rules

@@ -49,7 +49,7 @@ def test_arff_with_quotes_dates_weights_and_sparse_rows():
         "sky": ["grey, wet", "?", "clear"],
         "row_weight": [1, 2.5, 1],
     }
-    assert training("t.arff").cases.weights.tolist() == [1, 2.5, 1]
+    assert training("t.arff").cases.weights.tolist() == pytest.approx([2 / 3, 5 / 3, 2 / 3])
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,8 @@ def tables(draw, most_rows=120):
         "whole": random.integers(1, 30, n_rows) * 1.0,
         "fractional": random.uniform(0.2, 3, n_rows),
     }[draw(st.sampled_from(["equal", "whole", "fractional"]))]
+    if (weights % 1).any():
+        weights = weights / weights.mean()  # as the estimators would scale them
     return pd.DataFrame(columns), np.unique(labels, return_inverse=True)[1], weights
 
 

@@ -1,6 +1,7 @@
 """Dask frames and arrays, for the estimators: cases to learn from, and lazy predictions."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Any
@@ -20,7 +21,7 @@ from gainratio.data.columns import as_coded, length, take
 from gainratio.data.continuous import as_floats
 from gainratio.data.encode import about, encode_cases, training_cases
 from gainratio.data.tables import TableView, as_table, chosen_indices, default_name, read_column
-from gainratio.data.weights import case_weights
+from gainratio.data.weights import are_whole, case_weights, with_mean_of_one
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Kind, Schema
 
@@ -41,7 +42,8 @@ def training_partitions(
     schema = _schema(summary, header, sorted(as_categories), target_name)
     require_room(sum(summary.sizes), len(names))
     filled = [part for part, size in zip(parts, summary.sizes, strict=True) if size]
-    return Partitions.of(each(_encoded, filled, schema))
+    mean = summary.totals["weight"] / sum(summary.sizes) if summary.totals["fractional"] else None
+    return Partitions.of(each(_encoded, filled, schema, mean))
 
 
 def _header(X: Any) -> TableView:
@@ -100,9 +102,12 @@ def _summary(
         raise GainratioError(
             f"a partition has {length(labels):,} labels for {table.n_rows:,} rows: {_TOGETHER}"
         )
+    totals = {"rows": table.n_rows, "weight": 0.0, "fractional": 0}
     if not table.n_rows:  # its types may be placeholders
-        return TableSummary([0], [ColumnSummary()] * (len(names) + 1), {"rows": 0})
-    counts = about("the weight", _counting, part[2], table.n_rows)
+        return TableSummary([0], [ColumnSummary()] * (len(names) + 1), totals)
+    weights = about("the weight", _weights, part[2], table.n_rows)
+    totals |= {"weight": float(weights.sum()), "fractional": not are_whole(weights)}
+    counts = weights > 0
     kept = None if counts.all() else counts
 
     def summarise(index: int) -> ColumnSummary:
@@ -111,16 +116,16 @@ def _summary(
 
     columns = [about(f"column {name!r}", summarise, index) for index, name in enumerate(names)]
     classes = about(target, ColumnSummary.of, as_coded(take(labels, kept)))
-    return TableSummary([int(counts.sum())], [*columns, classes], {"rows": table.n_rows})
+    return TableSummary([int(counts.sum())], [*columns, classes], totals)
 
 
-def _counting(weights: Any, n_rows: int) -> NDArray[np.bool_]:
-    """The rows of weight above 0. Unlike a table, a partition need have none."""
+def _weights(weights: Any, n_rows: int) -> NDArray[np.float64]:
+    """Each row's weight. Unlike a table, a partition need have none above 0."""
     if not (weights is None or isinstance(weights, Real)):
         weights = as_floats(Kind.NUMBER, read_column(weights))
         if len(weights) == n_rows and not weights.any():
-            return np.zeros(n_rows, np.bool_)
-    return case_weights(weights, n_rows) > 0
+            return weights
+    return case_weights(weights, n_rows)
 
 
 def _schema(
@@ -143,8 +148,10 @@ def _schema(
     return schema
 
 
-def _encoded(part: _Partition, schema: Schema) -> Cases:
-    return encode_cases(schema, *part)
+def _encoded(part: _Partition, schema: Schema, mean: float | None) -> Cases:
+    """`mean` is that of all the partitions' weights, if they are relative."""
+    cases = encode_cases(schema, *part)
+    return cases if mean is None else replace(cases, weights=with_mean_of_one(cases.weights, mean))
 
 
 def lazy_classes(X: Any, predict: _Predict, classes: NDArray[Any]) -> Any:

@@ -1,4 +1,4 @@
-"""Case weights. A weight is a number of repeats, so it is never rescaled unasked."""
+"""Case weights. Whole weights are numbers of repeats, and other weights are relative."""
 
 import math
 from collections.abc import Mapping
@@ -37,6 +37,29 @@ def case_weights(weights: Any, n_rows: int) -> Floats:
     if not floats.any():
         raise GainratioError("is zero for every row")
     return floats.copy()
+
+
+def with_mean_of_one(weights: Floats, mean: float) -> Floats:
+    """Scale relative weights, so that their unit decides neither pruning nor `min_cases`."""
+    # Rounded, as the last bits of a sum of fractions depend on the order of the rows.
+    return rounded_if_whole(weights / float(f"{mean:.12g}"))
+
+
+def repeats_or_relative(weights: Floats) -> Floats:
+    """Keep whole weights as they are, and scale any others, leaving 0 out of the mean."""
+    if are_whole(weights):
+        return weights
+    return with_mean_of_one(weights, weights.sum() / np.count_nonzero(weights))
+
+
+def are_whole(weights: Floats) -> bool:
+    return np.array_equal(weights, weights.round())
+
+
+def rounded_if_whole(weights: Floats) -> Floats:
+    """Round the weights that are whole but for the error of multiplying and dividing."""
+    whole = weights.round()
+    return np.where(np.isclose(weights, whole, rtol=TIE, atol=0), whole, weights)
 
 
 def starved_by_weights(model: Model, n_rows: int) -> bool:

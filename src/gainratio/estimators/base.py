@@ -1,6 +1,6 @@
 """Fitting and predicting, as all the estimators do it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -16,7 +16,7 @@ from gainratio.data.categories import codes_of, in_order
 from gainratio.data.costs import cost_matrix
 from gainratio.data.encode import encode_cases, rows_to_predict, training_cases
 from gainratio.data.tables import as_table
-from gainratio.data.weights import case_weights
+from gainratio.data.weights import case_weights, repeats_or_relative
 from gainratio.errors import GainratioError
 from gainratio.estimators import notices, on_dask
 from gainratio.model.fitted import Model
@@ -47,17 +47,15 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     ) -> Self:
         """Learn from a table as it is: text, categories, booleans, dates and gaps.
 
-        A weight counts as that many repeats of its row. `validation` is `(X, y)` or
-        `(X, y, sample_weight)`, the rows that `pruning="reduced_error"` judges subtrees by.
+        Whole weights count as repeats, and any others are scaled to a mean of 1. `validation` is
+        `(X, y)` or `(X, y, sample_weight)`, the rows that `pruning="reduced_error"` judges by.
         """
         y = _one_column(y)
         if on_dask.is_on_dask(X):
-            model, n_rows = on_dask.learn(self, (X, y, sample_weight), validation, _name_of(y))
+            model = on_dask.learn(self, (X, y, sample_weight), validation, _name_of(y))
             notices.about_columns(model.schema, X, self.categorical_features)
         else:
-            training = self._training(X, y, sample_weight, validation)
-            model, n_rows = training.model(), training.weighted.n_rows
-        notices.about_weights(model, n_rows)
+            model = self._training(X, y, sample_weight, validation).model()
         return self._adopt(model, getattr(y, "dtype", None))
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -111,6 +109,8 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             X, y, sample_weight, categorical=categorical, target_name=_name_of(y), workers=workers
         )
         notices.about_columns(cases.schema, X, self.categorical_features)
+        if sample_weight is not None:
+            cases = _weighed(cases)
         held_out = None if validation is None else _held_out(cases, options, validation)
         folds = _folds(vars(self)["cv"], X, y, sample_weight) if self._has_own_folds() else None
         costs = cost_matrix(cases.schema, self.costs)
@@ -159,7 +159,11 @@ def _held_out(cases: Cases, options: Options, validation: Any) -> Cases:
     if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
         raise GainratioError("validation must be (X, y) or (X, y, sample_weight)")
     table, labels, *weights = validation
-    return encode_cases(cases.schema, table, _one_column(labels), *weights)
+    return _weighed(encode_cases(cases.schema, table, _one_column(labels), *weights))
+
+
+def _weighed(cases: Cases) -> Cases:
+    return replace(cases, weights=repeats_or_relative(cases.weights))
 
 
 def _folds(cv: Any, X: Any, y: Any, sample_weight: Any) -> list["Fold"]:

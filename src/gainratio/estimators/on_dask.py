@@ -17,8 +17,8 @@ def is_on_dask(table: object) -> bool:
 
 def learn(
     estimator: "Learner", table: tuple[Any, Any, Any], validation: object, target_name: str
-) -> tuple[Model, int]:
-    """The model, and the number of rows that it was learned from. `table` is X, y and weights."""
+) -> Model:
+    """Learn on the current cluster. `table` is X, y and weights."""
     from gainratio.cluster.connection import on_current_cluster
     from gainratio.cluster.frames import training_partitions
     from gainratio.cluster.training import require_supported, train, unsupported
@@ -32,8 +32,7 @@ def learn(
     with on_current_cluster():
         parts = training_partitions(*table, () if chosen is None else chosen, target_name)
         costs = cost_matrix(parts.overview.schema, estimator.costs)
-        model = train(parts, options, Workers(estimator.n_jobs), costs)
-    return model, parts.overview.n_rows
+        return train(parts, options, Workers(estimator.n_jobs), costs)
 
 
 def predict(estimator: "Learner", X: Any, *, probabilities: bool) -> Any:

@@ -10,7 +10,7 @@ import polars as pl
 from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.data.encode import training_cases
 from gainratio.data.infer import UnsuitableTarget
-from gainratio.data.weights import case_weights
+from gainratio.data.weights import case_weights, repeats_or_relative
 from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.bulk import reading_workers
 from gainratio.io.inference import Typed, whole_if_possible, with_remedy
@@ -219,7 +219,7 @@ def weight_factors(table: Table, reading: Reading, option: str, name: str) -> Fl
 
 def _weights(table: Table, reading: Reading, weighing: dict[str, str]) -> Floats | None:
     """The product of the file's own weights, the counts, and the relative weights."""
-    weights = table.repeats
+    weights = None if table.repeats is None else repeats_or_relative(table.repeats)
     for option, name in weighing.items():
         factors = weight_factors(table, reading, option, name)
         if option == "weight" and factors.any():

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gainratio.data.cases import Cases
+from gainratio.data.weights import rounded_if_whole
 from gainratio.model.edit import sum_upwards, with_counts
 from gainratio.model.estimates import confidence_at, extra_errors
 from gainratio.model.fitted import Ensemble, Predictor
@@ -55,7 +56,7 @@ class CostWeighting:
 
     def _tree(self, tree: Tree, options: Options) -> Tree:
         # Summed afresh, since dividing by a tiny factor magnifies the rounding of divided cases.
-        tree = with_counts(tree, _rounded(sum_upwards(tree, tree.counts / self.factors)))
+        tree = with_counts(tree, rounded_if_whole(sum_upwards(tree, tree.counts / self.factors)))
         if options.pruning != "pessimistic" or options.algorithm == "compact":
             return tree
         confidence = confidence_at(options.confidence)
@@ -70,7 +71,10 @@ class CostWeighting:
         confidence = confidence_at(options.confidence)
 
         def unweighted(rule: Rule) -> Rule:
-            counts, odds = _rounded(rule.counts / self.factors), rule.probabilities / self.factors
+            counts, odds = (
+                rounded_if_whole(rule.counts / self.factors),
+                rule.probabilities / self.factors,
+            )
             probabilities = tuple((odds / odds.sum()).tolist())
             rule = replace(rule, counts=tuple(counts.tolist()), probabilities=probabilities)
             if not rule.covered:
@@ -79,9 +83,3 @@ class CostWeighting:
             return replace(rule, error=errors / rule.covered)
 
         return RuleSet(tuple(map(unweighted, rule_set.rules)), unweighted(rule_set.default))
-
-
-def _rounded(counts: Floats) -> Floats:
-    """Round the counts that were whole before they were multiplied and divided."""
-    whole = counts.round()
-    return np.where(np.isclose(counts, whole, rtol=1e-9, atol=0), whole, counts)

@@ -54,6 +54,8 @@ class Domain(NamedTuple):
     parse: Callable[[str], Any]
     metavar: str = "N"
     choices: tuple[str | None, ...] = ()
+    aliases: Mapping[str, str] = {}
+    """Other libraries' names for some choices."""
 
 
 def _one_of(*choices: str | None) -> Domain:
@@ -75,6 +77,7 @@ _COUNT = _whole_from(1)
 _POSITIVE = _number("a number above 0", lambda value: 0 < value < math.inf, "N")
 _LEVEL = _number("above 0 and at most 1", lambda value: 0 < value <= 1, "P")
 _SHARE = _number("between 0 and 1", lambda value: 0 < value < 1, "P")
+_CRITERION = _one_of(*get_args(Criterion))._replace(aliases={"entropy": "gain", "log_loss": "gain"})
 _CLASS_WEIGHT = _one_of("balanced")._replace(
     wanted="'balanced' or a weight for each class",
     accepts=lambda value: isinstance(value, Mapping) or str(value) == "balanced",
@@ -116,7 +119,7 @@ class Options:
     algorithm: str = "c45"
     # fmt: off
     criterion: Criterion = _option(
-        "gain_ratio", _one_of(*get_args(Criterion)), GROWING, "c45 rules boost",
+        "gain_ratio", _CRITERION, GROWING, "c45 rules boost",
         "how tests are compared: gain_ratio (the default) or gain", on_cluster=True)
     min_cases: float = _option(
         2, _POSITIVE, GROWING, "c45 rules boost",
@@ -188,6 +191,8 @@ class Options:
                 continue
             if getattr(value, "ndim", None) == 0:  # grids are often NumPy ranges
                 value = value.item()
+            if isinstance(value, str):
+                value = option.domain.aliases.get(value, value)
             if not option.domain.accepts(value):
                 wanted = option.domain.wanted
                 raise UsageError(OptionSetting(name), f" must be {wanted}, not {value!r}")

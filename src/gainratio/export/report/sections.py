@@ -1,6 +1,5 @@
 """The figures and rows that the report's templates lay out."""
 
-import dataclasses
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -8,7 +7,6 @@ import numpy as np
 
 from gainratio.errors import GainratioError
 from gainratio.model.fitted import Ensemble, Model, Predictor
-from gainratio.model.options import Options
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.tree import Tree
@@ -183,9 +181,4 @@ def _thresholds(predictor: Predictor) -> dict[int, set[float]]:
 
 def settings(model: Model) -> list[str]:
     """The options that differ from the defaults."""
-    return [
-        f"{setting.name} = {value}"
-        for setting in dataclasses.fields(Options)
-        if (value := getattr(model.options, setting.name)) != setting.default
-        and setting.name != "algorithm"
-    ]
+    return [f"{name} = {value}" for name, value in model.options.changed().items()]
