@@ -44,6 +44,14 @@ class Table:
     """How a header row writes each name that it gives, before its spaces were tidied."""
     padded: Mapping[str, Longs] = field(default_factory=dict)
     """By column, the `numbers` of the rows in which a sheet's 1.234 is held as the text 1.2340."""
+    sheet_rows: Sequence[Sequence[object]] = ()
+    """All of a sheet's rows, with each cell in its own type."""
+    index: tuple[str, ...] = ()
+    """The columns that were a data frame's index, which are never the default target."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """The columns that the file itself shows are not to be learned from, each with the reason."""
+    layout: Mapping[str, str] = field(default_factory=dict)
+    """How the file was read, for a model to remember."""
     notices: tuple[str, ...] = ()
     tallies: Mapping[str, Mapping[str | None, int]] = field(default_factory=dict)
     """If the rows only stand in for a larger table: its rows with each text, by column."""
