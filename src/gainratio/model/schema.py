@@ -13,9 +13,17 @@ class Kind(StrEnum):
     NUMBER = "number"
     DATE = "date"  # whole days since 1970-01-01; a time of day is dropped
     TIMESTAMP = "timestamp"  # whole microseconds since 1970-01-01; zoned times are in UTC
+    TIME = "time"  # whole microseconds since midnight
+    DURATION = "duration"  # whole microseconds
     CATEGORY = "category"
     BOOLEAN = "boolean"  # the values are (False, True)
     IGNORED = "ignored"
+
+
+DATE_KINDS = (Kind.DATE, Kind.TIMESTAMP)
+CLOCK_KINDS = (Kind.TIME, Kind.DURATION)
+OLD_DATES = "old_dates"
+"""A key of `reading` in models saved by 0.1.0: days are those of UTC, and the year 35 is 2035."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,11 @@ class Attribute:
 
     @property
     def is_continuous(self) -> bool:
-        return self.kind in (Kind.NUMBER, Kind.DATE, Kind.TIMESTAMP)
+        return self.kind is Kind.NUMBER or self.kind in DATE_KINDS or self.kind in CLOCK_KINDS
+
+    @property
+    def has_old_dates(self) -> bool:
+        return OLD_DATES in self.reading
 
     @property
     def is_categorical(self) -> bool:

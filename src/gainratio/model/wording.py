@@ -44,7 +44,20 @@ def value_text(attribute: Attribute, value: float) -> str:
         return (EPOCH + timedelta(days=value)).date().isoformat()
     if attribute.kind is Kind.TIMESTAMP:
         return (EPOCH + timedelta(microseconds=round(value))).isoformat(" ")
+    if attribute.kind is Kind.DURATION:
+        return duration_text(value)
+    if attribute.kind is Kind.TIME:
+        hours, rest = duration_text(value).removesuffix(":00").split(":", 1)
+        return f"{hours:0>2}:{rest}"
     return number_text(value)
+
+
+def duration_text(microseconds: float) -> str:
+    """Hours, minutes and seconds, as in 24:58:00 or -0:00:01.5."""
+    seconds, fraction = divmod(abs(round(microseconds)), 1_000_000)
+    sign = "-" if microseconds < 0 else ""
+    text = f"{sign}{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+    return f"{text}.{fraction:06}".rstrip("0") if fraction else text
 
 
 def condition_text(schema: Schema, condition: Condition) -> str:

@@ -19,7 +19,15 @@ from gainratio.io.model_file.records import (
     written,
 )
 from gainratio.model.numeric import Flags, Floats
-from gainratio.model.schema import Attribute, Kind, Label, Schema
+from gainratio.model.schema import (
+    CLOCK_KINDS,
+    DATE_KINDS,
+    OLD_DATES,
+    Attribute,
+    Kind,
+    Label,
+    Schema,
+)
 from gainratio.parsing import DateOrder, DecimalMark
 
 T = TypeVar("T")
@@ -68,6 +76,8 @@ def read_labels(values: list[Any], key: str) -> list[Label]:
 
 def on_scale(kind: Kind, thresholds: Floats) -> Flags:
     """Which thresholds an attribute of this kind can have."""
+    if kind in CLOCK_KINDS:
+        return (np.abs(thresholds) < 2.0**63) | (thresholds == math.inf)
     if kind not in _UNITS_PER_DAY:
         return ~np.isnan(thresholds) & (kind is Kind.NUMBER)
     units = _UNITS_PER_DAY[kind]
@@ -80,7 +90,8 @@ def _attribute_record(attribute: Attribute) -> Record:
     optional = {
         "values": values,
         "aliases": {spelling: values[code] for spelling, code in attribute.aliases.items()},
-        "reading": dict(attribute.reading),
+        "reading": {key: it for key, it in attribute.reading.items() if key != OLD_DATES},
+        "local_dates": attribute.kind in DATE_KINDS and not attribute.has_old_dates,
         "note": attribute.note,
     }
     given = {key: value for key, value in optional.items() if value}
@@ -104,6 +115,8 @@ def _read_attribute(record: Record) -> Attribute:
         setting = field(reading, key, str)
         is_usable = re.fullmatch(_SETTINGS.get(key, ".*"), setting, re.DOTALL)
         require(is_usable, f"{name!r} cannot be read with the {key} {setting!r}")
+    if kind in DATE_KINDS and not field(record, "local_dates", bool, default=False):
+        reading = {**reading, OLD_DATES: "0.1"}
     aliases = {spelling: codes[value] for spelling, value in zip(spelled, meant, strict=True)}
     note = field(record, "note", str, default="")
     return Attribute(name, Kind(kind), values, aliases, reading, note)
