@@ -12,6 +12,7 @@ if TYPE_CHECKING:
         C45RulesClassifier,
         CompactTreeClassifier,
         ID3Classifier,
+        RiskTreeClassifier,
         load,
     )
     from gainratio.estimators.steps import steps
@@ -34,6 +35,7 @@ __all__ = [
     "GainratioError",
     "GainratioWarning",
     "ID3Classifier",
+    "RiskTreeClassifier",
     "__version__",
     "conditional_entropy",
     "entropy",
@@ -52,6 +54,7 @@ _HOMES = {
     "CompactTreeClassifier": "estimators.algorithms",
     "Consultation": "predict.consult",
     "ID3Classifier": "estimators.algorithms",
+    "RiskTreeClassifier": "estimators.algorithms",
     "conditional_entropy": "measures",
     "entropy": "measures",
     "gain_ratio": "measures",

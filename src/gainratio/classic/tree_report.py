@@ -75,6 +75,7 @@ def _options(given: Given) -> Options:
         trials=windowing.get("t"),
         window=windowing.get("w"),
         increment=windowing.get("i"),
+        smoothing=False,
     )
 
 

@@ -55,6 +55,9 @@ class C45Classifier(TreeClassifier):
         The share of the cases that reduced-error pruning holds out, unless `fit` is given some.
     significance : float, default=0.05
         The level of chi-square pruning. Lower prunes more.
+    smoothing : bool, default=True
+        Whether a leaf's probabilities are drawn toward those of the nodes above it, as far as its
+        few cases call for. The tree and each leaf's class are the same either way.
     costs : dict, default=None
         `{(true class, predicted class): cost}`; any other error costs 1. They steer learning, and
         `predict` gives the class with the lowest expected cost.
@@ -95,6 +98,7 @@ class C45Classifier(TreeClassifier):
     increment: int | None = None
     validation_fraction: float = Options.validation_fraction
     significance: float = Options.significance
+    smoothing: bool = Options.smoothing
     class_weight: Any = None
 
 
@@ -130,11 +134,13 @@ class CompactTreeClassifier(TreeClassifier):
     max_leaves : int, default=None
         Asks for the most accurate tree with at most this many leaves. By default a tree is larger
         only where that makes it clearly more accurate.
+    min_cases : float, default=1
+        The least weight in each leaf.
     max_depth : int, default=None
         The most tests on a path.
     cv : int, cross-validation splitter or list of (train, test), default=None
         The inner folds that judge each size. By default 5, or one fifth of the rows above 10,000.
-    costs, categorical_features, class_weight, n_jobs
+    smoothing, costs, categorical_features, class_weight, n_jobs
         As for `C45Classifier`.
     random_state : int, RandomState or None, default=0
         The seed of the inner folds.
@@ -150,12 +156,55 @@ class CompactTreeClassifier(TreeClassifier):
     _algorithm = "compact"
 
     max_leaves: int | None = None
+    min_cases: float = 1
     cv: Any = None
+    smoothing: bool = Options.smoothing
     class_weight: Any = None
 
     @property
     def size_curve_(self) -> dict[int, float]:
         return dict(self._fitted().size_curve)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class RiskTreeClassifier(TreeClassifier):
+    """A small tree that ranks rows by risk, with probabilities that can be believed.
+
+    It has a compact tree's two-way tests, but is chosen by log loss, not by errors. So it keeps a
+    test whose branches have the same class at different rates, as a rare class needs.
+
+    Parameters
+    ----------
+    max_leaves : int, default=None
+        Asks for the best tree with at most this many leaves. By default each leaf must also add a
+        noticeable part to what the tree says, so a high limit can give a larger tree.
+    min_cases : float, default=5
+        The least weight in each leaf.
+    max_depth : int, default=None
+        The most tests on a path.
+    cv : int, cross-validation splitter or list of (train, test), default=None
+        Inner folds, which cut the tree back further if held-out rows call for it. By default there
+        are none. They are needed where rows are not independent, such as visits of one patient.
+    costs : dict, default=None
+        As for `C45Classifier`, but they choose only the leaves' classes, never the tests.
+    smoothing, categorical_features, class_weight, n_jobs
+        As for `C45Classifier`.
+    random_state : int, RandomState or None, default=0
+        The seed of the inner folds.
+
+    Attributes
+    ----------
+    classes_, feature_importances_, n_features_in_, feature_names_in_, model_
+        As for `C45Classifier`.
+    """
+
+    _algorithm = "risk"
+
+    max_leaves: int | None = None
+    min_cases: float = 5
+    cv: Any = None
+    smoothing: bool = Options.smoothing
+    class_weight: Any = None
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -75,12 +75,12 @@ class AlphaSearch:
     def _run_fold(self, fold: Fold, workers: Workers) -> FoldResult:
         cases = self.grower.ranked.cases
         grown, held_out = cases.weights * fold.grown, cases.weights * fold.held_out
-        draft = self.grower.grow(grown, replace(self.options, min_cases=1), workers)
+        draft = self.grower.grow(grown, self.options, workers)
         tree = draft.to_tree()
         node_losses = NodeLosses.of(tree, self.losses)
         # What chance can gain in a smaller sample is less, by about the root of its size.
         alphas = self.alphas * math.sqrt(grown.sum() / cases.weights.sum())
-        path = PruningPath.of(node_losses, alphas)
+        path = PruningPath.of(tree, node_losses.risks(tree.counts), alphas, node_losses.answers)
         held_out_cases = replace(cases, weights=held_out).take(np.flatnonzero(held_out))
         counts = sum_upwards(tree, class_weights_by_leaf(tree, held_out_cases))
         errors = path.totals(node_losses.errors(counts))
@@ -97,6 +97,8 @@ def best_alphas(scores: Floats) -> list[int]:
 
 DOUBLING_MUST_SAVE = 0.014
 """The part of a lone leaf's risk that a tree must save to be worth twice the leaves."""
+MANY_CLASSES = 32
+"""With more, even a good tree saves little of that risk, so the part falls as they grow."""
 
 
 def learn_compact(
@@ -109,12 +111,14 @@ def learn_compact(
     folds = inner_folds(grower.ranked, cv, options.random_state)
     whole, *results = search.run([every_case, *folds], workers)
     (errors, risks), sizes = search.pooled(results), whole.path.sizes()
-    cost_of_doubling = 0 if most_leaves else DOUBLING_MUST_SAVE * risks[-1]
+    must_save = DOUBLING_MUST_SAVE * min(1, MANY_CLASSES / np.count_nonzero(cases.class_weights()))
+    cost_of_doubling = 0 if most_leaves else must_save * risks[-1]
     chosen = best_alphas(risks + cost_of_doubling * np.log2(sizes))[-1]
     draft = whole.draft.with_leaves_at(whole.path.leaf_from <= chosen)
     if most_leaves and sizes[chosen] > most_leaves:
-        node_losses = NodeLosses.of(draft.to_tree(), losses)
-        draft = draft.with_leaves_at(best_within(node_losses, most_leaves))
+        tree = draft.to_tree()
+        by_node = NodeLosses.of(tree, losses).errors(tree.counts)
+        draft = draft.with_leaves_at(best_within(tree, by_node, most_leaves))
     curve = (
         (int(size), round(float(np.median(errors[sizes == size])), 9)) for size in np.unique(sizes)
     )

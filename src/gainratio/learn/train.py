@@ -16,6 +16,8 @@ from gainratio.learn.trees import Trials, grow_trials, learn_trees
 from gainratio.model.fitted import Model, Predictor
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
+from gainratio.model.smoothing import SMOOTHING
+from gainratio.model.tree import Tree
 
 if TYPE_CHECKING:
     from gainratio.model.trace import Trace
@@ -56,6 +58,10 @@ class Training:
 
             tree, curve = learn_compact(cases, options, workers, self._losses, self._cv)
             return replace(self.model_of(tree), size_curve=curve)
+        if options.algorithm == "risk":
+            from gainratio.learn.risk import learn_risk
+
+            return self.model_of(learn_risk(cases, options, workers, self._cv))
         learned = self.trials()
         return self.model_of(learned.trials[learned.best].pruned)
 
@@ -79,6 +85,8 @@ class Training:
         """The model around what a learner made of the weighted cases."""
         if self.cost_weighting:
             predictor = self.cost_weighting.unweighted(predictor, self.options)
+        if isinstance(predictor, Tree) and self.options.smooths:
+            predictor = replace(predictor, smoothing=SMOOTHING)
         # Rounded, as the last bits of a sum of fractions depend on the order of the rows.
         totals = tuple(float(f"{total:.12g}") for total in self._class_weighted.class_weights())
         return Model(self.cases.schema, predictor, self.options, totals, self.costs)
@@ -90,7 +98,10 @@ class Training:
 
     @cached_property
     def cost_weighting(self) -> CostWeighting | None:
-        return None if self.costs is None else CostWeighting.of(self.costs, self._class_weighted)
+        """A risk tree has none: it learns the true rates, and costs only choose its classes."""
+        if self.costs is None or self.options.algorithm == "risk":
+            return None
+        return CostWeighting.of(self.costs, self._class_weighted)
 
     @cached_property
     def _class_weighted(self) -> Cases:

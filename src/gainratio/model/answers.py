@@ -9,6 +9,7 @@ from gainratio._runtime.jit import read_only
 from gainratio.model.information import first_best_by_row
 from gainratio.model.numeric import TIE, Floats, Ints
 from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.smoothing import restored, shrunk
 from gainratio.model.tree import Tree
 
 
@@ -28,15 +29,29 @@ class Answers:
     vote: float = 1.0
     costs: Floats | None = None
 
-    @property
+    @cached_property
     def probabilities(self) -> Floats:
         """The class probabilities of a case that ends at each node or rule undivided."""
-        return self.predictor.distribution
+        tree, shares = self.predictor, self.predictor.distribution
+        if not isinstance(tree, Tree) or not tree.smoothing:
+            return shares
+        smoothed = shrunk(tree, shares)
+        nodes = np.flatnonzero(decide(smoothed, self.costs) != self._labels)
+        labels = self._labels[nodes]
+        moved = restored(smoothed[nodes], shares[nodes], labels, self.costs)
+        # Under costs, a class that won only a tie may need the raw shares to win it again.
+        is_restored = decide(moved, self.costs) == labels
+        smoothed[nodes] = np.where(is_restored[:, None], moved, shares[nodes])
+        return smoothed
 
     @cached_property
     def labels(self) -> list[int]:
         """The class of such a case. Under costs, it need not be the one that was learned."""
-        return decide(self.probabilities, self.costs).tolist()
+        return list(self._labels.tolist())
+
+    @cached_property
+    def _labels(self) -> Ints:
+        return decide(self.predictor.distribution, self.costs)
 
     @cached_property
     def tree(self) -> Tree:

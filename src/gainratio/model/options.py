@@ -41,7 +41,10 @@ ALGORITHMS = {
         on_cluster=True,
     ),
     "rules": Algorithm("C4.5 rules", "C45RulesClassifier", "RuleSet"),
-    "compact": Algorithm("Compact tree", "CompactTreeClassifier"),
+    "compact": Algorithm("Compact tree", "CompactTreeClassifier", defaults={"min_cases": 1}),
+    "risk": Algorithm(
+        "Risk tree", "RiskTreeClassifier", defaults={"criterion": "gain", "min_cases": 5}
+    ),
     "boost": Algorithm("Boosted trees", "BoostedC45Classifier", "Ensemble"),
 }
 
@@ -122,8 +125,9 @@ class Options:
         "gain_ratio", _CRITERION, GROWING, "c45 rules boost",
         "how tests are compared: gain_ratio (the default) or gain", on_cluster=True)
     min_cases: float = _option(
-        2, _POSITIVE, GROWING, "c45 rules boost",
-        "a test needs two branches with this many rows (default 2)", on_cluster=True)
+        2, _POSITIVE, GROWING, "c45 rules compact risk boost",
+        "a test needs two branches with this many rows (default 2; compact 1, risk 5)",
+        on_cluster=True)
     max_depth: int | None = _option(
         None, _whole_from(0), GROWING, "all", "the most tests on a path", on_cluster=True)
     group_values: bool = _option(
@@ -163,15 +167,18 @@ class Options:
     annealing: bool = _option(
         False, SWITCH, SPECIFIC, "rules", "choose among them by simulated annealing")
     max_leaves: int | None = _option(
-        None, _COUNT, SPECIFIC, "compact", "the best tree with at most this many leaves")
+        None, _COUNT, SPECIFIC, "compact risk", "the best tree with at most this many leaves")
+    smoothing: bool = _option(
+        True, SWITCH, SPECIFIC, "c45 compact risk", "give each leaf's raw class shares",
+        flag="--no-smoothing", on_cluster=True)
     n_estimators: int = _option(
         10, _COUNT, SPECIFIC, "boost", "how many trees (default 10)", flag="--trees")
     cv: int | None = _option(
-        None, _whole_from(2), SPECIFIC, "compact boost",
-        "the folds that judge a tree's size (default: 5, or one fifth of a large table)",
+        None, _whole_from(2), SPECIFIC, "compact risk boost",
+        "the folds that judge a tree's size (default: 5 or a fifth of a large table; risk, none)",
         flag="--inner-folds")
     class_weight: ClassWeight | None = _option(
-        None, _CLASS_WEIGHT, GROWING, "c45 rules compact boost",
+        None, _CLASS_WEIGHT, GROWING, "c45 rules compact risk boost",
         "give every class the same total weight", on_cluster=True)
     random_state: int = _option(
         0, _whole_from(0), GROWING, "all",
@@ -201,6 +208,11 @@ class Options:
     @property
     def windowing(self) -> bool:
         return (self.trials, self.window, self.increment) != (None, None, None)
+
+    @property
+    def smooths(self) -> bool:
+        """Whether the model is one tree, whose answers are to be smoothed."""
+        return self.smoothing and self.algorithm in OPTIONS["smoothing"].algorithms
 
     def changed(self) -> dict[str, Any]:
         """The algorithm's own options that differ from its defaults."""

@@ -77,6 +77,8 @@ class Tree:
     """With soft thresholds, each node's lower and upper bound (NaN without a threshold)."""
     skips_empty: bool = False
     """ID3: a value whose branch is empty counts as unknown."""
+    smoothing: float = 0.0
+    """The strength with which answers are smoothed, in cases. At 0 they are the raw shares."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tests", self.tests.frozen())
@@ -132,7 +134,7 @@ class Tree:
 
     @cached_property
     def distribution(self) -> Floats:
-        """Each node's class probabilities. An empty leaf has its parent's."""
+        """Each node's raw class shares. An empty leaf has its parent's."""
         source = np.where(self.weight > 0, np.arange(self.size), self.parent)
         return read_only(self.counts[source] / self.weight[source, None])
 

@@ -197,6 +197,10 @@ def _read_options(record: Record, predictor: Predictor) -> Options:
     suited = [name for name, it in ALGORITHMS.items() if it.learns == type(predictor).__name__]
     if known.get("algorithm") not in suited:
         known["algorithm"] = suited[0]
+    if "smoothing" not in known:  # as release 0.1.0 learned
+        known["smoothing"] = False
+        if known["algorithm"] == "compact":
+            known["min_cases"] = 1
     try:
         return Options.of(**known)
     except GainratioError as error:

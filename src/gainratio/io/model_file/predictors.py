@@ -12,6 +12,7 @@ from gainratio.io.model_file.records import (
     JsonBlock,
     Lines,
     Record,
+    amounts,
     by_class,
     field,
     items,
@@ -59,7 +60,10 @@ def tree_record(schema: Schema, tree: Tree) -> JsonBlock:
         if errors:
             record["errors"] = written(errors)
         nodes.append(record)
-    return JsonBlock(soft=tree.soft_bounds is not None, skips_empty=tree.skips_empty, nodes=nodes)
+    block = JsonBlock(soft=tree.soft_bounds is not None, skips_empty=tree.skips_empty)
+    if tree.smoothing:
+        block["smoothing"] = written(tree.smoothing)
+    return JsonBlock(block, nodes=nodes)
 
 
 def read_tree(schema: Schema, record: Record, training_weight: float) -> Tree:
@@ -75,6 +79,7 @@ def read_tree(schema: Schema, record: Record, training_weight: float) -> Tree:
         numbers(_each(nodes, "errors", 0), "errors"),
         _read_soft_bounds(nodes) if field(record, "soft", bool, default=False) else None,
         field(record, "skips_empty", bool, default=False),
+        amounts([field(record, "smoothing", *NUMBER, default=0)], "smoothing").item(),
     )
     _check_shape(tree.tests, whole_numbers(_each(nodes, "first_child", NONE), "first_child"))
     _check_thresholds(schema, tree)

@@ -25,10 +25,6 @@ class NodeLosses:
     def of(cls, tree: Tree, losses: Floats) -> "NodeLosses":
         return cls(tree, losses, decide(tree.distribution, losses))
 
-    @property
-    def tie(self) -> float:
-        return weight_tie(float(self.tree.weight[0]))
-
     def errors(self, counts: Floats) -> Floats:
         """What each node would lose on cases with these class weights."""
         return np.einsum("nk,nk->n", counts, self.losses.T[self.answers])
@@ -51,17 +47,21 @@ class PruningPath:
     n_alphas: int
 
     @classmethod
-    def of(cls, node_losses: NodeLosses, alphas: Floats) -> "PruningPath":
-        tree, risks = node_losses.tree, node_losses.risks(node_losses.tree.counts)
+    def of(
+        cls, tree: Tree, risks: Floats, alphas: Floats, answers: Ints | None = None
+    ) -> "PruningPath":
+        """Prune by each node's risk as a leaf. With `answers`, a test must also change one."""
+        tie = weight_tie(float(tree.weight[0]))
         is_test, leaf_from = tree.tests.attribute != NONE, np.zeros(tree.size, np.int64)
         below = np.empty((0, len(alphas)))
         for level in reversed(tree.levels):
             best, tests = risks[level, None] + alphas, is_test[level]
             as_leaf, as_test = best[tests], below[0::2] + below[1::2]
-            leaf_from[level][tests] = (as_test < as_leaf - node_losses.tie).sum(axis=1)
+            leaf_from[level][tests] = (as_test < as_leaf - tie).sum(axis=1)
             best[tests] = np.minimum(as_leaf, as_test)
             below = best
-        _merge_alike(node_losses, leaf_from)
+        if answers is not None:
+            _merge_alike(tree, answers, leaf_from)
         for level in tree.levels[1:]:
             np.minimum(leaf_from[level], leaf_from[tree.parent[level]], out=leaf_from[level])
         return cls(leaf_from, np.append(len(alphas), leaf_from[tree.parent[1:]]), len(alphas))
@@ -75,9 +75,8 @@ class PruningPath:
         return self.totals(np.ones(len(self.leaf_from)))
 
 
-def _merge_alike(node_losses: NodeLosses, leaf_from: Longs) -> None:
+def _merge_alike(tree: Tree, answers: Ints, leaf_from: Longs) -> None:
     """Make a test a leaf from the alpha at which all the leaves below it answer as it does."""
-    tree, answers = node_losses.tree, node_losses.answers
     for level, children in reversed(list(zip(tree.levels, tree.levels[1:], strict=False))):
         tests = tree.parent[children][0::2]
         alike = answers[children] == answers[tree.parent[children]]
@@ -85,26 +84,26 @@ def _merge_alike(node_losses: NodeLosses, leaf_from: Longs) -> None:
         leaf_from[tests] = np.minimum(leaf_from[tests], np.maximum(settled[0::2], settled[1::2]))
 
 
-def best_within(node_losses: NodeLosses, most_leaves: int) -> Flags:
-    """The leaves of the pruning with the fewest errors, and then the fewest leaves."""
-    tree, errors = node_losses.tree, node_losses.errors(node_losses.tree.counts)
+def best_within(tree: Tree, losses: Floats, most_leaves: int) -> Flags:
+    """The leaves of the pruning with the least loss, and then the fewest leaves."""
+    tie = weight_tie(float(tree.weight[0]))
     first_child, tests = tree.tests.first_child, np.flatnonzero(tree.tests.attribute != NONE)
     # Index `n` is about the node's subtree with exactly `n` tests.
-    least = list(errors[:, None])
+    least = list(losses[:, None])
     on_the_left: dict[int, Longs] = {}
     for node in tests[::-1].tolist():
         left, right = least[first_child[node]], least[first_child[node] + 1]
         size = min(most_leaves, len(left) + len(right))
         best, split = np.full(size, np.inf), np.zeros(size, np.int64)
-        best[0] = errors[node]
+        best[0] = losses[node]
         for n_left in range(min(len(left), size - 1)):
             sums = left[n_left] + right[: size - 1 - n_left]
             indices = slice(n_left + 1, n_left + 1 + len(sums))
-            better = sums < best[indices] - node_losses.tie
+            better = sums < best[indices] - tie
             best[indices][better], split[indices][better] = sums[better], n_left
         least[node], on_the_left[node] = best, split
     allowed = np.zeros(tree.size, np.int64)
-    allowed[0] = np.argmax(least[0] <= least[0].min() + node_losses.tie)
+    allowed[0] = np.argmax(least[0] <= least[0].min() + tie)
     for node in tests.tolist():
         if allowed[node]:
             n_left, child = on_the_left[node][allowed[node]], first_child[node]

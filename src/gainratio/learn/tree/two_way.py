@@ -9,10 +9,17 @@ from functools import cached_property
 
 import numpy as np
 
-from gainratio._runtime.threads import Workers
+from gainratio._runtime.threads import ThreadTeam, Workers
 from gainratio.data.cases import UNKNOWN_CODE, Cases, Column
 from gainratio.learn.tree.draft import Draft
-from gainratio.learn.tree.grower import grow_tree, settings_for
+from gainratio.learn.tree.grower import (
+    STEPS_PER_VALUE,
+    Grower,
+    GrowingJob,
+    draft_of,
+    grow_tree,
+    settings_for,
+)
 from gainratio.learn.tree.ranks import Ranked, rank
 from gainratio.model.information import info
 from gainratio.model.numeric import Flags, Floats
@@ -62,9 +69,18 @@ class TwoWayGrower:
                 thresholds[index - 1 : index + 1] = cases.column(index).max(), -np.inf
         return thresholds
 
-    def grow(self, weights: Floats, options: Options, workers: Workers) -> Draft:
-        settings = settings_for(self.ranked, options)._replace(grouping=True, two_way=True)
-        return grow_tree(self.ranked, self.ranked.arena_for(weights), settings, workers)
+    def grow(
+        self, weights: Floats, options: Options, workers: Workers, *, collapses: bool = True
+    ) -> Draft:
+        """Grow a tree from the cases with these weights."""
+        settings = settings_for(self.ranked, options)
+        settings = settings._replace(grouping=True, two_way=True, thorough=not collapses)
+        arena = self.ranked.arena_for(weights)
+        if collapses:
+            return grow_tree(self.ranked, arena, settings, workers)
+        steps = arena.shape[1] * len(self.origin) * STEPS_PER_VALUE
+        job = GrowingJob(self.ranked, settings, ThreadTeam(1), workers, steps)
+        return draft_of(self.ranked, Grower.at_root(job, arena).run().nodes, workers)[1]
 
     def to_tree(self, draft: Draft) -> Tree:
         """Convert a draft to a tree that tests the real columns."""
