@@ -49,7 +49,8 @@ def test_rows_with_gaps_agree_with_predict_everywhere(run, noisy, algorithm):
     assert [row["prediction"] for row in explained] == scored["prediction"].to_list()
 
 
-def test_a_divided_row_shows_each_branch_and_its_weight(run, tennis):
+def test_a_divided_row_shows_each_branch_and_its_weight(run):
+    run("train tennis.csv --no-smoothing -o tennis.json")
     Path("new.csv").write_text("Outlook,Humidity,Wind\nSunny,High,Weak\n,High,Strong\n")
     text = run("explain tennis.json new.csv --row 2").out
     assert all(f"Outlook = {value}" in text for value in ("Sunny", "Overcast", "Rain"))

@@ -187,12 +187,12 @@ def test_the_help_states_the_true_defaults(run):
         ("--pruning none --criterion gain", Options(pruning=None, criterion="gain")),
         ("--no-subtree-raising --trials 2", Options(subtree_raising=False, trials=2)),
         ("-a rules --annealing --seed 4", Options("rules", annealing=True, random_state=4)),
-        ("-a compact --max-leaves 5", Options("compact", max_leaves=5)),
+        ("-a compact --max-leaves 5", Options.of("compact", max_leaves=5)),
         (
             "-a id3 --trials 2",
             Options.of("id3", trials=2),
         ),
-        ("-a compact --inner-folds 3", Options("compact", cv=3)),
+        ("-a compact --inner-folds 3", Options.of("compact", cv=3)),
         ("-a boost --trees 3", Options("boost", n_estimators=3)),
     ],
 )

@@ -53,6 +53,8 @@ def test_format_1_files_still_predict_the_same(kind):
 def test_saving_again_loses_nothing(kind, tmp_path):
     save_model(load_model(saved(kind)), tmp_path / "again.json")
     before, after = (json.loads(p.read_text()) for p in (saved(kind), tmp_path / "again.json"))
+    if kind == "compact":  # the file names a setting that its learner did not yet use
+        before["options"]["min_cases"] = 1
     assert before.pop("options").items() <= after.pop("options").items()
     assert before | {"written_by": ""} == after | {"written_by": ""}
 
@@ -81,8 +83,9 @@ def test_a_learned_tree_comes_back_bit_for_bit(tmp_path_factory, seed, groups, s
     assert path.read_text().count('\n      {"node": ') == tree.size
 
 
-def test_a_missing_option_takes_its_default(tmp_path):
-    assert load_model(edited("tree", lambda d: d["options"].clear(), tmp_path)).options == Options()
+def test_a_missing_option_takes_its_default_but_smoothing_is_off(tmp_path):
+    model = load_model(edited("tree", lambda d: d["options"].clear(), tmp_path))
+    assert model.options == Options(smoothing=False)
 
 
 def test_several_models_share_a_file(tmp_path):

@@ -95,7 +95,7 @@ def judged_tree(seed):
 def test_a_size_limit_gives_the_best_pruning_of_all(seed, limit):
     node_losses = judged_tree(seed)
     tree, errors = node_losses.tree, node_losses.errors(node_losses.tree.counts)
-    cut = best_within(node_losses, limit)
+    cut = best_within(tree, errors, limit)
     leaves = [node for node in np.flatnonzero(cut) if not node or not cut[tree.parent[node]]]
     best = min((round(errors[p].sum(), 6), len(p)) for p in prunings(tree) if len(p) <= limit)
     assert (round(errors[leaves].sum(), 6), len(leaves)) == best
@@ -108,7 +108,7 @@ def test_each_alpha_gives_the_answers_of_the_cheapest_pruning_of_all(seed):
     errors, risks, path = (
         node_losses.errors(tree.counts),
         node_losses.risks(tree.counts),
-        PruningPath.of(node_losses, alphas),
+        PruningPath.of(tree, node_losses.risks(tree.counts), alphas, node_losses.answers),
     )
     for alpha, error, size in zip(alphas, path.totals(errors), path.sizes(), strict=True):
         best = min(prunings(tree), key=lambda leaves: (risks[leaves] + alpha).sum())

@@ -23,7 +23,7 @@ from gainratio.model.answers import Answers
 from gainratio.model.edit import recount, sum_upwards
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
-from gainratio.model.smoothing import SMOOTHING, shrunk
+from gainratio.model.smoothing import shrunk, with_smoothing
 from gainratio.model.tree import NONE, Tree
 from gainratio.predict.probabilities import class_weights_by_leaf, tree_probabilities
 
@@ -69,7 +69,7 @@ class Candidate:
         path = self.path(np.array([alpha]))
         leaves, kept = path.leaf_from == 0, path.gone_from > 0
         draft = self.draft.with_leaves_at(leaves)
-        tree = replace(draft.to_tree(), counts=self.tree.counts[kept], smoothing=SMOOTHING)
+        tree = with_smoothing(replace(draft.to_tree(), counts=self.tree.counts[kept]))
         return Candidate(self.grower, draft, tree, self.losses[kept], alpha)
 
     @property
@@ -97,7 +97,7 @@ def learn_risk(cases: Cases, options: Options, workers: Workers, cv: Cv) -> Tree
 def _candidate(grower: TwoWayGrower, options: Options, workers: Workers) -> Candidate:
     """Grow a tree on the classes and, where a teacher describes them better, on the teacher's."""
     draft = grower.grow(grower.ranked.cases.weights, options, workers, collapses=False)
-    tree = replace(draft.to_tree(), smoothing=SMOOTHING)
+    tree = with_smoothing(draft.to_tree())
     # The best of n useless tests saves about ln n. Neighbouring cuts are nearly the same test.
     n_tests = np.log2(np.maximum(grower.ranked.table.n_values, 1)).sum()
     by_chance = math.log(max(n_tests, 1))
@@ -158,7 +158,7 @@ def _student(grower: TwoWayGrower, taught: Floats, options: Options, workers: Wo
     draft = grower.grow(copies.weights, options, workers, collapses=False)
     student = draft.to_tree()
     counts = sum_upwards(student, class_weights_by_leaf(student, cases))
-    tree = replace(student, counts=counts, smoothing=SMOOTHING)
+    tree = with_smoothing(replace(student, counts=counts))
     # A test must part the teacher's probabilities, and the real counts must not contradict it.
     losses = _log_losses(student.counts, student.distribution)
     losses += _log_losses(student.counts, Answers(tree).probabilities)

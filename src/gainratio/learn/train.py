@@ -16,7 +16,7 @@ from gainratio.learn.trees import Trials, grow_trials, learn_trees
 from gainratio.model.fitted import Model, Predictor
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
-from gainratio.model.smoothing import SMOOTHING
+from gainratio.model.smoothing import with_smoothing
 from gainratio.model.tree import Tree
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class Training:
         if self.cost_weighting:
             predictor = self.cost_weighting.unweighted(predictor, self.options)
         if isinstance(predictor, Tree) and self.options.smooths:
-            predictor = replace(predictor, smoothing=SMOOTHING)
+            predictor = with_smoothing(predictor)
         # Rounded, as the last bits of a sum of fractions depend on the order of the rows.
         totals = tuple(float(f"{total:.12g}") for total in self._class_weighted.class_weights())
         return Model(self.cases.schema, predictor, self.options, totals, self.costs)

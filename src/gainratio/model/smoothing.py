@@ -4,15 +4,23 @@ Each step from a node's class shares to its child's is shrunk, the more so the f
 step was judged on (hierarchical shrinkage, Agarwal et al. 2022).
 """
 
+import math
+from dataclasses import replace
+
 import numpy as np
 
 from gainratio.model.numeric import Floats, Ints
 from gainratio.model.tree import Tree
 
-SMOOTHING = 12.0
+MOST_SMOOTHING = 12
 """A test on this many cases moves the probabilities half of the way to its branches' shares."""
 LEAST_LEAD = 0.002
 """How far a class is kept ahead of the next, where smoothing would have overturned it."""
+
+
+def with_smoothing(tree: Tree, most: int = MOST_SMOOTHING) -> Tree:
+    """Give a tree its strength of smoothing. A tiny table gets less, or little would be left."""
+    return replace(tree, smoothing=float(min(most, round(math.sqrt(tree.weight[0])))))
 
 
 def shrunk(tree: Tree, shares: Floats) -> Floats:

@@ -158,6 +158,7 @@ class TreeFlow:
                 errors = cases - float(tree.counts[leaf, tree.label[leaf]])
                 errors += extra_errors(cases, errors, confidence)
                 lows[tree.label[leaf]] += weight * (1 - errors / cases)
+        lows = np.minimum(lows, sums)  # smoothing can be more cautious than the estimate
         heaviest = nlargest(MOST_REASONS, self.reached, key=self.reached.__getitem__)
         reasons = [
             _reason(self.model, tree.path(leaf), leaf, self.reached[leaf], float(tree.weight[leaf]))
