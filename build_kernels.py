@@ -17,6 +17,7 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import llvmlite.binding as llvm
 import numpy as np
 
 import gainratio
@@ -141,6 +142,15 @@ def compile_job(job: Job, folder: Path) -> None:
     code.write(folder / store.shipped_name(function, job.signature))
 
 
+def _keep_code_branchless() -> None:
+    """For a generic x86, LLVM turns conditional moves into branches, which slows a search sixfold.
+
+    The setting holds for the whole process, so it is not made in a user's.
+    """
+    if llvm.get_process_triple().startswith("x86_64"):
+        llvm.set_option("gainratio", "-x86-cmov-converter=false")
+
+
 def compile_all(jobs: list[Job], folder: Path) -> None:
     # Numba reads these as it is imported, and tunes its code by them.
     processor = Processor.generic()
@@ -148,7 +158,8 @@ def compile_all(jobs: list[Job], folder: Path) -> None:
         del os.environ[name]
     os.environ.update(NUMBA_CPU_NAME=processor.name, NUMBA_CPU_FEATURES=processor.features)
     largest_first = sorted(jobs, key=lambda job: -len(job.signature))
-    with ProcessPoolExecutor(min(usable_cores(), MOST_PROCESSES), get_context("spawn")) as pool:
+    n_processes = min(usable_cores(), MOST_PROCESSES)
+    with ProcessPoolExecutor(n_processes, get_context("spawn"), _keep_code_branchless) as pool:
         list(pool.map(compile_job, largest_first, [folder] * len(jobs)))
 
 

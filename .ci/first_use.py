@@ -14,16 +14,17 @@ from gainratio.model.options import ALGORITHMS
 
 N_ROWS = 7000
 IN_PYTHON = """
-import sys, gainratio
+import sys, gainratio, polars
 from gainratio.model.options import ALGORITHMS
-table = gainratio.read_table("table.csv")
-X, y = table[:, :-1], table[:, -1]
+frame = polars.read_csv("table.csv")
+tables, y = [gainratio.read_table("table.csv").drop("class"), frame.drop("class")], frame["class"]
 if "pandas" in sys.argv:
     import pandas
-    X = pandas.read_csv("table.csv").drop(columns="class")
-for algorithm in ALGORITHMS.values():
-    print(getattr(gainratio, algorithm.estimator)().fit(X, y).predict(X).tolist())
-print(gainratio.load("c45.json").predict(X).tolist())
+    tables.append(pandas.read_csv("table.csv").drop(columns="class"))
+for X in tables:
+    for algorithm in ALGORITHMS.values():
+        print(getattr(gainratio, algorithm.estimator)().fit(X, y).predict(X).tolist())
+    print(gainratio.load("c45.json").predict(X).tolist())
 assert "--compiling" in sys.argv or "numba" not in sys.modules
 """
 
