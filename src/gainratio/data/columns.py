@@ -156,6 +156,12 @@ def length(raw: Raw) -> int:
     return len(raw.codes if isinstance(raw, Coded) else raw)
 
 
+def holds_float32(raw: Raw) -> bool:
+    if isinstance(raw, Coded):
+        return not raw.texts and np.float32 in map(type, raw.values[:2])
+    return bool(raw.dtype == np.float32)
+
+
 def take(raw: Raw, rows: Flags | None) -> Raw:
     """The marked rows, or all of them for None."""
     if rows is None:

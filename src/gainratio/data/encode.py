@@ -17,6 +17,7 @@ from gainratio.data.columns import (
     as_coded,
     as_label,
     from_list,
+    holds_float32,
     length,
     plain,
     take,
@@ -85,6 +86,7 @@ def training_cases(
         )
     classes = _classes(target, coded)
 
+    is_float32 = table.matrix is not None and table.matrix.dtype == np.float32
     if table.matrix is not None:
         table = by_columns(table.matrix, workers)
     names = table.names or [default_name(index) for index in range(table.n_columns)]
@@ -105,6 +107,8 @@ def training_cases(
                 attribute = _completed(attribute, infer_attribute(name, raw))
             if attribute.values and isinstance(raw, Coded) and raw.texts and raw.all_occur:
                 return attribute, in_own_order(attribute, raw)
+        if is_float32 or holds_float32(raw):
+            attribute = replace(attribute, is_float32=True)
         return attribute, encoded(attribute, raw)
 
     found_columns = workers.map(

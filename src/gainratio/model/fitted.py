@@ -1,8 +1,9 @@
 """A whole model: what is saved, shown, exported and asked for predictions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from gainratio.model import float32
 from gainratio.model.answers import Answers, decide
 from gainratio.model.numeric import Floats, Ints
 from gainratio.model.options import Options
@@ -28,6 +29,19 @@ class Ensemble:
 
 
 Predictor = Tree | RuleSet | Ensemble
+
+
+def as_printed(predictor: Predictor, schema: Schema) -> Predictor:
+    """The predictor with short thresholds, such as 0.7, where it learned from 32-bit floats."""
+    narrow = [at for at, attribute in enumerate(schema.attributes) if attribute.is_float32]
+    if not narrow:
+        return predictor
+    if isinstance(predictor, Ensemble):
+        trees = tuple(float32.tree_as_printed(tree, narrow) for tree in predictor.trees)
+        return replace(predictor, trees=trees)
+    if isinstance(predictor, RuleSet):
+        return float32.rules_as_printed(predictor, narrow)
+    return float32.tree_as_printed(predictor, narrow)
 
 
 def voters_of(predictor: Predictor, costs: Floats | None = None) -> list[Answers]:
@@ -79,6 +93,11 @@ class Model:
     def voters(self) -> list[Answers]:
         """The answers of each tree, or of the rule set. All that shows or predicts asks here."""
         return voters_of(self.predictor, self.decision_costs)
+
+    @cached_property
+    def twins(self) -> dict[int, dict[float, float]]:
+        """By attribute, then threshold: the 32-bit float above it that counts as equal to it."""
+        return float32.twins_by_attribute(self.schema, (voter.predictor for voter in self.voters))
 
     @property
     def answers(self) -> Answers:

@@ -5,13 +5,13 @@ that prints alike, 0.10000000149011612, and a value that equals the twin counts 
 The rule never asks for a column's width, which SQL and a list of numbers cannot tell.
 """
 
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from gainratio.model.conditions import Condition
-from gainratio.model.numeric import Floats
+from gainratio.model.numeric import Floats, Ints
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Kind, Schema
 from gainratio.model.tree import Tree
@@ -38,11 +38,33 @@ def as_printed(numbers: Floats) -> Floats:
     return printed
 
 
-def twins_of(schema: Schema, attributes: Collection[int], thresholds: Floats) -> Floats:
+def thresholds_in(predictor: Tree | RuleSet) -> tuple[Ints, Floats]:
+    """The attribute and the threshold of each comparison, with repeats."""
+    if isinstance(predictor, Tree):
+        cuts = ~np.isnan(predictor.tests.threshold)
+        return predictor.tests.attribute[cuts], predictor.tests.threshold[cuts]
+    conditions = [each for rule in predictor.rules for each in rule.conditions]
+    pairs = [(c.attribute, b) for c in conditions for b in (c.above, c.up_to) if b is not None]
+    return np.array([at for at, _ in pairs], np.int32), np.array([b for _, b in pairs], np.float64)
+
+
+def twins_by_attribute(
+    schema: Schema, predictors: Iterable[Tree | RuleSet]
+) -> dict[int, dict[float, float]]:
+    """By attribute, then threshold: the twins that are above their thresholds."""
+    found: dict[int, dict[float, float]] = {}
+    for attributes, thresholds in map(thresholds_in, predictors):
+        twins = twins_of(schema, attributes, thresholds)
+        for at in np.flatnonzero(~np.isnan(twins)).tolist():
+            found.setdefault(int(attributes[at]), {})[float(thresholds[at])] = float(twins[at])
+    return found
+
+
+def twins_of(schema: Schema, attributes: Ints, thresholds: Floats) -> Floats:
     """The twin of each attribute's threshold if it is above it, and so matters; else NaN."""
     is_number = [schema.has_twins and each.kind is Kind.NUMBER for each in schema.attributes]
     twins = _narrowed(thresholds)
-    twins[~(np.take(is_number, np.asarray(attributes, np.intp)) & (twins > thresholds))] = np.nan
+    twins[~(np.take(is_number, attributes) & (twins > thresholds))] = np.nan
     twins[as_printed(twins) != thresholds] = np.nan
     return twins
 
@@ -63,7 +85,7 @@ def tree_as_printed(tree: Tree, narrow: list[int]) -> Tree:
 
 def rules_as_printed(rule_set: RuleSet, narrow: list[int]) -> RuleSet:
     """Do for a rule set what `tree_as_printed` does for a tree."""
-    attributes, bounds = rule_set.thresholds
+    attributes, bounds = thresholds_in(rule_set)
     exact = bounds[np.isin(attributes, narrow)]
     printed = dict(zip(exact.tolist(), as_printed(exact).tolist(), strict=True))
 

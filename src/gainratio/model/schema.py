@@ -39,6 +39,8 @@ class Attribute:
     """How the file reader parsed this column's text, so that it can do the same again."""
     note: str = ""
     """What the user should know about this column, such as why it is ignored."""
+    is_float32: bool = field(default=False, compare=False)
+    """Whether training got 32-bit floats. It is not saved, as prediction does not depend on it."""
 
     @property
     def is_continuous(self) -> bool:
@@ -61,6 +63,8 @@ class Schema:
     target: Attribute
     named: bool = True
     """False if the table had no column names, so that columns match by position."""
+    has_twins: bool = True
+    """Whether thresholds have 32-bit twins, which those of release 0.1.0 do not."""
 
     @property
     def classes(self) -> tuple[Label, ...]:

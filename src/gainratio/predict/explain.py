@@ -15,7 +15,7 @@ from gainratio.predict.probabilities import (
     STEPS_PER_ROW,
     probabilities,
     room_for_visits,
-    router_for,
+    router_with_twins,
 )
 from gainratio.predict.routing import Visits, list_leaves
 
@@ -64,7 +64,7 @@ def _reached_leaves(
     tree: Tree, rows: Rows, workers: Workers, divided_at: Flags
 ) -> tuple[Longs, Visits]:
     """List each row's leaves in branch order, after a first pass that counts them."""
-    router, steps = router_for(tree), rows.n_rows * STEPS_PER_ROW
+    router, steps = router_with_twins(tree, rows.schema), rows.n_rows * STEPS_PER_ROW
     visit = list_leaves.for_steps(steps)
     counts, starts = np.zeros(rows.n_rows, np.int64), np.zeros(rows.n_rows + 1, np.int64)
     batches = range(0, rows.n_rows, BATCH_ROWS)

@@ -9,7 +9,9 @@ from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases, Rows
 from gainratio.model.answers import Answers
 from gainratio.model.fitted import Model, Predictor, voters_of
+from gainratio.model.float32 import twins_of
 from gainratio.model.numeric import Flags, Floats, Ints
+from gainratio.model.schema import Schema
 from gainratio.model.tree import NONE, Tests, Tree
 from gainratio.predict.routing import Router, Visits, add_answers, count_at_leaves
 
@@ -19,6 +21,7 @@ STEPS_PER_ROW = 30
 ROWS_TOGETHER = 256
 
 _routers: WeakKeyDictionary[Tree, Router] = WeakKeyDictionary()
+_routers_with_twins: WeakKeyDictionary[Tree, Router] = WeakKeyDictionary()
 
 
 def skipped_branches(tree: Tree) -> Flags:
@@ -52,8 +55,18 @@ def router_for(tree: Tree) -> Router:
         soft_bounds = np.empty((0, 2)) if tree.soft_bounds is None else tree.soft_bounds
         tests = routing_tests(tree)._replace(attribute=lines.astype(np.int32))
         tests = Tests._make(read_only(np.asarray(array)) for array in tests)
-        _routers[tree] = Router(tests, read_only(tree.share), read_only(soft_bounds))
+        no_twins = read_only(np.empty(0))
+        _routers[tree] = Router(tests, read_only(tree.share), read_only(soft_bounds), no_twins)
     return _routers[tree]
+
+
+def router_with_twins(tree: Tree, schema: Schema) -> Router:
+    """The router for new rows, whose floats may have another width than training's."""
+    if tree not in _routers_with_twins:
+        twins = twins_of(schema, tree.tests.attribute, tree.tests.threshold)
+        twins = read_only(twins[:0] if np.isnan(twins).all() else twins)
+        _routers_with_twins[tree] = router_for(tree)._replace(twins=twins)
+    return _routers_with_twins[tree]
 
 
 def room_for_visits(tree: Tree) -> Visits:
@@ -72,6 +85,7 @@ def add_subtree_answers(
     sums: Floats,
     steps: float,
     by_node: Floats | None = None,
+    router: Router | None = None,
 ) -> None:
     """Add the probabilities that the subtree at `start` gives some rows of `Rows.values`.
 
@@ -80,7 +94,7 @@ def add_subtree_answers(
     by_node = tree.distribution if by_node is None else by_node
     scratch = room_for_visits(tree), room_for_visits(tree), np.empty((2, ROWS_TOGETHER), np.int32)
     add = add_answers.for_steps(steps)
-    add(router_for(tree), by_node, values, rows, start, *scratch, sums)
+    add(router or router_for(tree), by_node, values, rows, start, *scratch, sums)
 
 
 def tree_probabilities(
@@ -89,13 +103,15 @@ def tree_probabilities(
     sums = np.empty((rows.n_rows, tree.counts.shape[1]))
     steps, batch = rows.n_rows * STEPS_PER_ROW, batch_rows(tree)
     indices = np.arange(min(batch, rows.n_rows), dtype=np.int32)
+    # Without answers, a learner is asking about its own cases.
+    router = None if by_node is None else router_with_twins(tree, rows.schema)
 
     def route(start: int) -> None:
         stop = min(start + batch, rows.n_rows)
         values = rows.values(tree.used_attributes, start, stop)
         sums[start:stop] = 0  # here, so that the batch is in the cache when it is added to
         some = indices[: stop - start]
-        add_subtree_answers(tree, values, some, 0, sums[start:stop], steps, by_node)
+        add_subtree_answers(tree, values, some, 0, sums[start:stop], steps, by_node, router)
 
     workers.map(route, range(0, rows.n_rows, batch), steps)
     return sums

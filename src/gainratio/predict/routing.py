@@ -16,6 +16,8 @@ class Router(NamedTuple):
     share: Floats
     soft_bounds: Floats
     """No rows if thresholds are hard."""
+    twins: Floats
+    """By node, the value that counts as its threshold, or NaN. Empty if no node has one."""
 
 
 class Visits(NamedTuple):
@@ -59,6 +61,14 @@ def branch_of(tests: Tests, node: int, value: float) -> int:
 
 
 @inline_kernel
+def _as_tested(router: Router, node: int, value: float) -> float:
+    if len(router.twins) == 0:
+        return value
+    threshold = router.tests.threshold[unsigned(node)]
+    return float(threshold if value == router.twins[unsigned(node)] else value)
+
+
+@inline_kernel
 def share_below(value: float, lower: float, threshold: float, upper: float) -> float:
     """The part of a value that takes the `<=` branch of a soft threshold."""
     if value <= lower:
@@ -85,7 +95,8 @@ def reach_leaves(
             leaves.node[found], leaves.weight[found] = node, weight
             found += 1
             continue
-        first, value = tests.first_child[node], values[tests.attribute[node], row]
+        first = tests.first_child[node]
+        value = _as_tested(router, node, values[tests.attribute[node], row])
         branch = branch_of(tests, node, value)
         if branch == NONE:
             for child in range(first + tests.n_branches[node] - 1, first - 1, -1):
@@ -131,6 +142,7 @@ def _descend_whole(
             index = active[turn]
             node, row = at[unsigned(index)], rows[unsigned(index)]
             value = values[unsigned(tests.attribute[unsigned(node)]), unsigned(row)]
+            value = _as_tested(router, node, value)
             branch = branch_of(tests, node, value)
             child = tests.first_child[unsigned(node)] + branch
             if branch != NONE and not _is_soft(router, node, value):

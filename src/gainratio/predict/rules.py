@@ -1,5 +1,6 @@
 """Which rule decides a row."""
 
+import math
 from bisect import bisect_left
 from weakref import finalize
 
@@ -8,6 +9,7 @@ import numpy as np
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Rows
 from gainratio.model.conditions import Condition, merged
+from gainratio.model.float32 import twins_by_attribute
 from gainratio.model.numeric import Ints, Longs
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Attribute, Schema
@@ -45,12 +47,15 @@ def _matchers_for(rule_set: RuleSet, schema: Schema) -> list[Matcher]:
     key = id(rule_set)
     if key not in _matchers:
         starts = range(0, rule_set.size, RULES_PER_MATCHER)
-        _matchers[key] = [_matcher(rule_set, schema, start) for start in starts]
+        twins = twins_by_attribute(schema, [rule_set])
+        _matchers[key] = [_matcher(rule_set, schema, twins, start) for start in starts]
         finalize(rule_set, _matchers.pop, key, None)
     return _matchers[key]
 
 
-def _matcher(rule_set: RuleSet, schema: Schema, start: int) -> Matcher:
+def _matcher(
+    rule_set: RuleSet, schema: Schema, twins: dict[int, dict[float, float]], start: int
+) -> Matcher:
     rules = rule_set.rules[start : start + RULES_PER_MATCHER]
     asked: dict[int, dict[int, Condition]] = {a: {} for a in rule_set.used_attributes}
     for index, rule in enumerate(rules):
@@ -58,7 +63,10 @@ def _matcher(rule_set: RuleSet, schema: Schema, start: int) -> Matcher:
             asked[condition.attribute][index] = condition
     flags = np.arange(len(rules) + -len(rules) % 64) < len(rules)
     every_rule = np.packbits(flags, bitorder="little").view("<i8")[:, None]
-    parts = [_accepting(schema.attributes[a], by_rule, every_rule) for a, by_rule in asked.items()]
+    parts = [
+        _accepting(schema.attributes[a], by_rule, every_rule, twins.get(a, {}))
+        for a, by_rule in asked.items()
+    ]
     return Matcher(
         start,
         np.array([threshold for thresholds, _ in parts for threshold in thresholds], np.float64),
@@ -69,10 +77,17 @@ def _matcher(rule_set: RuleSet, schema: Schema, start: int) -> Matcher:
 
 
 def _accepting(
-    attribute: Attribute, by_rule: dict[int, Condition], every_rule: Longs
+    attribute: Attribute,
+    by_rule: dict[int, Condition],
+    every_rule: Longs,
+    twins: dict[float, float],
 ) -> tuple[list[float], Longs]:
     """An attribute's thresholds, and the rules that accept each of its slots."""
-    thresholds = sorted({b for c in by_rule.values() for b in (c.above, c.up_to) if b is not None})
+    bounds = {b for c in by_rule.values() for b in (c.above, c.up_to) if b is not None}
+    # A twin gets a slot to itself, which accepts what its threshold's does.
+    twins = {bound: twins[bound] for bound in bounds & twins.keys()}
+    just_below = (math.nextafter(twin, -math.inf) for twin in twins.values())
+    thresholds = sorted(bounds.union(twins.values(), just_below))
     if by_rule and attribute.is_continuous and not thresholds:
         thresholds = [0.0]  # without one, values would be taken for codes
     n_known = len(thresholds) + 1 if thresholds else len(attribute.values)
@@ -88,4 +103,6 @@ def _accepting(
             slots[start : n_known if up_to is None else bisect_left(thresholds, up_to) + 1] |= bit
         if condition.or_unknown:
             slots[-1] |= bit
+    for bound, twin in twins.items():
+        accepting[:, bisect_left(thresholds, twin)] = accepting[:, bisect_left(thresholds, bound)]
     return thresholds, accepting

@@ -49,6 +49,7 @@ def to_python(model: Model) -> str:
         tests={node: _test_record(schema, test) for node, test in plan.tests.items()},
         soft_bounds={node: t.soft_bounds for node, t in plan.tests.items() if t.soft_bounds},
         readers={attribute.name: _reader(attribute) for attribute in used},
+        twins={schema.attributes[at].name: twins for at, twins in sorted(model.twins.items())},
         kinds={"category" if a.is_categorical else a.kind.value for a in used},
         has_gap_numbers=any(a.kind is Kind.NUMBER and gap_numbers(a) for a in used),
     )

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainratio.errors import GainratioError
-from gainratio.model.fitted import Ensemble, Model, Predictor
-from gainratio.model.rules import RuleSet
+from gainratio.model.fitted import Model
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.tree import Tree
 from gainratio.model.wording import counted, label_text, listed, percent, value_text
@@ -130,7 +129,7 @@ class ColumnRow(NamedTuple):
 
 def columns(model: Model) -> list[ColumnRow]:
     target, used = model.schema.target, set(model.predictor.used_attributes)
-    thresholds = _thresholds(model.predictor)
+    thresholds = _thresholds(model)
     rows = [ColumnRow(target.name, target.kind, "target", _details(target, []))]
     for at, attribute in enumerate(model.schema.attributes):
         use = "used" if at in used else "left out" if attribute.kind is Kind.IGNORED else "not used"
@@ -163,19 +162,13 @@ def _details_without_values(attribute: Attribute) -> list[str]:
     return [*details, attribute.note] if attribute.note else details
 
 
-def _thresholds(predictor: Predictor) -> dict[int, set[float]]:
+def _thresholds(model: Model) -> dict[int, set[float]]:
     """The tested thresholds, by attribute."""
     found: dict[int, set[float]] = defaultdict(set)
-    if isinstance(predictor, RuleSet):
-        for condition in (each for rule in predictor.rules for each in rule.conditions):
-            bounds = (condition.above, condition.up_to)
-            found[condition.attribute].update(bound for bound in bounds if bound is not None)
-    else:
-        for tree in predictor.trees if isinstance(predictor, Ensemble) else (predictor,):
-            cuts = np.isfinite(tree.tests.threshold)
-            tested, thresholds = tree.tests.attribute[cuts], tree.tests.threshold[cuts]
-            for at, threshold in zip(tested.tolist(), thresholds.tolist(), strict=True):
-                found[at].add(threshold)
+    for voter in model.voters:
+        for at, threshold in zip(*thresholds_in(voter.predictor), strict=True):
+            if np.isfinite(threshold):
+                found[int(at)].add(float(threshold))
     return found
 
 

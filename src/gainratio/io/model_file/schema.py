@@ -46,6 +46,7 @@ _INFINITE_LABELS = [{"number": "inf"}, {"number": "-inf"}]
 def schema_record(schema: Schema) -> JsonBlock:
     return JsonBlock(
         named=schema.named,
+        twins=schema.has_twins,
         target=_attribute_record(schema.target),
         attributes=Lines(map(_attribute_record, schema.attributes)),
     )
@@ -56,7 +57,8 @@ def read_schema(record: Record) -> Schema:
     require(len({a.name for a in attributes}) == len(attributes), "two attributes share a name")
     target = _read_attribute(field(record, "target", dict))
     require(target.is_categorical and target.values, "the target has no classes")
-    return Schema(attributes, target, field(record, "named", bool, default=True))
+    named = field(record, "named", bool, default=True)
+    return Schema(attributes, target, named, field(record, "twins", bool, default=False))
 
 
 def indices_of(names: Iterable[T]) -> dict[T, int]:

@@ -7,7 +7,7 @@ from gainratio.errors import GainratioError
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.schema import Attribute, Kind, Label
 from gainratio.model.tree import Tree
-from gainratio.predict.consult.answers import Answer, answer_text, read_answer
+from gainratio.predict.consult.answers import Answer, Interval, answer_text, read_answer
 from gainratio.predict.consult.flows import Decision, RuleFlow, TreeFlow
 
 
@@ -93,7 +93,11 @@ class Consultation:
         if self._needed is None:
             raise GainratioError("there is no question left: read the decision, undo or restart")
         attribute = self.model.schema.attributes[self._needed]
-        self._answers[self._needed] = read_answer(attribute, value, forgiving=forgiving)
+        answer = read_answer(attribute, value, forgiving=forgiving)
+        for threshold, twin in self.model.twins.get(self._needed, {}).items():
+            if answer == Interval(twin, twin):
+                answer = Interval(threshold, threshold)
+        self._answers[self._needed] = answer
         self._needed = self._flow.advance(self._answers)
 
     def undo(self) -> None:
