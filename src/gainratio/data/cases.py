@@ -1,12 +1,13 @@
 """Encoded tables, which the learners and the predictors read, and their overview."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gainratio.model.float32 import as_printed
 from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.schema import Schema
 
@@ -57,6 +58,14 @@ class Cases(Rows):
         columns = [None if column is None else column[rows] for column in self.columns]
         classes = self.classes[rows]
         return Cases(self.schema, columns, len(classes), classes, self.weights[rows])
+
+    def as_printed(self) -> "Cases":
+        """The cases with each 32-bit float as the decimal that it prints as, which is slow."""
+        columns = [
+            as_printed(self.column(at)) if attribute.is_float32 else self.columns[at]
+            for at, attribute in enumerate(self.schema.attributes)
+        ]
+        return replace(self, columns=columns)
 
     def class_weights(self) -> Floats:
         counts = np.bincount(self.classes, self.weights, len(self.schema.classes))

@@ -107,7 +107,7 @@ def training_cases(
                 attribute = _completed(attribute, infer_attribute(name, raw))
             if attribute.values and isinstance(raw, Coded) and raw.texts and raw.all_occur:
                 return attribute, in_own_order(attribute, raw)
-        if is_float32 or holds_float32(raw):
+        if attribute.kind is Kind.NUMBER and (is_float32 or holds_float32(raw)):
             attribute = replace(attribute, is_float32=True)
         return attribute, encoded(attribute, raw)
 

@@ -13,7 +13,7 @@ from gainratio.errors import GainratioError
 from gainratio.learn.costs import CostWeighting
 from gainratio.learn.folds import Cv, Fold
 from gainratio.learn.trees import Trials, grow_trials, learn_trees
-from gainratio.model.fitted import Model, Predictor
+from gainratio.model.fitted import Model, Predictor, as_printed
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.smoothing import with_smoothing
@@ -77,7 +77,8 @@ class Training:
         options = replace(
             self.options, trials=None, window=None, increment=None, soft_thresholds=False
         )
-        traced = trace_tree(self.weighted, options, self.workers, depth, self._weighted_validation)
+        cases = self.weighted.as_printed()
+        traced = trace_tree(cases, options, self.workers, depth, self._weighted_validation)
         model = replace(self.model_of(traced.tree), options=options)
         return Trace(traced.nodes, traced.pruning, model, depth, traced.validation_weight)
 
@@ -87,6 +88,7 @@ class Training:
             predictor = self.cost_weighting.unweighted(predictor, self.options)
         if isinstance(predictor, Tree) and self.options.smooths:
             predictor = with_smoothing(predictor)
+        predictor = as_printed(predictor, self.cases.schema)
         # Rounded, as the last bits of a sum of fractions depend on the order of the rows.
         totals = tuple(float(f"{total:.12g}") for total in self._class_weighted.class_weights())
         return Model(self.cases.schema, predictor, self.options, totals, self.costs)

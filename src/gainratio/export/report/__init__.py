@@ -54,6 +54,7 @@ def page_data(model: Model) -> Record:
         "classes": [{"name": showable(name), **paint._asdict()} for name, paint in named],
         "costs": None if model.decision_costs is None else model.decision_costs.tolist(),
         "tie": TIE,
+        "twins": {at: list(twins.items()) for at, twins in model.twins.items()},
         "gapNumbers": {
             at: [_number(number) for number in gap_numbers(attribute)]
             for at, attribute in enumerate(model.schema.attributes)

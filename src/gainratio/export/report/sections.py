@@ -7,6 +7,7 @@ import numpy as np
 
 from gainratio.errors import GainratioError
 from gainratio.model.fitted import Model
+from gainratio.model.float32 import thresholds_in
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.tree import Tree
 from gainratio.model.wording import counted, label_text, listed, percent, value_text

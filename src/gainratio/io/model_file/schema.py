@@ -46,7 +46,7 @@ _INFINITE_LABELS = [{"number": "inf"}, {"number": "-inf"}]
 def schema_record(schema: Schema) -> JsonBlock:
     return JsonBlock(
         named=schema.named,
-        twins=schema.has_twins,
+        **({"twins": True} if schema.has_twins else {}),
         target=_attribute_record(schema.target),
         attributes=Lines(map(_attribute_record, schema.attributes)),
     )

@@ -48,7 +48,8 @@ function readForm() {
   for (const [attribute, field] of fields) {
     const text = field.value.trim();
     const { read, wanted } = READERS[field.dataset.kind];
-    const value = text ? read(text) : NaN;
+    const typed = text ? read(text) : NaN;
+    const value = data.twins[attribute]?.find(([, twin]) => twin === typed)?.[0] ?? typed;
     const faulty = text !== "" && Number.isNaN(value);
     field.setAttribute("aria-invalid", faulty);
     if (faulty) faults.push(`${nameOf(attribute)} takes ${wanted}.`);
