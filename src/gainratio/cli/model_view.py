@@ -11,7 +11,7 @@ from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.options import ALGORITHMS
 from gainratio.model.rules import RuleSet
 from gainratio.model.tree import Tree
-from gainratio.model.wording import class_names, counted, percent
+from gainratio.model.wording import class_names, counted, listed, percent
 from gainratio.predict.importance import ranked_importances
 
 LEAST_ROOM = 40
@@ -40,10 +40,23 @@ def model_lines(model: Model, depth: int | None, full: bool) -> list[Line]:
     if on_terminal():
         names = sorted(class_names(model.schema), key=len, reverse=True)
         body = [_styled(line, names) for line in text]
-    lines: list[Line] = [[Span(title, BOLD), f": {size_text(model)}"], "", *body]
+    lines: list[Line] = [
+        [Span(title, BOLD), f": {size_text(model)}"],
+        *_weighting(model),
+        "",
+        *body,
+    ]
     for hint in hints:
         lines += ["", Span(f"{hint}: --full shows everything.", DIM)]
     return lines
+
+
+def _weighting(model: Model) -> list[Line]:
+    if not model.class_factors:
+        return []
+    pairs = zip(class_names(model.schema), model.class_factors, strict=True)
+    factors = listed([f"{name} x{factor:.3g}" for name, factor in pairs])
+    return [Span(f"  The classes are weighted in its answers: {factors}.", DIM)]
 
 
 def _depth_that_fits(predictor: Tree | Ensemble, room: int) -> int | None:

@@ -7,7 +7,6 @@ from gainratio.cluster.connection import handoff_rows
 from gainratio.cluster.partitions import Partitions
 from gainratio.cluster.tree import learn_tree
 from gainratio.data.cases import Cases
-from gainratio.data.weights import class_factors
 from gainratio.errors import GainratioError, Setting
 from gainratio.learn.train import Training
 from gainratio.model.fitted import Model
@@ -33,8 +32,8 @@ def train(table: Partitions, options: Options, workers: Workers, costs: Floats |
     schema, totals = table.overview.schema, table.overview.class_weights
     by_class = Cases(schema, [], len(totals), np.arange(len(totals), dtype=np.int32), totals)
     training, factors = Training(by_class, options, workers, costs=costs), []
-    if options.class_weight is not None:
-        factors.append(class_factors(schema.target, totals, options.class_weight))
+    if training.class_factors is not None:
+        factors.append(training.class_factors)
     if training.cost_weighting:
         factors.append(training.cost_weighting.factors)
     store = table.stored(factors, options, handoff_rows(table.overview), workers)

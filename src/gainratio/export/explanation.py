@@ -73,7 +73,8 @@ class Explanation:
 
     def _lines(self, most_leaves: int) -> Iterator[str]:
         cheapest = "" if self._model.costs is None else ", the lowest expected cost"
-        figures = f"probability {percent(self.probability)}{cheapest}"
+        weighted = " with the classes weighted" if self._model.class_factors else ""
+        figures = f"probability {percent(self.probability)}{weighted}{cheapest}"
         yield f"Row {self.row}: {label_text(self.prediction)} ({figures})"
         if not isinstance(self._model.predictor, Tree):
             lines = self._rule_lines(self._paths[0][1])

@@ -14,7 +14,7 @@ from gainratio.model.edit import sum_upwards, with_counts
 from gainratio.model.estimates import confidence_at, extra_errors
 from gainratio.model.fitted import Ensemble, Predictor
 from gainratio.model.numeric import Floats
-from gainratio.model.options import Options
+from gainratio.model.options import OPTIONS, Options
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.tree import NONE, Tree
 
@@ -47,39 +47,41 @@ class CostWeighting:
     def weighted(self, cases: Cases) -> Cases:
         return replace(cases, weights=cases.weights * self.factors[cases.classes])
 
-    def unweighted(self, predictor: Predictor, options: Options) -> Predictor:
-        if isinstance(predictor, Ensemble):
-            return replace(predictor, trees=tuple(self._tree(t, options) for t in predictor.trees))
-        if isinstance(predictor, Tree):
-            return self._tree(predictor, options)
-        return self._rules(predictor, options)
 
-    def _tree(self, tree: Tree, options: Options) -> Tree:
-        # Summed afresh, since dividing by a tiny factor magnifies the rounding of divided cases.
-        tree = with_counts(tree, rounded_if_whole(sum_upwards(tree, tree.counts / self.factors)))
-        if options.pruning != "pessimistic" or options.algorithm == "compact":
-            return tree
-        confidence = confidence_at(options.confidence)
-        leaves = (tree.weight * (tree.tests.attribute == NONE)).tolist()
-        extra = [
-            extra_errors(n, e, confidence)
-            for n, e in zip(leaves, tree.errors.tolist(), strict=True)
-        ]
-        return replace(tree, errors=tree.errors + extra)
+def with_real_counts(
+    predictor: Predictor, factors: Floats, options: Options, *, real_odds: bool
+) -> Predictor:
+    """Undo a weighting of the classes. With `real_odds`, also in a rule's probabilities."""
+    if isinstance(predictor, Ensemble):
+        return replace(predictor, trees=tuple(_tree(t, factors, options) for t in predictor.trees))
+    if isinstance(predictor, Tree):
+        return _tree(predictor, factors, options)
+    *rules, default = (_rule(it, factors, options, real_odds) for it in predictor.with_default)
+    return RuleSet(tuple(rules), default)
 
-    def _rules(self, rule_set: RuleSet, options: Options) -> RuleSet:
-        confidence = confidence_at(options.confidence)
 
-        def unweighted(rule: Rule) -> Rule:
-            counts, odds = (
-                rounded_if_whole(rule.counts / self.factors),
-                rule.probabilities / self.factors,
-            )
-            probabilities = tuple((odds / odds.sum()).tolist())
-            rule = replace(rule, counts=tuple(counts.tolist()), probabilities=probabilities)
-            if not rule.covered:
-                return rule
-            errors = rule.wrong + extra_errors(rule.covered, rule.wrong, confidence)
-            return replace(rule, error=errors / rule.covered)
+def _tree(tree: Tree, factors: Floats, options: Options) -> Tree:
+    # Summed afresh, since dividing by a tiny factor magnifies the rounding of divided cases.
+    tree = with_counts(tree, rounded_if_whole(sum_upwards(tree, tree.counts / factors)))
+    if (
+        options.pruning != "pessimistic"
+        or options.algorithm not in OPTIONS["confidence"].algorithms
+    ):
+        return tree
+    confidence = confidence_at(options.confidence)
+    leaves = (tree.weight * (tree.tests.attribute == NONE)).tolist()
+    extra = [
+        extra_errors(n, e, confidence) for n, e in zip(leaves, tree.errors.tolist(), strict=True)
+    ]
+    return replace(tree, errors=tree.errors + extra)
 
-        return RuleSet(tuple(map(unweighted, rule_set.rules)), unweighted(rule_set.default))
+
+def _rule(rule: Rule, factors: Floats, options: Options, real_odds: bool) -> Rule:
+    rule = replace(rule, counts=tuple(rounded_if_whole(rule.counts / factors).tolist()))
+    if real_odds:
+        odds = rule.probabilities / factors
+        rule = replace(rule, probabilities=tuple((odds / odds.sum()).tolist()))
+    if not rule.covered:
+        return rule
+    errors = rule.wrong + extra_errors(rule.covered, rule.wrong, confidence_at(options.confidence))
+    return replace(rule, error=errors / rule.covered)

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.data.costs import usual_costs
-from gainratio.data.weights import with_class_weight
+from gainratio.data.weights import class_factors, with_class_weight
 from gainratio.errors import GainratioError
-from gainratio.learn.costs import CostWeighting
+from gainratio.learn.costs import CostWeighting, with_real_counts
 from gainratio.learn.folds import Cv, Fold
 from gainratio.learn.trees import Trials, grow_trials, learn_trees
-from gainratio.model.fitted import Model, Predictor, as_printed
+from gainratio.model.fitted import Ensemble, Model, Predictor, as_printed
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.smoothing import with_smoothing
@@ -84,14 +86,29 @@ class Training:
 
     def model_of(self, predictor: Predictor) -> Model:
         """The model around what a learner made of the weighted cases."""
+        options, factors = self.options, self.class_factors
         if self.cost_weighting:
-            predictor = self.cost_weighting.unweighted(predictor, self.options)
+            predictor = with_real_counts(
+                predictor, self.cost_weighting.factors, options, real_odds=True
+            )
+        if factors is not None:
+            factors = np.where(factors > 0, factors, 1)  # a class of weight 0 has no cases left
+            # Boosted trees hold weights of their own making, not rows.
+            if not isinstance(predictor, Ensemble):
+                predictor = with_real_counts(predictor, factors, options, real_odds=False)
         if isinstance(predictor, Tree) and self.options.smooths:
             predictor = with_smoothing(predictor)
         predictor = as_printed(predictor, self.cases.schema)
-        # Rounded, as the last bits of a sum of fractions depend on the order of the rows.
-        totals = tuple(float(f"{total:.12g}") for total in self._class_weighted.class_weights())
-        return Model(self.cases.schema, predictor, self.options, totals, self.costs)
+        totals = _rounded(self.cases.class_weights())
+        model = Model(self.cases.schema, predictor, options, totals, self.costs)
+        return model if factors is None else replace(model, class_factors=_rounded(factors))
+
+    @cached_property
+    def class_factors(self) -> Floats | None:
+        """What `class_weight` multiplies each class's cases by."""
+        if (wanted := self.options.class_weight) is None:
+            return None
+        return class_factors(self.cases.schema.target, self.cases.class_weights(), wanted)
 
     @cached_property
     def weighted(self) -> Cases:
@@ -131,3 +148,8 @@ class Training:
         if not (usable := [fold for fold in folds if fold.grown.any() and fold.held_out.any()]):
             raise GainratioError("cv has no fold with rows both to learn from and to judge by")
         return usable
+
+
+def _rounded(figures: Floats) -> tuple[float, ...]:
+    """Without the last bits, which in a sum of fractions depend on the order of the rows."""
+    return tuple(float(f"{figure:.12g}") for figure in figures)

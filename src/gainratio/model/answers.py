@@ -28,14 +28,16 @@ class Answers:
     predictor: Tree | RuleSet
     vote: float = 1.0
     costs: Floats | None = None
+    class_factors: Floats | None = None
+    """The class weights by which a tree's real counts are scaled into its probabilities."""
 
     @cached_property
     def probabilities(self) -> Floats:
         """The class probabilities of a case that ends at each node or rule undivided."""
-        tree, shares = self.predictor, self.predictor.distribution
+        tree, shares = self.predictor, self._shares
         if not isinstance(tree, Tree) or not tree.smoothing:
             return shares
-        smoothed = shrunk(tree, shares)
+        smoothed = self._weighted(shrunk(tree, tree.distribution))
         nodes = np.flatnonzero(decide(smoothed, self.costs) != self._labels)
         labels = self._labels[nodes]
         moved = restored(smoothed[nodes], shares[nodes], labels, self.costs)
@@ -51,7 +53,17 @@ class Answers:
 
     @cached_property
     def _labels(self) -> Ints:
-        return decide(self.predictor.distribution, self.costs)
+        return decide(self._shares, self.costs)
+
+    @cached_property
+    def _shares(self) -> Floats:
+        return self._weighted(self.predictor.distribution)
+
+    def _weighted(self, shares: Floats) -> Floats:
+        if self.class_factors is None:
+            return shares
+        odds = shares * self.class_factors
+        return odds / odds.sum(axis=1, keepdims=True)
 
     @cached_property
     def tree(self) -> Tree:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from gainratio.model import float32
 from gainratio.model.answers import Answers, decide
 from gainratio.model.numeric import Floats, Ints
@@ -79,6 +81,8 @@ class Model:
     cross_validation: CrossValidation | None = None
     size_curve: tuple[tuple[int, float], ...] = ()
     """A compact tree's cross-validated error at each number of leaves."""
+    class_factors: tuple[float, ...] | None = None
+    """With `class_weight`, how much a row of each class counts in the probabilities."""
 
     @property
     def decision_costs(self) -> Floats | None:
@@ -92,6 +96,8 @@ class Model:
     @cached_property
     def voters(self) -> list[Answers]:
         """The answers of each tree, or of the rule set. All that shows or predicts asks here."""
+        if self.class_factors and isinstance(self.predictor, Tree):
+            return [Answers(self.predictor, 1.0, self.decision_costs, np.array(self.class_factors))]
         return voters_of(self.predictor, self.decision_costs)
 
     @cached_property

@@ -117,6 +117,8 @@ def _model_record(model: Model) -> JsonBlock:
         schema=schema_record(model.schema),
         class_weights=list(map(written, model.class_weights)),
     )
+    if model.class_factors:
+        record["class_factors"] = list(map(written, model.class_factors))
     for key in ("costs", "training_confusion"):
         if (matrix := getattr(model, key)) is not None:
             record[key] = _matrix_record(matrix)
@@ -175,7 +177,16 @@ def _read_model(record: Record) -> Model:
         confusion,
         None if outcome is None else _read_cross_validation(outcome, n_classes),
         tuple(zip(leaves, errors, strict=True)),
+        class_factors=_read_class_factors(record, n_classes),
     )
+
+
+def _read_class_factors(record: Record, n_classes: int) -> tuple[float, ...] | None:
+    if (given := field(record, "class_factors", list, default=None)) is None:
+        return None
+    [factors] = by_class([given], "class_factors", n_classes)
+    require(factors.min() > 1e-100 and factors.max() < 1e100, "'class_factors' must be above 0")
+    return tuple(factors.tolist())
 
 
 def _read_options(record: Record, predictor: Predictor) -> Options:
