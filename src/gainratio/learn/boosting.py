@@ -1,6 +1,10 @@
-"""Boosting: each tree is grown with more weight on the cases that the last one got wrong."""
+"""Boosting: each tree is grown with more weight on the cases that those before it find unlikely.
 
-import math
+The weights only choose a tree's tests. Its leaves then count the real cases, so that every tree
+gives true rates, and so does their mean.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,66 +12,98 @@ import numpy as np
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.learn.compact import AlphaSearch, best_alphas
-from gainratio.learn.folds import Cv, inner_folds
+from gainratio.learn.folds import Cv, Fold, inner_folds, shuffled
 from gainratio.learn.prune.pessimistic import prune_pessimistically
 from gainratio.learn.tree.two_way import TwoWayGrower
-from gainratio.model.answers import decide
+from gainratio.model.answers import Answers
+from gainratio.model.edit import recount
 from gainratio.model.fitted import Ensemble
-from gainratio.model.numeric import TIE, Floats
+from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
+from gainratio.model.smoothing import with_smoothing
 from gainratio.model.tree import Tree
-from gainratio.predict.probabilities import tree_probabilities
+from gainratio.predict.probabilities import class_weights_by_leaf, tree_probabilities
 
-STEP = 0.8
-"""How far the weight of a tree's errors is raised towards the share that would make it useless."""
-CASES_PER_ALPHA = 4
-"""A branch needs this many times the cost-complexity alpha that suits a single tree best."""
-LARGEST_BRANCH_NEEDED = 0.1
+FOCUS = 1.5
+"""A case's weight grows with this power of the probability that is given to the other classes."""
+LEAST_MISS = 1e-4
+STEADINESS = 16
+"""Each weight is also drawn at random, with one part in this many as its variance."""
+MOST_SMOOTHING = 2
+"""Less than a single tree's, as taking the mean smooths too."""
+REFITS = 5
+CASES_PER_ALPHA = 2
+"""A branch needs this many times the alpha that suits a single tree best."""
+LARGEST_BRANCH_NEEDED = 0.05
 """But no more than this part of all the cases."""
 
 
 def learn_boosted(
     cases: Cases, options: Options, workers: Workers, losses: Floats, cv: Cv
 ) -> Ensemble:
-    """Learn the trees and their votes, stopping at one that is perfect or no better than chance."""
+    """Learn the trees, which have equal votes. One that makes no error is the last."""
+    # In a seeded order, so that neither the draws nor the sums depend on the order of the rows.
+    order = shuffled(cases, options.random_state)
+    cases = cases.take(order)
+    if isinstance(cv, Sequence):
+        cv = [Fold(fold.grown[order], fold.held_out[order]) for fold in cv]
     grower, quiet = TwoWayGrower.of(cases, workers), Workers(workers.n_jobs)
-    total, weights = float(cases.weights.sum()), cases.weights
-    min_cases = _min_cases(AlphaSearch(grower, options, losses), cv, workers)
+    search = AlphaSearch(grower, replace(options, min_cases=1), losses)
+    min_cases = max(options.min_cases, _cases_needed(search, cv, workers))
     options = replace(options, min_cases=min_cases, subtree_raising=False)
-    chance = 1 - 1 / np.count_nonzero(cases.class_weights())
-    trees: list[Tree] = []
-    votes: list[float] = []
+    random = np.random.default_rng(options.random_state)
+    weights, missed, trees = cases.weights, np.zeros(cases.n_rows), list[Tree]()
     for turn in range(options.n_estimators):
         workers.report("Boosting", turn / options.n_estimators)
         draft = prune_pessimistically(grower.grow(weights, options, quiet), weights, options, quiet)
-        tree = grower.to_tree(draft)
-        wrong = decide(tree_probabilities(tree, cases, quiet)) != cases.classes
-        error = float(weights @ wrong) / total
-        if error > chance - TIE and trees:
-            break
-        # With many classes, a tree that is wrong on half the weight still has something to say.
-        useless = max(0.5, min(2 * error, chance))
+        tree = _counted(grower.to_tree(draft), cases)
         trees.append(tree)
-        votes.append(_log_odds(useless, total) - _log_odds(error, total))
-        if not wrong.any() or error > chance - TIE:
+        if not turn and not tree.errors.any():
             break
-        # Adding to the errors, where AdaBoost multiplies, keeps a few noisy cases from taking over.
-        moved = STEP * (useless - error)
-        added = cases.weights * (moved * total / (cases.weights @ wrong))
-        weights = np.where(wrong, weights + added, weights * (1 - moved / (1 - error)))
-    if len(trees) == 1 or all(tree.size == 1 for tree in trees):
-        return Ensemble((trees[0],), (1.0,))
-    return Ensemble(tuple(trees), tuple(round(vote / sum(votes), 12) for vote in votes))
+        missed += 1 - _likelihoods(tree, cases, quiet)
+        weights = _next_weights(cases.weights, missed / len(trees), random)
+    if all(tree.size == 1 for tree in trees):
+        trees = trees[:1]
+    elif options.max_depth is not None and len(trees) > 1:
+        trees = _refitted(trees, cases, quiet)
+    return Ensemble(tuple(trees), (1 / len(trees),) * len(trees))
 
 
-def _min_cases(search: AlphaSearch, cv: Cv, workers: Workers) -> float:
-    """The least weight of a branch. With small ones, the later trees would learn the noise."""
+def _counted(tree: Tree, cases: Cases) -> Tree:
+    return with_smoothing(recount(tree, class_weights_by_leaf(tree, cases)), MOST_SMOOTHING)
+
+
+def _likelihoods(tree: Tree, cases: Cases, workers: Workers) -> Floats:
+    """The probability that a tree gives to each case's own class."""
+    chances = tree_probabilities(tree, cases, workers, Answers(tree).probabilities)
+    return chances[np.arange(cases.n_rows), cases.classes]
+
+
+def _refitted(trees: list[Tree], cases: Cases, workers: Workers) -> list[Tree]:
+    """Fit the leaves of shallow trees together, as the mean of their true rates says too little.
+
+    By expectation-maximisation, each case counts most in the trees that find it most likely.
+    """
+    for _ in range(REFITS):
+        mean = sum(_likelihoods(tree, cases, workers) for tree in trees) / len(trees)
+        shares = (_likelihoods(tree, cases, workers) / mean for tree in trees)
+        trees = [
+            _counted(tree, replace(cases, weights=cases.weights * share))
+            for tree, share in zip(trees, shares, strict=True)
+        ]
+    return trees
+
+
+def _next_weights(own: Floats, missed: Floats, random: np.random.Generator) -> Floats:
+    """Weigh the cases by how far they are missed. The draw keeps later trees from repeating."""
+    shape = STEADINESS * np.maximum(own, 1)  # the repeats of a case are drawn one by one
+    weights = own * np.maximum(missed, LEAST_MISS) ** FOCUS * random.gamma(shape) / shape
+    return weights * (own.sum() / weights.sum())
+
+
+def _cases_needed(search: AlphaSearch, cv: Cv, workers: Workers) -> float:
+    """The least weight of a branch. On noisy data, small branches would learn the noise."""
     ranked, options = search.grower.ranked, search.options
     _, risks = search.pooled(search.run(inner_folds(ranked, cv, options.random_state), workers))
     needed = CASES_PER_ALPHA * search.alphas[best_alphas(risks)[0]]
-    return max(options.min_cases, min(needed, LARGEST_BRANCH_NEEDED * ranked.ticks.total_weight))
-
-
-def _log_odds(share: float, total: float) -> float:
-    """With half a case more on each side, to keep them finite."""
-    return math.log((share * total + 0.5) / ((1 - share) * total + 0.5))
+    return float(min(needed, LARGEST_BRANCH_NEEDED * ranked.ticks.total_weight))
