@@ -24,6 +24,7 @@ LEARNERS = {
     "C4.5 tree": "c45",
     "C4.5 rules": "rules",
     "Compact tree": "compact",
+    "Risk tree": "risk",
     "Boosted, 10 trees": "boost",
 }
 PEERS = ("C5.0 tree", "C5.0 rules", "C5.0 10 trials", "scikit-learn default", "scikit-learn tuned")
@@ -61,7 +62,7 @@ def cross_validated(cases: Cases, algorithm: str, costs=None) -> tuple[np.ndarra
     folds, predicted, sizes = fold_numbers(cases), np.empty(cases.n_rows, int), []
     for fold in range(10):
         model = Training(
-            cases.take(folds != fold), Options(algorithm), Workers(), costs=costs
+            cases.take(folds != fold), Options.of(algorithm), Workers(), costs=costs
         ).model()
         answers = probabilities(model, cases.take(folds == fold), Workers())
         predicted[folds == fold] = decide(answers, costs)
@@ -115,6 +116,7 @@ def credit_costs() -> Table:
             average_cost(c50_cross_validated(cases, algorithm, costs)),
         ]
         for model, algorithm in LEARNERS.items()
+        if algorithm in C50_SETTINGS
     ]
     return Table(
         "Average cost on credit-g, where a missed bad credit costs 5",
