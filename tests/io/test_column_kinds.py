@@ -98,11 +98,11 @@ def test_flags():
             date(2024, 1, 2),
         ),
         (
-            ["31-01-24"],
+            ["21-01-24"],
             ",",
             "--date-order year-first",
             {"date_order": "year-first"},
-            date(2031, 1, 24),
+            date(2021, 1, 24),
         ),
         (["1/13/65"], ",", "is in 1965 or 2065", {"first_year": 1930}, date(1965, 1, 13)),
         (
@@ -181,9 +181,9 @@ def test_genotypes_are_never_merged_unasked(counts):
     assert len(attribute(path, merge_spellings=("x",)).values) == 1
 
 
-def test_two_common_spellings_are_ambiguous():
-    assert "row 8, column 'x': 'yes' (4 rows) and 'Yes' (6)" in refusal(
-        with_column(["Yes"] * 6 + ["yes"] * 4 + ["No"] * 5)
+def test_two_common_spellings_of_a_code_are_ambiguous():
+    assert "row 8, column 'x': 'mb' (4 rows) and 'MB' (6)" in refusal(
+        with_column(["MB"] * 6 + ["mb"] * 4 + ["GB"] * 5)
     )
 
 

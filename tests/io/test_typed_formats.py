@@ -23,7 +23,7 @@ from gainratio.model.schema import Kind
         ([True, None, False], [True, None, False]),
         ([date(2024, 2, 1), "13/01/2024"], [date(2024, 2, 1), date(2024, 1, 13)]),
         ([datetime(2024, 2, 1, 10, 30, 1)], [datetime(2024, 2, 1, 10, 30, 1)]),
-        ([time(9, 30), time(10)], ["09:30:00", "10:00:00"]),
+        ([time(9, 30), time(10)], [time(9, 30), time(10)]),
         (["1.234", "1,5"], [1234, 1.5]),
     ],
 )

@@ -21,6 +21,7 @@ from gainratio.cluster.tasks import computed, each, shared
 from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.data.columns import Coded, Raw, as_coded
 from gainratio.data.frames import read_polars
+from gainratio.data.times import read_local
 from gainratio.errors import GainratioError, Setting
 from gainratio.io import labelled
 from gainratio.io.formats import parquet_rows, scanned_parquet
@@ -149,7 +150,7 @@ def training_partitions(pattern: Path, reading: Reading) -> tuple[Partitions, li
         summary = TableSummary.of(_summary, [shared(part) for part in parts], plan)
         table = _stand_in(header.file, summary, plan)
         cases, notices = labelled.cases_to_learn(table, plan.reading)
-        is_gap = SchemaReader(cases.schema, reading).classes(table, target) == UNKNOWN_CODE
+        is_gap = SchemaReader(cases.schema, reading).classes(table, target)[0] == UNKNOWN_CODE
         if not is_gap.any():
             break
         gaps = table.frame[target].filter(is_gap).unique()
@@ -188,7 +189,7 @@ def _summary(part: FileSlice, plan: _ReadingPlan) -> TableSummary:
     def summarise(column: pl.Series) -> ColumnSummary:
         if column.name in unread or not _is_read(column.dtype):
             return ColumnSummary()
-        raw = read_polars(column)
+        raw = read_polars(column) if column.name in coded else read_local(column)
         return ColumnSummary.of(as_coded(raw) if column.name in coded else raw)
 
     first = table.frame.to_series(0)
@@ -204,7 +205,7 @@ def _summary(part: FileSlice, plan: _ReadingPlan) -> TableSummary:
 
 
 def _is_read(dtype: pl.DataType) -> bool:
-    return dtype.is_numeric() or dtype in (*_TEXT, pl.Boolean, pl.Date, pl.Datetime)
+    return dtype.is_numeric() or dtype.is_temporal() or dtype in (*_TEXT, pl.Boolean)
 
 
 def _stand_in(file: str, summary: TableSummary, plan: _ReadingPlan) -> Table:
@@ -233,7 +234,9 @@ def _stand_in(file: str, summary: TableSummary, plan: _ReadingPlan) -> Table:
 
 def _as_series(raw: Raw, dtype: pl.DataType) -> pl.Series:
     if not isinstance(raw, Coded):
-        return pl.Series(raw, nan_to_null=True).cast(dtype)
+        # A summary has times as their own clocks show them, and so without a zone.
+        column = pl.Series(raw, nan_to_null=True)
+        return column if column.dtype == pl.Datetime else column.cast(dtype)
     if not raw.values:
         return pl.Series(dtype=dtype).extend_constant(None, len(raw.codes))
     values = pl.Series(raw.values, strict=False).cast(dtype)

@@ -21,6 +21,7 @@ from gainratio.data.columns import as_coded, length, take
 from gainratio.data.continuous import as_floats
 from gainratio.data.encode import about, encode_cases, training_cases
 from gainratio.data.tables import TableView, as_table, chosen_indices, default_name, read_column
+from gainratio.data.times import read_local
 from gainratio.data.weights import are_whole, case_weights, with_mean_of_one
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Kind, Schema
@@ -111,8 +112,9 @@ def _summary(
     kept = None if counts.all() else counts
 
     def summarise(index: int) -> ColumnSummary:
-        raw = take(table.read(index), kept)
-        return ColumnSummary.of(as_coded(raw) if index in as_categories else raw)
+        if index in as_categories:
+            return ColumnSummary.of(as_coded(take(table.read(index), kept)))
+        return ColumnSummary.of(take(read_local(table.column_at(index)), kept))
 
     columns = [about(f"column {name!r}", summarise, index) for index, name in enumerate(names)]
     classes = about(target, ColumnSummary.of, as_coded(take(labels, kept)))

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -11,12 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainratio.data.columns import LARGEST_EXACT, Coded, Raw, as_label, fits_floats, plain
+from gainratio.data.times import without_zone
 from gainratio.errors import GainratioError
 from gainratio.model.numeric import Floats
-from gainratio.model.schema import Attribute, Kind
+from gainratio.model.schema import CLOCK_KINDS, DATE_KINDS, Attribute, Kind
 from gainratio.parsing.numbers import plain_number
 
 _UNITS = {Kind.DATE: "M8[D]", Kind.TIMESTAMP: "M8[us]"}
+_MICROSECOND = timedelta(microseconds=1)
 FIRST_DAY, LAST_DAY = np.datetime64("0001-01-01"), np.datetime64("9999-12-31")
 
 
@@ -32,7 +34,7 @@ def as_floats(kind: Kind, raw: Raw, reading: Mapping[str, Any] | None = None) ->
     """
     if isinstance(raw, Coded):
         return _of_values(kind, raw, reading)
-    if (raw.dtype.kind == "M") == (kind is Kind.NUMBER):
+    if kind in CLOCK_KINDS or (raw.dtype.kind == "M") == (kind is Kind.NUMBER):
         known = raw[~np.isnan(raw)]
         if len(known):
             raise _wrong_kind(kind, known[0])
@@ -74,18 +76,25 @@ def require_exact(numbers: Raw) -> None:
 
 def _of_values(kind: Kind, coded: Coded, reading: Mapping[str, Any] | None) -> Floats:
     codes = coded.occurring()
-    cells: list[Any] = [plain(coded.values[code]) for code in codes]
+    values = [coded.values[code] for code in codes]
+    is_local = Attribute("", kind, reading=reading or {}).takes_local_day
+    cells: list[Any] = list(map(plain, map(without_zone, values) if is_local else values))
     texts = [cell for cell in cells if type(cell) is str]
-    parsed = iter(_parsed(kind, texts, reading) if texts else ())
+    parsed = iter(_parsed(kind, texts, reading, is_local=is_local) if texts else ())
     cells = [next(parsed) if type(cell) is str else _checked(kind, cell) for cell in cells]
     floats = np.full(len(coded.values) + 1, np.nan)
-    floats[codes] = as_floats(kind, np.array(cells, float if kind is Kind.NUMBER else "M8[us]"))
+    if kind in CLOCK_KINDS:
+        floats[codes] = list(map(_microseconds, cells))
+    else:
+        floats[codes] = as_floats(kind, np.array(cells, float if kind is Kind.NUMBER else "M8[us]"))
     return floats.take(coded.codes)
 
 
 def _checked(kind: Kind, cell: Any) -> Any:
-    """A cell that is not text, as a float or a datetime."""
-    if cell is None or (kind is not Kind.NUMBER and isinstance(cell, datetime)):
+    """A cell that is not text, if it suits the kind. A number becomes a float."""
+    if cell is None or (kind in DATE_KINDS and isinstance(cell, datetime)):
+        return cell
+    if kind in CLOCK_KINDS and isinstance(cell, time | timedelta):
         return cell
     if kind is not Kind.NUMBER or not isinstance(cell, int | float | Decimal):
         raise _wrong_kind(kind, cell)
@@ -95,16 +104,29 @@ def _checked(kind: Kind, cell: Any) -> Any:
         return math.inf if cell > 0 else -math.inf
 
 
-def _iso_time(text: str) -> Any:
+def _microseconds(cell: time | timedelta | None) -> float:
+    if isinstance(cell, time):
+        cell = datetime.combine(date.min, cell, None) - datetime.min
+    return math.nan if cell is None else cell // _MICROSECOND
+
+
+def _iso_time(text: str, is_local: bool) -> Any:
     try:
-        return plain(datetime.fromisoformat(text))
+        moment = datetime.fromisoformat(text)
+        return plain(without_zone(moment) if is_local else moment)
     except (ValueError, OverflowError):
         return None
 
 
-def _parsed(kind: Kind, texts: list[str], reading: Mapping[str, Any] | None) -> list[Any]:
+def _parsed(
+    kind: Kind, texts: list[str], reading: Mapping[str, Any] | None, *, is_local: bool
+) -> list[Any]:
     """Each text's number or time, or None for a gap. Only plain ones are read without Polars."""
-    values = list(map(plain_number if kind is Kind.NUMBER else _iso_time, texts))
+    values: list[Any] = [None] * len(texts)
+    if kind is Kind.NUMBER:
+        values = list(map(plain_number, texts))
+    elif kind in DATE_KINDS:
+        values = [_iso_time(text, is_local) for text in texts]
     if reading is None:
         if None in values:
             raise _wrong_kind(kind, texts[values.index(None)])

@@ -9,7 +9,14 @@ import numpy as np
 
 from gainratio._runtime.threads import ONE_THREAD, Workers
 from gainratio.data.cases import UNKNOWN_CODE, Cases, Column, Rows
-from gainratio.data.categories import code_of, in_own_order, lookup_of, recode, unseen_rows
+from gainratio.data.categories import (
+    code_of,
+    in_order,
+    in_own_order,
+    lookup_of,
+    recode,
+    unseen_rows,
+)
 from gainratio.data.columns import (
     LARGEST_EXACT,
     Coded,
@@ -39,10 +46,11 @@ from gainratio.data.tables import (
     read_column,
     require_distinct,
 )
+from gainratio.data.times import read_local, typed_clock, without_zone
 from gainratio.data.weights import case_weights
 from gainratio.errors import GainratioError
 from gainratio.model.numeric import Flags, Floats, Ints
-from gainratio.model.schema import Attribute, Kind, Schema
+from gainratio.model.schema import CLOCK_KINDS, DATE_KINDS, Attribute, Kind, Schema
 from gainratio.parsing.missing import gap_numbers
 
 T = TypeVar("T")
@@ -98,7 +106,10 @@ def training_cases(
         attribute = Attribute(name, Kind.IGNORED) if index in left_out else declared.get(name)
         if attribute and attribute.kind is Kind.IGNORED:
             return attribute, None
-        raw = take(table.read(index), kept)
+        column = table.column_at(index)
+        if not (attribute or index in as_categories) and (clock := typed_clock(column)):
+            return Attribute(name, clock[0]), clock[1] if kept is None else clock[1][kept]
+        raw = take(read_column(column), kept)
         if not (attribute and (attribute.is_continuous or attribute.values)):
             if index in as_categories:
                 raw = as_coded(raw)
@@ -107,6 +118,10 @@ def training_cases(
                 attribute = _completed(attribute, infer_attribute(name, raw))
             if attribute.values and isinstance(raw, Coded) and raw.texts and raw.all_occur:
                 return attribute, in_own_order(attribute, raw)
+        if attribute.kind in DATE_KINDS and name not in declared:
+            local = take(read_local(column), kept)
+            attribute = infer_attribute(name, local)
+            raw = local if attribute.takes_local_day else raw
         if attribute.kind is Kind.NUMBER and (is_float32 or holds_float32(raw)):
             attribute = replace(attribute, is_float32=True)
         return attribute, encoded(attribute, raw)
@@ -141,7 +156,11 @@ def encode_rows(
     def encode(number: int) -> None:
         attribute = schema.attributes[number]
         read = table.read if attribute.is_continuous else table.read_to_match
-        raw = read(indices[number])
+        index = indices[number]
+        if attribute.kind in CLOCK_KINDS and (clock := typed_clock(table.column_at(index))):
+            columns[number] = clock[1]
+            return
+        raw = read_local(table.column_at(index)) if attribute.takes_local_day else read(index)
         as_it_is = not (widen or isinstance(raw, Coded) or raw.dtype.kind == "M")
         if as_it_is and is_plain_number(attribute):
             columns[number] = cast(Column, raw)
@@ -164,10 +183,18 @@ def encode_cases(
     *,
     attributes: Sequence[int] | None = None,
     workers: Workers = ONE_THREAD,
+    new_classes: bool = False,
 ) -> Cases:
-    """Labelled rows by an existing schema, leaving out those of weight 0."""
+    """Labelled rows by an existing schema, leaving out those of weight 0.
+
+    A class that the schema lacks is refused or, with `new_classes`, added after its own.
+    """
     table = as_table(table)
     coded, kept_weights, kept = _labelled(table, labels, weights, schema.target.name)
+    # With no known class at all, these are other labels, or the same ones in another coding.
+    if new_classes and not (is_new := unseen_rows(schema.target, coded)).all() and is_new.any():
+        new = in_order(as_label(coded.values[code]) for code in np.unique(coded.codes[is_new]))
+        schema = schema.with_classes(new)
     classes = _classes(schema.target, coded)
     columns = encode_rows(schema, table, attributes, workers).columns
     if kept is not None:
@@ -279,7 +306,7 @@ def rows_to_predict(
 
 
 def _value_of(attribute: Attribute, cell: Any) -> float:
-    cell = plain(cell)
+    cell = plain(without_zone(cell) if attribute.takes_local_day else cell)
     if cell is None:
         return math.nan
     if attribute.is_categorical:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from typing import TYPE_CHECKING, Any, overload
 
 from gainratio.model.conditions import Condition
@@ -14,7 +14,7 @@ from gainratio.model.wording import EPOCH, condition_text, label_text
 if TYPE_CHECKING:
     import polars as pl
 
-Bound = float | date | datetime | None
+Bound = float | date | datetime | time | timedelta | None
 
 
 @dataclass(frozen=True)
@@ -120,4 +120,7 @@ def _in_own_units(kind: Kind, bound: float | None) -> Bound:
         return bound
     if kind is Kind.DATE:
         return (EPOCH + timedelta(days=bound)).date()
-    return EPOCH + timedelta(microseconds=round(bound))
+    since = timedelta(microseconds=round(bound))
+    if kind is Kind.DURATION:
+        return since
+    return (EPOCH + since).time() if kind is Kind.TIME else EPOCH + since

@@ -129,19 +129,37 @@ def _encoded(typed: dict[str, Typed], target: str, weights: Floats | None) -> Ca
 
 
 def cases_by_schema(
-    table: Table, schema: Schema, reading: Reading, attributes: Sequence[int] | None
+    table: Table,
+    schema: Schema,
+    reading: Reading,
+    attributes: Sequence[int] | None,
+    *,
+    new_classes: bool = False,
 ) -> tuple[Cases, list[str], list[tuple[str, str]]]:
-    """The cases, the notices about the file, and those about each attribute's values."""
+    """The cases, the notices about the file, and those about each attribute's values.
+
+    Rows of a class that the schema lacks are left out or, with `new_classes`, get one added to it.
+    """
     reader = SchemaReader(schema, reading)
     table, notices = reader.by_name(table), list(table.notices)
     wanted = reading.target or table.find(schema.target.name) or table.target or schema.target.name
     target = table.column_named(wanted, "with the true classes (", Setting("target"), " names it)")
-    classes = reader.classes(table, target)
-    has_class = classes != UNKNOWN_CODE
+    classes, new = reader.classes(table, target)
+    has_class, is_new = classes != UNKNOWN_CODE, classes >= len(schema.classes)
+    notices += about_unlabelled(table, int((~has_class).sum()), target)
+    if new:
+        outcome = "counted as errors" if new_classes else "left out"
+        rows = counted(int(is_new.sum()), "row")
+        notices.append(
+            f"{table.file}: {rows} of a class never seen in training ({listed(new)}), {outcome}"
+        )
+        if new_classes:
+            schema = schema.with_classes(new)
+        else:
+            has_class &= ~is_new
     if not has_class.any():
         raise GainratioError(f"{table.file}: the target {target!r} is unknown in every row")
     table, classes = table.where(pl.Series(has_class)), classes[has_class]
-    notices += about_unlabelled(table, int((~has_class).sum()), target)
 
     # A test file need not have the column that weighed the training rows.
     left_out = {folded(each.name) for each in schema.attributes if each.kind is Kind.IGNORED}

@@ -1,7 +1,7 @@
 """The columns that a model was trained on."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 Label = str | int | float | bool
@@ -51,6 +51,11 @@ class Attribute:
         return OLD_DATES in self.reading
 
     @property
+    def takes_local_day(self) -> bool:
+        """Whether a zoned time counts by the day on its own clock."""
+        return self.kind is Kind.DATE and not self.has_old_dates
+
+    @property
     def is_categorical(self) -> bool:
         return self.kind in (Kind.CATEGORY, Kind.BOOLEAN)
 
@@ -69,3 +74,7 @@ class Schema:
     @property
     def classes(self) -> tuple[Label, ...]:
         return self.target.values
+
+    def with_classes(self, new: Iterable[Label]) -> "Schema":
+        """The schema of cases that have further classes, after these."""
+        return replace(self, target=replace(self.target, values=(*self.classes, *new)))

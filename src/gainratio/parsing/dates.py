@@ -86,8 +86,15 @@ def days_if_midnight(times: pl.Series) -> pl.Series:
     return times.dt.date() if (times == times.dt.truncate("1d")).all() else times
 
 
-def read_dates(text: pl.Series, orders: tuple[str, ...]) -> dict[str, pl.Series]:
-    """The times, in UTC, under each order; null where the text is no date in that order."""
+def has_offsets(text: pl.Series) -> bool:
+    """Whether any time has a zone such as +01:00."""
+    return bool(text.str.contains(r":\d\d[^-+]*[-+]\d\d").any())
+
+
+def read_dates(
+    text: pl.Series, orders: tuple[str, ...], *, local: bool = False
+) -> dict[str, pl.Series]:
+    """The times under each order, in UTC unless `local`; null where the text is no such date."""
     if (times := _iso_times(text)) is not None:
         return dict.fromkeys(orders, times)
     cells = distinct(text)
@@ -95,6 +102,8 @@ def read_dates(text: pl.Series, orders: tuple[str, ...]) -> dict[str, pl.Series]
     for old, new in RESPELLINGS:
         tidy = tidy.str.replace_all(old, new)
     parts = tidy.str.extract_groups(DATE).struct.unnest()
+    if local:
+        parts = parts.with_columns(zone_hour=None, zone_minute=None)
     return {order: cells.spread(_times(parts, order)).alias(text.name) for order in orders}
 
 

@@ -20,8 +20,11 @@ USUAL = frozenset(
     {"na", "n/a", "n.a.", "n.a", "nan", "#na", "#n/a", "null", "(null)", "<null>", "none", "nil"}
     | {"missing", "unknown", "(blank)", "not available", "n/d", "n.d.", "k.a.", "??", "???"}
     | {"-", "--", "---", "\u2013", "\u2014", ".", "..", "...", "0000-00-00", "0000-00-00 00:00:00"}
+    | {":"}
 )
 """In any case, unknown among numbers or dates. Among text, each may be a real answer."""
+WORDS = frozenset({"none", "nil", "missing", "unknown", "not available"})
+"""Those of the `USUAL` that people also choose as the name of a class."""
 
 
 def in_text(unknown: Iterable[str], known: Iterable[str]) -> frozenset[str]:
@@ -32,6 +35,10 @@ def in_text(unknown: Iterable[str], known: Iterable[str]) -> frozenset[str]:
 def is_gap_among_quantities(text: str, also: Collection[str] = ()) -> bool:
     text = text.strip()
     return text in ALWAYS or text in also or text.lower() in USUAL
+
+
+def is_gap_among_classes(text: str) -> bool:
+    return is_gap_among_quantities(text) and text.strip().lower() not in WORDS
 
 
 def among_quantities(texts: pl.Series, also: Collection[str]) -> pl.Series:

@@ -30,6 +30,9 @@ NUMBER = {
 """By decimal mark, a number without its unit."""
 _FRACTION = r"[.,]\d"
 _CODE = r"^\s*(0\d+|[-+]?\d{16,})\s*$"
+_LONG_CODE = r"^\s*(0\d{4,}|[-+]?\d{16,})\s*$"
+FLAGGED = r"^(.*\d) [bdepu]{1,3}\s*$|^(.*[.,]\d+) ?[*†‡]+\s*$|^\s*(:) ?[a-z]{1,3}\s*$"
+"""A statistician's flag, as in 26.5 p for provisional. The one group that matches is the rest."""
 # Digits with signs and separators, and then perhaps a unit.
 _LIKE_A_NUMBER = re.compile(
     r"[^\w]*\d[\d\s.,'\u2019\uff0c\uff0e]*+([eE][-+]?\d+)?(\W*|\W*[^\W\d][\w/]*\)?\s*)"
@@ -90,6 +93,15 @@ def _formatted(texts: pl.Series, mark: str, exponent: str = "") -> pl.Series:
     plain = signed.str.replace_all(THOUSANDS[mark], "").str.replace(",", ".", literal=True)
     numbers = (plain + exponent).cast(float, strict=False)
     return numbers.set(~signed.str.contains(NUMBER[mark]), None)
+
+
+def without_flags(text: pl.Series) -> pl.Series:
+    return text.str.replace(FLAGGED, "${1}${2}${3}")
+
+
+def are_long_codes(text: pl.Series) -> bool:
+    """Whether any is too long for a padded count, as a ZIP code or a card number is."""
+    return bool(text.str.contains(_LONG_CODE).any())
 
 
 def are_codes(text: pl.Series) -> bool:

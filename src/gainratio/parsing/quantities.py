@@ -7,22 +7,27 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
+from datetime import date
 from typing import get_args
 
 import polars as pl
 
 from gainratio.errors import GainratioError, Message, Setting
-from gainratio.model.schema import Attribute, Kind
+from gainratio.model.schema import CLOCK_KINDS, Attribute, Kind
 from gainratio.parsing import DecimalMark, missing
 from gainratio.parsing.cells import sample_of
+from gainratio.parsing.clock import may_be_clock, read_clock
 from gainratio.parsing.dates import has_short_year, may_be_date, possible_orders, read_dates
-from gainratio.parsing.numbers import may_be_number, read_numbers
+from gainratio.parsing.numbers import may_be_number, read_numbers, without_flags
 
 TYPO_SHARE = 0.2
 """With more text than this among its numbers, a column is of another sort, such as tickets."""
 FEW_VALUES, REPEATED = 10, 3
-LAST_SURE_YEAR = 2039
-"""A two-digit year that would be later is as likely a birth in the century before."""
+SLIP_SHARE, MOST_SLIPS = 0.05, 20
+"""More cells than either are no typing slips, if they are also 1% of the column."""
+_OLD_LAST_SURE_YEAR = 2039
+_CODE_LIKE = r"^\s*[-/ \d]*[A-Z]{0,2}[-/ \d]*[A-Za-z]?\s*$"
+_ZIP_PLUS_FOUR = r"^\s*\d{5}-\d{4}\s*$"
 _COMMA_IS_DECIMAL = r",(\d\d?|\d{4,})$"
 _POINT_IS_DECIMAL = re.compile(r"\.(?!\d{3}$)|^-?(0|\d{4,})?\.")
 
@@ -52,6 +57,7 @@ class Quantity:
     unit: str = ""
     is_plain: bool = False
     """Whether every cell is known to be a number as programs write it."""
+    had_flags: bool = False
 
     @property
     def best_style(self) -> str:
@@ -114,10 +120,34 @@ def as_numbers(
     return Quantity(Kind.NUMBER, text, spellings, readings, unit)
 
 
-def as_dates(column: pl.Series, unknown: Collection[str], order: str | None) -> Quantity:
+def as_dates(
+    column: pl.Series, unknown: Collection[str], order: str | None, *, local: bool = False
+) -> Quantity:
     text, spellings = _without_gaps(column, column.cast(pl.Float64, strict=False), unknown)
-    readings = read_dates(text, (order,) if order else possible_orders(text))
+    readings = read_dates(text, (order,) if order else possible_orders(text), local=local)
     return Quantity(Kind.TIMESTAMP, text, spellings, _best(readings))
+
+
+def as_durations(column: pl.Series, unknown: Collection[str], short_unit: str | None) -> Quantity:
+    text, spellings = _without_gaps(column, column.cast(pl.Float64, strict=False), unknown)
+    durations, short_unit = read_clock(text, short_unit)
+    return Quantity(Kind.DURATION, text, spellings, {short_unit: durations})
+
+
+def as_flagged_numbers(
+    column: pl.Series, unknown: Collection[str], mark: str | None
+) -> Quantity | None:
+    """The column as measurements, if it is that once flags are taken off some of its cells."""
+    bare = without_flags(column)
+    if (bare == column).all():
+        return None
+    quantity = as_numbers(bare, unknown, mark, "")
+    # A few whole numbers with letters name things, as 1 b and 2 b do. 5 d alone is five days.
+    is_measured = _is_varied(quantity) or not _are_whole(quantity)
+    is_unit = column.filter(quantity.text.is_not_null()).str.ends_with(" d").all()
+    if is_unit or not (is_measured and _is_mostly_read(quantity)):
+        return None
+    return replace(quantity, had_flags=True)
 
 
 def _best(readings: Mapping[str, pl.Series]) -> dict[str, pl.Series]:
@@ -146,7 +176,7 @@ def _without_gaps(
 def detect(
     column: pl.Series, unknown: Collection[str], mark: str | None, order: str | None
 ) -> Quantity | None:
-    """The column as numbers or dates, if all but a few of its cells are."""
+    """The column as numbers, dates or times, if all but a few of its cells are."""
     counts = sample_of(column)
     known = [text for text in counts if not missing.is_gap_among_quantities(text, unknown)]
     n_known = sum(map(counts.__getitem__, known))
@@ -154,10 +184,14 @@ def detect(
     for may_be, read, style in (
         (may_be_number, as_numbers, mark),
         (may_be_date, as_dates, order),
+        (may_be_clock, as_durations, None),
     ):
         # Well below the least share, so that the sample never decides.
         if 5 * sum(counts[text] for text in known if may_be(text)) >= n_known:
             quantity = read(column, unknown, None)
+            may_have_flags = read is as_numbers and (quantity.unit or quantity.unread.any())
+            if may_have_flags and (flagged := as_flagged_numbers(column, unknown, style)):
+                return flagged
             if _is_mostly_read(quantity):
                 return read(column, unknown, style) if style else quantity
     return None
@@ -170,15 +204,38 @@ def _is_mostly_read(quantity: Quantity) -> bool:
     odd = quantity.text.filter(quantity.unread)
     if 2 * n_read < len(odd):
         return False
-    is_number = quantity.kind is Kind.NUMBER
+    is_number, is_varied = quantity.kind is Kind.NUMBER, _is_varied(quantity)
     apart = as_numbers(odd, (), None, quantity.unit) if is_number else as_dates(odd, (), None)
     if apart.values.count():
         return True  # two styles in one column
-    is_varied = quantity.values.n_unique() > FEW_VALUES
-    if not is_varied and odd.unique_counts().ge(REPEATED).all():
-        return False  # such as 0, 1, 2 and 3+
+    if not is_varied and (quantity.kind is Kind.DURATION or odd.unique_counts().ge(REPEATED).all()):
+        return False  # such as 0, 1, 2 and 3+, or the dilutions 1:40 and 1:160
+    if is_number and not quantity.unit and _are_mixed_codes(quantity, odd):
+        return False
     are_few = len(odd) <= max(1, TYPO_SHARE * quantity.text.count()) and n_read > 1
     return are_few or (is_varied and odd.n_unique() <= REPEATED)
+
+
+def _is_varied(quantity: Quantity) -> bool:
+    return quantity.values.n_unique() > FEW_VALUES
+
+
+def _are_whole(quantity: Quantity) -> bool:
+    return bool((quantity.values == quantity.values.floor()).all())
+
+
+def _are_mixed_codes(quantity: Quantity, odd: pl.Series) -> bool:
+    """Whether the `odd` cells are too many for slips, and the numbers beside them name things."""
+    if odd.str.contains(_ZIP_PLUS_FOUR).all():
+        return True
+    share = len(odd) / quantity.text.count()
+    are_many = share >= SLIP_SHARE or (len(odd) > MOST_SLIPS and share >= 0.01)
+    if len(odd) < REPEATED or not are_many:
+        return False
+    if not _are_whole(quantity):
+        return bool(odd.str.contains(r"^[A-Z]\d").all())  # diagnoses: 250.01 and V45
+    # Ages with "refused" among them are still amounts, and would be ruined as categories.
+    return not _is_varied(quantity) or 2 * odd.str.contains(_CODE_LIKE).sum() > len(odd)
 
 
 def require_read(quantity: Quantity, style: str | None, remedy: str = "") -> None:
@@ -193,6 +250,8 @@ def require_read(quantity: Quantity, style: str | None, remedy: str = "") -> Non
             cause += f" in {quantity.unit}"
         elif as_numbers(cell, (), None, "").values.count():
             cause = Message(f"{cause} with a decimal {style} (see ", Setting("decimal"), ")")
+    elif quantity.kind is Kind.DURATION:
+        cause, lenient = "is not a time", Setting("unknown", cell[0])
     else:
         cause, lenient = "is not a date", Setting("unknown", cell[0])
         if as_dates(cell, (), None).values.count():
@@ -214,9 +273,14 @@ def settled(quantity: Quantity, proven: Collection[str], points_in_doubt: bool) 
     if quantity.kind is not Kind.NUMBER:
         choices = any_of("date_order", quantity.readings)
         raise CellError(quantity.text, doubtful, "is an ambiguous date; give ", choices)
-    if not (shared or points_in_doubt or quantity.has_commas):
+    if not (shared or points_in_doubt or quantity.has_commas or _seem_grouped(quantity.text)):
         return quantity.in_style("point")
     raise _ambiguous_mark(quantity)
+
+
+def _seem_grouped(text: pl.Series) -> bool:
+    """Whether 950 is beside 1.200. A program writes either 950.000 or 1.2 for decimals."""
+    return all(text.str.contains(form).any() for form in (r"^\D*[1-9]\d*\D*$", r"\.\d\d0"))
 
 
 def any_of(option: str, values: Iterable[object]) -> Message:
@@ -233,19 +297,22 @@ def _ambiguous_mark(quantity: Quantity) -> AmbiguousMark:
     return AmbiguousMark(quantity.text, doubtful, "is ambiguous: ", point, ", ", comma)
 
 
-def in_century(dates: Quantity, first_year: int | None) -> pl.Series:
-    """The times, with each two-digit year among the hundred from `first_year`."""
+def in_century(dates: Quantity, first_year: int | None, last_sure_year: int = 0) -> pl.Series:
+    """The times, with each two-digit year among the hundred from `first_year`.
+
+    Without that, a year still to come is refused, as it may be a birth in the century before.
+    """
     times, years = dates.values, dates.values.dt.year()
     if first_year:
         shift = (first_year + (years - first_year) % 100 - years) * has_short_year(dates.text)
         return times.dt.offset_by(shift.cast(pl.String) + "y")
-    is_late = (years > LAST_SURE_YEAR).fill_null(False)
+    last_sure_year = last_sure_year or date.today().year
+    is_late = (years > last_sure_year).fill_null(False)
     if is_late.any() and (is_late := is_late & has_short_year(dates.text)).any():
         year = years.filter(is_late)[0]
         cause = f"is in {year - 100} or {year}; give the earliest year that two digits stand for"
-        raise CellError(
-            dates.text, is_late, cause, ", such as ", any_of("first_year", (1930, 2000))
-        )
+        choices = any_of("first_year", (min(1930, *years.filter(is_late) - 100), 2000))
+        raise CellError(dates.text, is_late, cause, ", such as ", choices)
     return times
 
 
@@ -257,6 +324,7 @@ class TrainedReader:
 
     def __init__(self, attribute: Attribute) -> None:
         self.is_number, self.trained = attribute.kind is Kind.NUMBER, attribute.reading
+        self.attribute = attribute
         self.style: str | None = None
         """What the batches so far were read in, which later ones must keep to."""
 
@@ -265,13 +333,17 @@ class TrainedReader:
         unknown = self.trained.get("unknown", ())
         if self.is_number:
             style, unit = stated_style or self.style, self._setting("unit")
+            text = without_flags(text) if "flags" in self.trained else text
             quantity = as_numbers(text, unknown, style, unit)
             # A currency sign leaves a number as it is. Any other new unit may change its scale.
             if not unit and quantity.unit and unicodedata.category(quantity.unit[0]) != "Sc":
                 quantity = as_numbers(text, unknown, style, "")
+        elif self.attribute.kind in CLOCK_KINDS:
+            style = self._setting("short_times") or "hours"
+            quantity = as_durations(text, unknown, style)
         else:
             style = stated_style or self._setting("date_order") or self.style
-            quantity = as_dates(text, unknown, style)
+            quantity = as_dates(text, unknown, style, local=self.attribute.takes_local_day)
         if not (self.is_number and "others" in self.trained):
             require_read(quantity, style)
         self.style = quantity.proven_style or self.style
@@ -290,9 +362,10 @@ class TrainedReader:
             proven = [mark]
         quantity = settled(quantity, proven, points_in_doubt)
         self.style = quantity.proven_style or self.style
-        if self.is_number:
+        if quantity.kind is not Kind.TIMESTAMP:
             return quantity.values
-        return in_century(quantity, int(self._setting("first_year") or 0))
+        last_sure_year = _OLD_LAST_SURE_YEAR if self.attribute.has_old_dates else 0
+        return in_century(quantity, int(self._setting("first_year") or 0), last_sure_year)
 
     def _setting(self, key: str) -> str | None:
         return str(self.trained.get(key, "")) or None

@@ -41,7 +41,12 @@ def load_training(path: str | Path, reading: Reading) -> Loaded:
 
 
 def load_labelled(
-    path: str | Path, schema: Schema, reading: Reading, attributes: Sequence[int] | None = None
+    path: str | Path,
+    schema: Schema,
+    reading: Reading,
+    attributes: Sequence[int] | None = None,
+    *,
+    new_classes: bool = False,
 ) -> Loaded:
     """Read the rows that have a class by a schema: only some `attributes`, if given."""
     from gainratio.io.formats import whole_table
@@ -49,7 +54,7 @@ def load_labelled(
 
     with opened(path, reading.encoding) as source:
         table = whole_table(source, reading, schema)
-    return Loaded(*cases_by_schema(table, schema, reading, attributes))
+    return Loaded(*cases_by_schema(table, schema, reading, attributes, new_classes=new_classes))
 
 
 def load_rows(path: str | Path, model: Model, reading: Reading) -> tuple[Rows, list[str]]:

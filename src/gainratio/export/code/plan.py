@@ -13,7 +13,7 @@ from gainratio.model.answers import Answers
 from gainratio.model.conditions import Condition, merged
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.rules import RuleSet
-from gainratio.model.schema import Attribute, Kind, Label, Schema
+from gainratio.model.schema import CLOCK_KINDS, DATE_KINDS, Attribute, Label, Schema
 from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import amount, label_text, value_text
 from gainratio.version import __version__
@@ -214,7 +214,7 @@ def dates_text(schema: Schema, step: Step) -> str:
     return ", ".join(
         value_text(schema.attributes[condition.attribute], bound)
         for condition in step.conditions
-        if schema.attributes[condition.attribute].kind in (Kind.DATE, Kind.TIMESTAMP)
+        if schema.attributes[condition.attribute].kind in (*DATE_KINDS, *CLOCK_KINDS)
         for bound in (condition.above, condition.up_to)
         if bound is not None
     )

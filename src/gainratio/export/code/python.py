@@ -17,7 +17,8 @@ from gainratio.export.code.plan import (
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import TIE
-from gainratio.model.schema import Attribute, Kind, Label, Schema
+from gainratio.model.schema import CLOCK_KINDS, Attribute, Kind, Label, Schema
+from gainratio.parsing.clock import PYTHON_CLOCK
 from gainratio.parsing.missing import gap_numbers
 
 LIMITS = CodeLimits(levels=16)
@@ -50,7 +51,8 @@ def to_python(model: Model) -> str:
         soft_bounds={node: t.soft_bounds for node, t in plan.tests.items() if t.soft_bounds},
         readers={attribute.name: _reader(attribute) for attribute in used},
         twins={schema.attributes[at].name: twins for at, twins in sorted(model.twins.items())},
-        kinds={"category" if a.is_categorical else a.kind.value for a in used},
+        kinds=set(map(_reader_name, used)),
+        clock_pattern=PYTHON_CLOCK,
         has_gap_numbers=any(a.kind is Kind.NUMBER and gap_numbers(a) for a in used),
     )
 
@@ -81,11 +83,19 @@ def _wrapped(values: tuple[Any, ...], level: int = 0) -> str:
     return "\n".join(["(", *lines, f"{margin})"])
 
 
+def _reader_name(attribute: Attribute) -> str:
+    if attribute.kind in CLOCK_KINDS:
+        return "minutes" if "short_times" in attribute.reading else "clock"
+    if attribute.kind is Kind.DATE and attribute.has_old_dates:
+        return "utc_date"
+    return "category" if attribute.is_categorical else attribute.kind.value
+
+
 def _reader(attribute: Attribute) -> str:
     if attribute.kind is Kind.NUMBER and (gaps := gap_numbers(attribute)):
         return f"_number_but({', '.join(map(_literal, gaps))})"
     if attribute.is_continuous:
-        return f"_{attribute.kind}"
+        return f"_{_reader_name(attribute)}"
     others = {key: value for key, value in spellings(attribute).items() if key != value}
     values = _wrapped(attribute.values, 1)
     return f"_category({values}, {_literal(others)})" if others else f"_category({values})"

@@ -10,6 +10,7 @@ from gainratio.data.columns import LARGEST_EXACT
 from gainratio.errors import Message, Setting
 from gainratio.io.table import Table
 from gainratio.model.schema import Attribute, Kind, Label
+from gainratio.parsing.clock import clock_texts
 from gainratio.parsing.quantities import CellError
 
 
@@ -42,6 +43,11 @@ class Typed:
 def with_remedy(finding: str, option: str, value: str, effect: str) -> Message:
     """A note that ends with a setting and its effect, in brackets."""
     return Message(f"{finding} (", Setting(option, value), f" {effect})")
+
+
+def as_text(column: pl.Series) -> pl.Series:
+    is_clock = column.dtype in (pl.Time, pl.Duration)
+    return clock_texts(column) if is_clock else column.cast(pl.String)
 
 
 def whole_if_possible(numbers: pl.Series) -> pl.Series:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from datetime import datetime
 from typing import cast
 
 import numpy as np
@@ -13,21 +14,26 @@ from gainratio.data.cases import UNKNOWN_CODE, Column, Rows
 from gainratio.data.categories import codes_of
 from gainratio.data.encode import encoded
 from gainratio.data.tables import read_column
+from gainratio.data.times import read_local, typed_clock
 from gainratio.errors import GainratioError
 from gainratio.io.formats.header import made_up_name, nameless_width
-from gainratio.io.inference import locating_errors
+from gainratio.io.inference import as_text, locating_errors
+from gainratio.io.inference.spellings import class_form
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
 from gainratio.io.table import Table, folded, visible
 from gainratio.model.numeric import Floats
-from gainratio.model.schema import Attribute, Kind, Schema
-from gainratio.model.wording import counted, label_text
+from gainratio.model.schema import CLOCK_KINDS, DATE_KINDS, Attribute, Kind, Schema
+from gainratio.model.wording import EPOCH, counted, label_text
 from gainratio.parsing import missing
 from gainratio.parsing.cells import distinct
+from gainratio.parsing.clock import read_clock
 from gainratio.parsing.quantities import TrainedReader, as_numbers
 
+MOST_NEW_CLASSES = 1000
 _TEXT = (pl.String, pl.Categorical, pl.Enum, pl.Null)
 _UNSEEN, _SHARED = -2, -3
+_SHEET_DAY_ZERO = datetime(1899, 12, 31)
 _WHOLE_FLOAT = re.compile(r"^(-?\d+)\.0$")
 
 
@@ -51,7 +57,10 @@ class ContinuousReader:
         self._readers: dict[str, TrainedReader] = {}
 
     def read(self, table: Table, columns: Iterable[tuple[pl.Series, Attribute]]) -> list[Floats]:
-        pairs = [(column, _with_options(attribute, self.reading)) for column, attribute in columns]
+        pairs = [
+            (_as_first_read(column, attribute), _with_options(attribute, self.reading))
+            for column, attribute in columns
+        ]
         mark = self.reading.decimal or ("point" if table.declared else None)
         parsed, floats = {}, []
         with locating_errors(table):
@@ -69,14 +78,28 @@ class ContinuousReader:
         return floats
 
 
+def _as_first_read(column: pl.Series, attribute: Attribute) -> pl.Series:
+    """For a model of 0.1.0, a sheet's durations and ARFF's times of day as the times it learned."""
+    if not attribute.has_old_dates or column.dtype not in (pl.String, pl.Time, pl.Duration):
+        return column
+    durations, _ = read_clock(as_text(column), "hours")
+    if not 0 < durations.count() == column.count():
+        return column
+    day_zero = EPOCH if column.dtype == pl.Time else _SHEET_DAY_ZERO
+    return durations.to_frame().select(pl.first() + day_zero).to_series()
+
+
 def _floats(table: Table, column: pl.Series, attribute: Attribute) -> Floats:
+    if attribute.kind in CLOCK_KINDS and (clock := typed_clock(column)):
+        return clock[1]
     if attribute.kind is Kind.NUMBER and column.dtype.is_numeric():
         column = column.cast(pl.Float64)
-    elif attribute.kind is Kind.NUMBER or column.dtype not in (pl.Date, pl.Datetime):
+    elif attribute.kind not in DATE_KINDS or column.dtype not in (pl.Date, pl.Datetime):
         if column.count():
             raise table.fault(column.name, column.is_not_null(), f"is not a {attribute.kind}")
         return np.full(len(column), np.nan)
-    return cast(Floats, encoded(attribute, read_column(column)))
+    read = read_local if attribute.takes_local_day else read_column
+    return cast(Floats, encoded(attribute, read(column)))
 
 
 class SchemaReader:
@@ -132,7 +155,9 @@ class SchemaReader:
         target = self.schema.target
         return all(
             max(pair) >= 0
-            for pair in zip(codes_of(target, texts), _alike(target, texts), strict=True)
+            for pair in zip(
+                codes_of(target, texts), _alike(target, texts, is_target=True), strict=True
+            )
         )
 
     def rows(self, table: Table, attributes: Iterable[int]) -> Rows:
@@ -153,20 +178,28 @@ class SchemaReader:
             columns[index] = floats
         return Rows(self.schema, columns, table.frame.height)
 
-    def classes(self, table: Table, name: str) -> Column:
-        column = table.frame[name]
-        codes = self._codes(column, self.schema.target)
-        if (unseen := pl.Series(codes == _UNSEEN)).any():
-            unseen &= ~missing.among_quantities(column.cast(pl.String), ())
-        if unseen.any():
-            raise table.fault(name, unseen, "is not a class that the model was trained on")
-        return np.maximum(codes, UNKNOWN_CODE)
+    def classes(self, table: Table, name: str) -> tuple[Column, list[str]]:
+        """Each row's class, and the new classes, whose codes follow those of the model's."""
+        column, target = table.frame[name], self.schema.target
+        codes = self._codes(column, target)
+        rows = np.flatnonzero(codes == _UNSEEN)
+        cells = distinct(as_text(column.gather(rows)).str.strip_chars())
+        new = [text for text in cells.texts if not missing.is_gap_among_classes(text)]
+        numbered = {text: code for code, text in enumerate(new, len(target.values))}
+        new_codes = np.array([numbered.get(text, UNKNOWN_CODE) for text in cells.texts], np.int32)
+        codes[rows] = new_codes[cells.indices]
+        is_new = codes >= len(target.values)
+        # Another column, or another coding of the classes, would only be all errors.
+        if new and (len(new) > MOST_NEW_CLASSES or not (~is_new & (codes >= 0)).any()):
+            cause = "is not a class that the model was trained on"
+            raise table.fault(name, pl.Series(is_new), cause)
+        return np.maximum(codes, UNKNOWN_CODE), new
 
     def _codes(self, column: pl.Series, attribute: Attribute) -> Column:
         """Encode each cell by an exact match, else as a gap, else by a value spelled alike."""
-        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Duration, pl.Object):
+        if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object):
             raise GainratioError(f"column {shown(column.name)} has the wrong type, {column.dtype}")
-        cells = distinct(column.cast(pl.String))
+        cells = distinct(as_text(column))
         values = texts = cells.texts.to_list()
         if column.dtype.is_float() or column.dtype.is_temporal():
             # Training names such values in its own way, which is not that of Polars.
@@ -176,7 +209,8 @@ class SchemaReader:
         unknown = missing.ALWAYS.union(attribute.reading.get("unknown", ()), self.reading.unknown)
         missed = np.flatnonzero(codes[:-1] == UNKNOWN_CODE).tolist()
         if strange := [at for at in missed if texts[at].strip() not in unknown]:
-            codes[strange] = _alike(attribute, [texts[at] for at in strange])
+            is_target = attribute is self.schema.target
+            codes[strange] = _alike(attribute, [texts[at] for at in strange], is_target=is_target)
             if any(isinstance(value, str) for value in attribute.values):
                 is_respelled = np.zeros(len(codes), bool)
                 is_respelled[strange] = codes[strange] >= 0
@@ -186,7 +220,7 @@ class SchemaReader:
         return codes[cells.indices]
 
 
-def _alike(attribute: Attribute, texts: Sequence[str]) -> list[int]:
+def _alike(attribute: Attribute, texts: Sequence[str], *, is_target: bool) -> list[int]:
     """For each text, the one value that it spells in another way."""
     if not any(isinstance(value, str) for value in attribute.values):
         flags = {"true": "1", "false": "0"}
@@ -201,7 +235,8 @@ def _alike(attribute: Attribute, texts: Sequence[str]) -> list[int]:
         ]
     # Spaces around a value are passed over even where its case matters.
     found = [_UNSEEN] * len(texts)
-    for form in (visible,) if "spellings" in attribute.reading else (folded, visible):
+    loose = (class_form, folded) if is_target else (folded,)
+    for form in (visible,) if "spellings" in attribute.reading else (*loose, visible):
         by_form: dict[str, int] = {}
         for code, value in enumerate(attribute.values):
             key = form(label_text(value))

@@ -1,15 +1,17 @@
 """Deciding what each column of a training table holds."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
+from gainratio.data.categories import looks_like_id
 from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.bulk import reading_workers
-from gainratio.io.inference import Typed, locating_errors, whole_if_possible, with_remedy
+from gainratio.io.inference import Typed, as_text, locating_errors, whole_if_possible, with_remedy
 from gainratio.io.inference.spellings import Policy, as_categories
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
@@ -18,10 +20,14 @@ from gainratio.model.schema import Kind
 from gainratio.model.wording import counted
 from gainratio.parsing import missing
 from gainratio.parsing.cells import sample_of
-from gainratio.parsing.dates import days_if_midnight
-from gainratio.parsing.numbers import are_codes, may_be_number
+from gainratio.parsing.clock import times_if_within_a_day
+from gainratio.parsing.dates import days_if_midnight, has_offsets
+from gainratio.parsing.numbers import are_codes, are_long_codes, may_be_number
 from gainratio.parsing.quantities import (
+    FEW_VALUES,
     Quantity,
+    as_dates,
+    as_flagged_numbers,
     as_numbers,
     detect,
     in_century,
@@ -33,6 +39,7 @@ _SHORT_ROWS = 20_000
 """Shorter columns are mostly work for Python, which threads do not share."""
 _NO_LABEL_NUMBER = r"\d[-+,] *$|\(|\d[eE]\d"
 _BARE_NUMBER = re.compile(r" *[-+]?\d[\d.,]* *")
+_CLOCK_TYPES = (pl.Time, pl.Duration)
 _LAST_ZERO = r"[.,]\d*[1-9]0+ *$"
 
 
@@ -49,6 +56,8 @@ class _KindInference:
             return {table.column_named(name, "for ", Setting(option)) for name in names}
 
         self.table, self.reading, self.target = table, reading, target
+        # Only commas between cells are a sign that the numbers have no decimal commas.
+        self.points_in_doubt = table.points_in_doubt or table.layout.get("separator") in ("\t", "|")
         self.ignored, self.numeric = named("ignore"), named("numeric")
         self.categorical = named("categorical")
         self.merged, self.kept = named("merge_spellings"), named("keep_spellings")
@@ -64,21 +73,44 @@ class _KindInference:
     def columns(self) -> dict[str, Typed]:
         frame = self.table.frame
         typed = {column.name: self._as_given(column) for column in frame}
-        texts = [frame[name].cast(pl.String) for name in typed if typed[name] is None]
+        texts = [as_text(frame[name]) for name in typed if typed[name] is None]
         each = partial(reading_workers().map, steps=(frame.height - _SHORT_ROWS) * len(texts))
         found = {q.text.name: q for q in each(self._quantity, texts) if q}
         numbers = {name for name in found if found[name].kind is Kind.NUMBER}
-        codes = {name for name in numbers - self.numeric if are_codes(found[name].text)}
-        marking_gaps = {text for quantity in found.values() for text in quantity.gap_spellings}
+        padded = {name for name in numbers - self.numeric if are_codes(found[name].text)}
+        codes = {name for name in padded if not self._are_padded_counts(found[name])}
+        marking_gaps = self._marking_gaps(found.values())
         proven = {found[name].proven_style or "" for name in found.keys() - codes}
 
         def finished(text: pl.Series) -> Typed:
             if text.name in found and text.name not in codes:
-                return self._continuous(found[text.name], proven)
+                return self._continuous(found[text.name], proven, is_padded=text.name in padded)
             return self._text(text, marking_gaps, is_code=text.name in codes)
 
         inferred = {column.values.name: column for column in each(finished, texts)}
         return {name: column or inferred[name] for name, column in typed.items()}
+
+    def _are_padded_counts(self, quantity: Quantity) -> bool:
+        """Whether leading zeros only line numbers up, as in 06 to 51."""
+        text, n_values = quantity.text, quantity.values.n_unique()
+        if text.name in (self.target, *self.categorical) or n_values <= FEW_VALUES:
+            return False
+        if are_long_codes(text) or quantity.unread.any():
+            return False
+        # Four digits are a postcode, unless they are too varied to be of use as one.
+        return bool((quantity.values < 1000).all()) or looks_like_id(n_values, text.count())
+
+    def _marking_gaps(self, quantities: Iterable[Quantity]) -> Counter[str]:
+        """How many cells among numbers and dates have each spelling of unknown."""
+        counts = Counter[str]()
+        for quantity in quantities:
+            if quantity.gap_spellings:
+                name = quantity.text.name
+                gaps = self.table.frame[name].filter(quantity.text.is_null()).drop_nulls()
+                tally = self.table.tallies.get(name, {})
+                for text, count in gaps.alias("text").value_counts().iter_rows():
+                    counts[text.strip()] += tally.get(text, count)
+        return counts
 
     def _as_given(self, column: pl.Series) -> Typed | None:
         """A column that needs no inference, as the user or the format has settled its kind."""
@@ -86,6 +118,8 @@ class _KindInference:
         if name in self.ignored:
             return Typed(column, ("as asked",), is_left_out=True)
         is_asked_for = name in (*self.categorical, *self.numeric, self.target)
+        if name in self.table.left_out and not is_asked_for:
+            return Typed(column, (self.table.left_out[name],), is_left_out=True)
         if SAVED_INDEX.fullmatch(name) and not is_asked_for:
             return Typed(column, ("it is a data frame's index",), is_left_out=True)
         if declared and declared.kind is Kind.IGNORED and not is_asked_for:
@@ -104,6 +138,8 @@ class _KindInference:
                 labels = pl.Enum(c for c in column.dtype.categories if c not in unknown)
                 column = column.cast(pl.String).cast(labels, strict=False)
             return Typed(column, is_categorical=bool(declared) or name in self.categorical)
+        if column.dtype in _CLOCK_TYPES:
+            return None if name in (self.target, *self.categorical) else Typed(column)
         if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Date, pl.Datetime)):
             note = f"its type, {column.dtype.base_type()}, is not supported"
             return Typed(column, (note,), is_left_out=True)
@@ -124,8 +160,12 @@ class _KindInference:
         name, reading = text.name, self.reading
         is_gap = partial(missing.is_gap_among_quantities, also=reading.unknown)
         if name in self.numeric:
-            return as_numbers(text, reading.unknown, reading.decimal)
-        if name in self.table.declared or self.table.frame[name].dtype == pl.Categorical:
+            flagged = as_flagged_numbers(text, reading.unknown, reading.decimal)
+            return flagged or as_numbers(text, reading.unknown, reading.decimal)
+        declared = self.table.declared.get(name)
+        if declared and declared.kind is Kind.TIMESTAMP and name not in self.categorical:
+            return as_dates(text, reading.unknown, "day-first")
+        if declared or self.table.frame[name].dtype == pl.Categorical:
             return None
         if name != self.target and name not in self.categorical:
             return detect(text, reading.unknown, reading.decimal, reading.date_order)
@@ -140,30 +180,35 @@ class _KindInference:
         is_plain = quantity.values.count() and not (
             quantity.unread.any() or quantity.text.str.contains(telling).any()
         )
-        if not is_plain or set(quantity.gap_spellings) & set(reading.known):
+        gaps = set(quantity.gap_spellings).difference(reading.unknown)
+        has_word_class = name == self.target and not all(map(missing.is_gap_among_classes, gaps))
+        if not is_plain or has_word_class or gaps & set(reading.known):
             return None
         return quantity.in_style(quantity.best_style)
 
-    def _continuous(self, quantity: Quantity, proven: Collection[str]) -> Typed:
+    def _continuous(self, quantity: Quantity, proven: Collection[str], *, is_padded: bool) -> Typed:
         name, is_number = quantity.text.name, quantity.kind is Kind.NUMBER
         stated = self.reading.decimal if is_number else self.reading.date_order
         if name not in self.numeric:
             remedy = Message(", or ", Setting("categorical", name), " reads the column as text")
             require_read(quantity, stated, remedy)
-        quantity = settled(quantity, proven, self.table.points_in_doubt)
-        style, values = quantity.proven_style, quantity.values
-        notes, remembered = self._decimal_style(quantity) if is_number else ([], {})
+        quantity = settled(quantity, proven, self.points_in_doubt)
+        if is_number:
+            values, (notes, remembered) = quantity.values, self._decimal_style(quantity)
+        else:
+            values, notes, remembered = (
+                _clock(quantity) if quantity.kind is Kind.DURATION else self._dates(quantity)
+            )
+        if is_padded:
+            finding = "numbers, despite leading zeros"
+            notes.append(with_remedy(finding, "categorical", name, "reads codes"))
+        if quantity.had_flags:
+            remembered["flags"] = "dropped"
+            notes.append("flags after its numbers are dropped")
         if name in self.numeric:
             remembered = {"others": "unknown", **remembered}
             if n_unread := int(quantity.unread.sum()):
                 notes.insert(0, f"{counted(n_unread, 'cell')} with no number taken as unknown")
-        if not is_number:
-            values = days_if_midnight(in_century(quantity, self.reading.first_year))
-            if self.reading.first_year:
-                remembered["first_year"] = str(self.reading.first_year)
-            if style and quantity.text.str.contains(r"^\D*\d\d?[-/.]\d\d?[-/.]").any():
-                remembered["date_order"] = style
-                notes.append(f"dates are {style}")
         if self.reading.unknown:
             values = missing.without(values, self.reading.unknown)
         if unit := quantity.unit:
@@ -171,13 +216,26 @@ class _KindInference:
             notes.append("percentages, read as shares of 1" if unit == "%" else f"in {unit}")
         return self._with_notes(values, notes, remembered, quantity.gap_spellings)
 
+    def _dates(self, quantity: Quantity) -> tuple[pl.Series, list[str], dict[str, str]]:
+        """The dates or timestamps, the notes about them, and what prediction must know."""
+        first_year, order, text = self.reading.first_year, quantity.proven_style, quantity.text
+        values = days_if_midnight(in_century(quantity, first_year))
+        if has_offsets(text):
+            local = in_century(as_dates(text, (), quantity.best_style, local=True), first_year)
+            if pl.Date in (values.dtype, days_if_midnight(local).dtype):
+                values = local.dt.date()
+        remembered = {"first_year": str(first_year)} if first_year else {}
+        if order and text.str.contains(r"^\D*\d\d?[-/.]\d\d?[-/.]").any():
+            return values, [f"dates are {order}"], {**remembered, "date_order": order}
+        return values, [], remembered
+
     def _decimal_style(self, quantity: Quantity) -> tuple[list[str], dict[str, str]]:
         """The notes about a column's decimal mark, and what prediction must know of it."""
         if not (mark := quantity.proven_style):
             return [], {}
         in_doubt, has_commas = self.table.points_in_doubt, quantity.has_commas
         if mark == "point" and not has_commas:
-            return [], {"decimal": mark} if in_doubt else {}
+            return [], {"decimal": mark} if in_doubt or self.reading.decimal else {}
         thousands = {} if in_doubt or has_commas else {"thousands": "point"}
         return [f"read with a decimal {mark}"], {"decimal": mark, **thousands}
 
@@ -196,12 +254,18 @@ class _KindInference:
         unknown = {"unknown": list(self.reading.unknown)} if self.reading.unknown else {}
         return Typed(values, tuple(notes), {**remembered, **unknown}, is_categorical=is_categorical)
 
-    def _text(self, column: pl.Series, marking_gaps: Collection[str], *, is_code: bool) -> Typed:
+    def _text(self, column: pl.Series, marking_gaps: Counter[str], *, is_code: bool) -> Typed:
         name = column.name
         policy: Policy = "merge" if name in self.merged else "keep" if name in self.kept else None
         is_categorical = name in self.categorical
         typed = as_categories(
-            self.table, column, self.reading, marking_gaps, policy, may_be_id=not is_categorical
+            self.table,
+            column,
+            self.reading,
+            marking_gaps,
+            policy,
+            may_be_id=not is_categorical,
+            is_target=name == self.target,
         )
         notes = typed.notes
         if is_code and not is_categorical and name != self.target:
@@ -212,11 +276,20 @@ class _KindInference:
         return replace(typed, notes=notes, is_categorical=is_categorical)
 
 
+def _clock(quantity: Quantity) -> tuple[pl.Series, list[str], dict[str, str]]:
+    """The times of day or durations, the notes about them, and what prediction must know."""
+    if quantity.best_style == "minutes":
+        return quantity.values, ["read as minutes and seconds"], {"short_times": "minutes"}
+    values = times_if_within_a_day(quantity.values, quantity.text)
+    is_in_doubt = values.dtype != pl.Time and not quantity.text.str.contains(":.*:").any()
+    return values, ["read as hours and minutes"] if is_in_doubt else [], {}
+
+
 def _about_numbers_among(text: pl.Series) -> tuple[str, ...]:
     """A note for a column that is largely numbers, but has too much else for typos."""
     sample = {cell for cell in sample_of(text) if not missing.is_gap_among_quantities(cell)}
     others = [cell for cell in sample if not _BARE_NUMBER.fullmatch(cell)]
-    if not 0 < 2 * len(others) < len(sample):
+    if not 0 < len(others) < 2 * (len(sample) - len(others)):
         return ()
     finding = f"text, as it has cells like {shown(min(others))}"
     return (with_remedy(finding, "numeric", text.name, "takes such cells as unknown"),)

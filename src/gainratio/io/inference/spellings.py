@@ -1,5 +1,6 @@
 """A column of text as categories: which spellings are one value, and which mean unknown."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from typing import Literal
@@ -22,6 +23,10 @@ COMMON_SHARE = 0.2
 """A repeated spelling is common if it is this frequent, beside the most frequent one."""
 RARE_SHARE = 0.01
 """Of the rows. Rival spellings that are rarer matter too little to stop for, and stay apart."""
+FEW_CELLS, GAPS_PER_GAP, RARE_CLASS_SHARE = 2, 5, 0.05
+_SHORT_WORDS = ("no", "ok", "on", "up", "ja", "si", "sí")
+_LETTERS = re.compile(r"\b[^\W\d_]+(?![^\W_])|(?<=_)[^\W\d_]+(?![^\W_])")
+_ALLELES = re.compile(r"((.)\2+)+")
 Policy = Literal["merge", "keep"] | None
 
 
@@ -29,24 +34,30 @@ def as_categories(
     table: Table,
     column: pl.Series,
     reading: Reading,
-    marking_gaps: Collection[str],
+    marking_gaps: Counter[str],
     policy: Policy,
     *,
     may_be_id: bool,
+    is_target: bool = False,
 ) -> Typed:
-    """Read text as categories. `marking_gaps` mean unknown in the file's numbers and dates."""
+    """Read text as categories. `marking_gaps` counts the gaps in the file's numbers and dates."""
     name, certain = column.name, missing.in_text(reading.unknown, reading.known)
-    borrowed = set(marking_gaps).difference(reading.known, certain)
+    marks = set(marking_gaps).difference(reading.known, certain)
     sample = sample_of(column)
-    if may_be_id and (ids := _as_ids(column, sample, certain | borrowed)) is not None:
+    if may_be_id and (ids := _as_ids(column, sample, certain | marks)) is not None:
         return Typed(
             ids, (with_remedy(ID_NOTE, "categorical", name, "keeps it"),), is_left_out=True
         )
 
     cells = distinct(column, pl.Enum(sorted(sample)))
     texts = cells.texts.to_list()
+    borrowed = {
+        mark
+        for mark in marks.intersection(map(str.strip, texts))
+        if _is_gap_too(table, column, mark, marking_gaps[mark], is_target=is_target)
+    }
     unknown = sorted(certain.union(borrowed).intersection(map(str.strip, texts)))
-    have_rivals = len(set(map(folded, texts))) < len(texts)
+    have_rivals = is_target or len(set(map(folded, texts))) < len(texts)
     pairs = zip(texts, cells.counts.tolist() if have_rivals else [1] * len(texts), strict=True)
     counts = {text: count for text, count in pairs if text.strip() not in unknown}
     if tally := table.tallies.get(name):
@@ -59,7 +70,7 @@ def as_categories(
         aliases = {text: label for text, label in labels.items() if text not in ("true", "false")}
         dtype: pl.DataType = pl.Boolean()
     else:
-        labels = _labels(table, column, counts, policy)
+        labels = _labels(table, column, counts, policy, is_target=is_target)
         aliases = {text: label for text, label in labels.items() if text != label}
         dtype = pl.Enum(sorted(set(map(str, labels.values()))))
     if cells.coded.dtype == dtype:
@@ -97,6 +108,28 @@ def as_categories(
     return Typed(values, tuple(notes), remembered, aliases, is_changed=is_changed)
 
 
+def _is_gap_too(
+    table: Table, column: pl.Series, mark: str, n_gaps: int, *, is_target: bool
+) -> bool:
+    """Whether a spelling that marks `n_gaps` gaps among numbers marks them in this text too."""
+    has_mark = (column.str.strip_chars() == mark).fill_null(False)
+    count, n_rows = int(has_mark.sum()), len(column)
+    if tally := table.tallies.get(column.name):
+        count = sum(tally[text] for text in column.filter(has_mark).unique())
+        n_rows = sum(tally.values())
+    # One gap may be a stray cell, and proves nothing of a frequent value.
+    is_borne_out = count <= max(FEW_CELLS, GAPS_PER_GAP * (n_gaps - 1))
+    if not is_target:
+        return is_borne_out
+    if not (is_borne_out and missing.is_gap_among_classes(mark)) or n_gaps == 1 < count:
+        return False
+    if count > max(FEW_CELLS, RARE_CLASS_SHARE * n_rows):
+        cause = f"({count:,} rows) may be a class, or a gap as in the number columns; give "
+        choices = Setting("known", mark), " or ", Setting("unknown", mark)
+        raise table.fault(column.name, has_mark, cause, *choices)
+    return True
+
+
 def _as_ids(column: pl.Series, sample: Counter[str], unknown: Collection[str]) -> pl.Series | None:
     """The column with its gaps as nulls, if its values are mostly distinct."""
     counts = [count for text, count in sample.items() if text.strip() not in unknown]
@@ -107,14 +140,14 @@ def _as_ids(column: pl.Series, sample: Counter[str], unknown: Collection[str]) -
 
 
 def _labels(
-    table: Table, column: pl.Series, counts: Mapping[str, int], policy: Policy
+    table: Table, column: pl.Series, counts: Mapping[str, int], policy: Policy, *, is_target: bool
 ) -> Mapping[str, str]:
     """The value that each spelling stands for."""
     if policy == "keep":
         return {text: text for text in counts}
     groups = defaultdict(list)
     for text in counts:
-        groups[folded(text)].append(text)
+        groups[class_form(text) if is_target else folded(text)].append(text)
     labels, n_rows = {}, sum(table.tallies.get(column.name, {}).values()) or len(column)
     for texts in groups.values():
         totals = Counter[str]()
@@ -122,7 +155,7 @@ def _labels(
             totals[visible(text)] += counts[text]
         (label, times), *rivals = totals.most_common()
         labels.update(dict.fromkeys(texts, label))
-        if not rivals or policy == "merge":
+        if not rivals or policy == "merge" or _are_one_word(totals):
             continue
         # A column of AA, Aa and aa has nothing but case to tell its values apart.
         share = COMMON_SHARE if len(groups) > 1 else 0
@@ -144,6 +177,29 @@ def _labels(
         is_rival = column.is_in([text for text in texts if visible(text) == rival])
         raise table.fault(column.name, is_rival.fill_null(False), cause)
     return labels
+
+
+def class_form(text: str) -> str:
+    """Fold a class, without the period that ends a row in C4.5's files and their copies."""
+    form = folded(text)
+    return form.removesuffix(".") if form[-2:-1].isalnum() else form
+
+
+def _are_one_word(spellings: Collection[str]) -> bool:
+    """Whether they differ in the case of a whole word, or not in case at all: unlike AA and Aa."""
+    by_place = zip(*map(_LETTERS.findall, spellings), strict=False)
+    differing = [forms for forms in map(set, by_place) if len(forms) > 1]
+    if not differing:
+        return len({"".join(text.split()).removesuffix(".") for text in spellings}) == 1
+    return any(map(_is_word, differing))
+
+
+def _is_word(forms: set[str]) -> bool:
+    word = min(forms).casefold()
+    n_irregular = sum(not (form.islower() or form.isupper() or form.istitle()) for form in forms)
+    if n_irregular > (len(word) > 4):  # McDonald is a word, and AbC is not
+        return False
+    return word in _SHORT_WORDS or (len(word) > 2 and not _ALLELES.fullmatch(word))
 
 
 def _about_rivals(name: str, labels: Mapping[str, Label]) -> list[str]:

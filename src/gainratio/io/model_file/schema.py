@@ -39,6 +39,7 @@ _SETTINGS = {
     "decimal": "|".join(get_args(DecimalMark)),
     "date_order": "|".join(get_args(DateOrder)),
     "first_year": "[0-9]{4}",
+    "short_times": "minutes",
 }
 _INFINITE_LABELS = [{"number": "inf"}, {"number": "-inf"}]
 

@@ -14,7 +14,7 @@ from gainratio.data.categories import codes_of
 from gainratio.data.columns import Coded, plain
 from gainratio.data.continuous import AmbiguousNumber, as_floats
 from gainratio.errors import GainratioError, did_you_mean
-from gainratio.model.schema import Attribute, Kind
+from gainratio.model.schema import DATE_KINDS, Attribute, Kind
 from gainratio.model.wording import label_text, value_text
 from gainratio.parsing.missing import gap_numbers, is_gap_among_quantities
 
@@ -24,6 +24,8 @@ _EXAMPLES = {
     Kind.NUMBER: "a number, or a range such as 10 - 20",
     Kind.DATE: "a date such as 2024-01-31, or a range such as 2024-01-01 - 2024-01-31",
     Kind.TIMESTAMP: "a time such as 2024-01-31 14:30, or a range such as 2024-01-01 - 2024-01-31",
+    Kind.TIME: "a time of day such as 14:30, or a range such as 09:00 - 17:00",
+    Kind.DURATION: "a duration such as 1:30:00, or a range such as 0:45:00 - 1:30:00",
 }
 _SPACED_DASH = re.compile(r" (?:-|to) ")
 _NUMBER_RANGE = re.compile(r"(\D*\d.*?)(?<![\d.][eE])-(\D*\d.*)")
@@ -119,8 +121,8 @@ def _read_text(attribute: Attribute, text: str, forgiving: bool) -> Answer:
 def _read_continuous(attribute: Attribute, text: str) -> Answer:
     if is_gap_among_quantities(text):
         return None
-    ends = _SPACED_DASH.split(text)
-    if len(ends) == 1 and attribute.kind is Kind.NUMBER and (pair := _NUMBER_RANGE.fullmatch(text)):
+    ends, may_be_unspaced = _SPACED_DASH.split(text), attribute.kind not in DATE_KINDS
+    if len(ends) == 1 and may_be_unspaced and (pair := _NUMBER_RANGE.fullmatch(text)):
         ends = list(pair.groups())
     # A typo is asked again, even in a column where a file's would be taken as unknown.
     style = {key: it for key, it in attribute.reading.items() if key != "others"}

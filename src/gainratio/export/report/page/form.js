@@ -4,6 +4,7 @@
 const LISTED_CLASSES = 5;
 const NUMBER = /^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)$/i;
 const MOMENT = /^(\d{4}-\d\d-\d\d)(?:[ T](\d\d:\d\d)(?:(:\d\d)(?:\.(\d{1,6}))?)?\s*(Z|[+-]\d\d:\d\d)?)?$/;
+const CLOCK = /^(-?)(\d+):([0-5]\d)(?::([0-5]\d))?(?:\.(\d{1,6}))?\s*(?:([ap])m)?$/i;
 const MILLISECONDS_A_DAY = 86_400_000;
 
 /** Each gives the encoded value, or NaN for text that it cannot read. */
@@ -13,6 +14,9 @@ const READERS = {
   share: { read: readShare, wanted: "a percentage such as 45%, or a share such as 0.45" },
   date: { read: readDay, wanted: "a date such as 2024-01-31" },
   timestamp: { read: readMicroseconds, wanted: "a time such as 2024-01-31 14:30:00" },
+  time: { read: readClock, wanted: "a time of day such as 14:30" },
+  duration: { read: readClock, wanted: "a duration such as 1:30:00" },
+  minutes: { read: (text) => readClock(text, true), wanted: "a duration such as 45:30 or 1:02:15" },
 };
 
 function readNumber(text) {
@@ -36,6 +40,16 @@ function readMicroseconds(text) {
   const milliseconds = Date.parse(`${day}T${time}${seconds}${zone}`);
   if (Number.isNaN(readDay(day) + milliseconds)) return NaN;
   return Number(BigInt(milliseconds) * 1000n + BigInt(fraction.padEnd(6, "0")));
+}
+
+/** In microseconds, as parsing/clock.py reads it. */
+function readClock(text, shortInMinutes = false) {
+  const [, sign, first, second, third, fraction = "", half] = CLOCK.exec(text) ?? [];
+  if (!first || (half && first > 12)) return NaN;
+  const hours = half ? (first % 12) + (/p/i.test(half) ? 12 : 0) : +first;
+  const inMinutes = !third && (fraction || shortInMinutes);
+  const seconds = inMinutes ? 60 * first + +second : 3600 * hours + 60 * second + +(third ?? 0);
+  return (sign ? -1 : 1) * (1e6 * seconds + +fraction.padEnd(6, "0"));
 }
 
 const form = byId("case");
