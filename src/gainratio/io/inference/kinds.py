@@ -12,6 +12,7 @@ from gainratio.data.categories import looks_like_id
 from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.bulk import reading_workers
 from gainratio.io.inference import Typed, as_text, locating_errors, whole_if_possible, with_remedy
+from gainratio.io.inference.plain import PlainNumbers, plain_columns
 from gainratio.io.inference.spellings import Policy, as_categories
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
@@ -73,6 +74,9 @@ class _KindInference:
     def columns(self) -> dict[str, Typed]:
         frame = self.table.frame
         typed = {column.name: self._as_given(column) for column in frame}
+        plain_numbers, words = plain_columns(frame.select(self._unsettled(typed)))
+        typed |= {column.name: Typed(column) for column in words}
+        typed |= {plain.values.name: self._plain_numbers(plain) for plain in plain_numbers}
         texts = [as_text(frame[name]) for name in typed if typed[name] is None]
         each = partial(reading_workers().map, steps=(frame.height - _SHORT_ROWS) * len(texts))
         found = {q.text.name: q for q in each(self._quantity, texts) if q}
@@ -81,6 +85,10 @@ class _KindInference:
         codes = {name for name in padded if not self._are_padded_counts(found[name])}
         marking_gaps = self._marking_gaps(found.values())
         proven = {found[name].proven_style or "" for name in found.keys() - codes}
+        for plain in plain_numbers:
+            proven.add("point" if plain.has_points else "")
+            for text, count in plain.gaps.items():
+                marking_gaps[text.strip()] += count
 
         def finished(text: pl.Series) -> Typed:
             if text.name in found and text.name not in codes:
@@ -89,6 +97,20 @@ class _KindInference:
 
         inferred = {column.values.name: column for column in each(finished, texts)}
         return {name: column or inferred[name] for name, column in typed.items()}
+
+    def _unsettled(self, typed: Mapping[str, Typed | None]) -> list[str]:
+        """The short columns of text of which neither the user nor the file says anything."""
+        table, reading = self.table, self.reading
+        if table.frame.height > _SHORT_ROWS or table.tallies or reading.unknown or reading.decimal:
+            return []
+        spoken_of = {self.target, *self.numeric, *self.categorical, *self.kept, *table.declared}
+        texts = (name for name, dtype in table.frame.schema.items() if dtype == pl.String)
+        return [name for name in texts if typed[name] is None and name not in spoken_of]
+
+    def _plain_numbers(self, plain: PlainNumbers) -> Typed:
+        remembered = {"decimal": "point"} if plain.has_points and self.table.points_in_doubt else {}
+        spellings = {text.strip() for text in plain.gaps} - missing.ALWAYS
+        return self._with_notes(plain.values, [], remembered, spellings)
 
     def _are_padded_counts(self, quantity: Quantity) -> bool:
         """Whether leading zeros only line numbers up, as in 06 to 51."""
