@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+import numpy as np
 import polars as pl
 
 from gainratio.data.columns import LARGEST_EXACT
@@ -34,6 +35,8 @@ class Typed:
         """The attribute that these values were encoded as, with how their text was read."""
         if attribute.kind is Kind.IGNORED and not self.is_left_out:
             return attribute
+        if not (self.aliases or self.reading or self.notes or attribute.note):
+            return attribute
         codes = {value: code for code, value in enumerate(attribute.values)}
         aliases = {text: codes[value] for text, value in self.aliases.items() if value in codes}
         note = "; ".join(Message(note).spelled() for note in self.notes)
@@ -52,7 +55,8 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def whole_if_possible(numbers: pl.Series) -> pl.Series:
     def are_whole(part: pl.Series) -> bool:
-        return bool(((part == part.floor()) & (part.abs() <= LARGEST_EXACT)).all())
+        known = part.drop_nulls().to_numpy()
+        return bool(((known == np.floor(known)) & (np.abs(known) <= LARGEST_EXACT)).all())
 
     is_whole = numbers.dtype.is_float() and are_whole(numbers.head(100)) and are_whole(numbers)
     return numbers.cast(pl.Int64) if is_whole else numbers

@@ -74,7 +74,7 @@ class _KindInference:
     def columns(self) -> dict[str, Typed]:
         frame = self.table.frame
         typed = {column.name: self._as_given(column) for column in frame}
-        plain_numbers, words = plain_columns(frame.select(self._unsettled(typed)))
+        plain_numbers, words = plain_columns(frame[:, self._unsettled(typed)])
         typed |= {column.name: Typed(column) for column in words}
         typed |= {plain.values.name: self._plain_numbers(plain) for plain in plain_numbers}
         texts = [as_text(frame[name]) for name in typed if typed[name] is None]
@@ -144,6 +144,8 @@ class _KindInference:
             return Typed(column, (self.table.left_out[name],), is_left_out=True)
         if SAVED_INDEX.fullmatch(name) and not is_asked_for:
             return Typed(column, ("it is a data frame's index",), is_left_out=True)
+        if not declared and isinstance(column.dtype, pl.String):
+            return None
         if declared and declared.kind is Kind.IGNORED and not is_asked_for:
             return Typed(column, (declared.note,), is_left_out=True)
         if column.dtype == pl.String and declared and declared.kind is Kind.NUMBER:
@@ -294,7 +296,7 @@ class _KindInference:
             finding = "text, as it has leading zeros or over 15 digits"
             notes += (with_remedy(finding, "numeric", name, "reads numbers"),)
         elif not is_categorical and name != self.target and name not in self.table.declared:
-            notes += _about_numbers_among(column)
+            notes += _about_numbers_among(column, may_quote=not typed.is_left_out)
         return replace(typed, notes=notes, is_categorical=is_categorical)
 
 
@@ -307,11 +309,12 @@ def _clock(quantity: Quantity) -> tuple[pl.Series, list[str], dict[str, str]]:
     return values, ["read as hours and minutes"] if is_in_doubt else [], {}
 
 
-def _about_numbers_among(text: pl.Series) -> tuple[str, ...]:
+def _about_numbers_among(text: pl.Series, *, may_quote: bool) -> tuple[str, ...]:
     """A note for a column that is largely numbers, but has too much else for typos."""
     sample = {cell for cell in sample_of(text) if not missing.is_gap_among_quantities(cell)}
     others = [cell for cell in sample if not _BARE_NUMBER.fullmatch(cell)]
     if not 0 < len(others) < 2 * (len(sample) - len(others)):
         return ()
-    finding = f"text, as it has cells like {shown(min(others))}"
+    example = f"like {shown(min(others))}" if may_quote else "that are not numbers"
+    finding = f"text, as it has cells {example}"
     return (with_remedy(finding, "numeric", text.name, "takes such cells as unknown"),)
