@@ -6,12 +6,15 @@ fitted trees.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gainratio.model.by_class import ByClass, stretches
+from gainratio.model.groups import table_sizes
+from gainratio.model.answers import decide
 from gainratio._runtime.jit import EntryPoint, inline_kernel, read_only
 from gainratio.model.information import first_best_by_row
 from gainratio.model.numeric import TIE, Floats, Ints, Longs
@@ -50,6 +53,16 @@ def _starts(sizes: Ints) -> Ints:
     return sizes.cumsum(dtype=np.int32) - sizes
 
 
+def with_groups(tests: Tests, tables: Iterable[tuple[int, Ints]]) -> Tests:
+    """The tests with these group tables, given with their nodes in rising order, and no others."""
+    sizes, parts = np.zeros(len(tests.attribute), np.int32), [tests.group_branch[:0]]
+    for node, table in tables:
+        sizes[node] = len(table)
+        parts.append(table)
+    starts = np.where(sizes == 0, NONE, _starts(sizes))
+    return tests._replace(group_start=starts, group_branch=np.concatenate(parts))
+
+
 def cut_tests(tests: Tests, nodes: np.ndarray | list[int]) -> Tests:
     """Make leaves of some nodes, given by number or as a mask. `renumber` drops what was below."""
     attribute = tests.attribute.copy()
@@ -77,11 +90,8 @@ def graft_tests(parts: Sequence[Tests], sites: Sequence[ArrayLike]) -> tuple[Lon
     return source, tests.take(source)
 
 
-def renumber(tests: Tests, n_values: Longs, root: int = 0) -> tuple[Ints, Tests]:
-    """List the nodes that `root` reaches, breadth first. Returns their old numbers and tests.
-
-    `n_values` has the length of each attribute's group table.
-    """
+def renumber(tests: Tests, root: int = 0) -> tuple[Ints, Tests]:
+    """List the nodes that `root` reaches, breadth first. Returns their old numbers and tests."""
     room = len(tests.attribute)
     order = np.empty(room, np.int32)
     listed = tests.map_nodes(lambda field: np.empty(room, field.dtype))._replace(
@@ -91,10 +101,10 @@ def renumber(tests: Tests, n_values: Longs, root: int = 0) -> tuple[Ints, Tests]
     listed = listed.take(slice(size))
     if len(tests.group_branch):
         grouped = listed.group_start != NONE
-        sizes = n_values[listed.attribute[grouped]].astype(np.int32)
-        shifts = np.repeat(listed.group_start[grouped] - _starts(sizes), sizes)
+        starts = listed.group_start[grouped]
+        sizes = table_sizes(tests.group_branch, starts)
         listed.group_start[grouped] = _starts(sizes)
-        listed = listed._replace(group_branch=tests.group_branch[shifts + np.arange(len(shifts))])
+        listed = listed._replace(group_branch=tests.group_branch[stretches(starts, sizes)])
     return order[:size], listed
 
 
@@ -132,7 +142,7 @@ def copy_test(source: Tests, node: int, target: Tests, index: int) -> None:
     target.group_start[index] = source.group_start[node]
 
 
-def build(tests: Tests, leaf_counts: Floats) -> Tree:
+def build(tests: Tests, leaf_counts: ByClass) -> Tree:
     """The tree with these tests and these class weights in its leaves' rows."""
     size = len(leaf_counts)
     return recount(Tree(tests, leaf_counts, np.zeros(size, np.int32), np.zeros(size)), leaf_counts)
@@ -156,27 +166,39 @@ def graft(tree: Tree, subtrees: Mapping[int, Tree]) -> Tree:
     return replace(counted, label=label, errors=joined.errors)
 
 
-def recount(tree: Tree, leaf_counts: Floats) -> Tree:
+def recount(tree: Tree, leaf_counts: ByClass) -> Tree:
     """The tree with other class weights at its leaves. A test left with no case becomes a leaf."""
     counts = sum_upwards(tree, leaf_counts)
-    tree = cut(replace(tree, counts=counts), counts.sum(axis=1) == 0)
+    tree = cut(replace(tree, counts=counts), counts.sums() == 0)
     return with_counts(tree, tree.counts)
 
 
-def sum_upwards(tree: Tree, leaf_counts: Floats) -> Floats:
+def sum_upwards(tree: Tree, leaf_counts: ByClass) -> ByClass:
     """Each node's sum over the leaves below it. The tests' rows of `leaf_counts` are not read."""
-    counts = np.where((tree.tests.attribute == NONE)[:, None], leaf_counts, 0.0)
-    for level in reversed(tree.levels[1:]):
-        for column in counts.T:  # NumPy is fast at this only in one dimension
-            np.add.at(column, tree.parent[level], column[level].copy())
-    return counts
+    add = _add_children.for_steps(tree.size * leaf_counts.n_classes)
+
+    def summed(labels: slice) -> Floats:
+        counts = leaf_counts.columns(labels)
+        add(tree.tests, counts)
+        return counts
+
+    return ByClass.of_parts(*leaf_counts.shape, summed)
 
 
-def with_counts(tree: Tree, counts: Floats) -> Tree:
+@EntryPoint
+def _add_children(tests: Tests, counts: Floats) -> None:
+    for node in range(len(counts) - 1, -1, -1):
+        first, own = tests.first_child[node], counts[node]
+        for branch in range(tests.n_branches[node]):
+            below = counts[first + branch]
+            for label in range(len(own)):
+                own[label] = own[label] + below[label] if branch else below[label]
+
+
+def with_counts(tree: Tree, counts: ByClass) -> Tree:
     """The tree with these counts at every node, and the classes and errors that follow."""
-    tree, label = replace(tree, counts=counts), np.empty(tree.size, np.int32)
-    first_best_by_row.for_steps(counts.size)(read_only(tree.distribution), TIE, label)
-    tree = replace(tree, label=label)
+    tree = replace(tree, counts=counts)
+    tree = replace(tree, label=decide(tree.distribution))
     return replace(tree, errors=np.where(tree.tests.attribute == NONE, _wrong(tree), 0.0))
 
 
@@ -186,18 +208,14 @@ def _wrong(tree: Tree) -> Floats:
 
 def _gathered(parts: Sequence[Tree], tests: Tests, source: Longs) -> Tree:
     """The tree that `tests` leaves. `source` numbers the parts' nodes end to end."""
-    n_values = np.zeros(max(part.tests.attribute.max() for part in parts) + 1, np.int64)
-    for part in parts:
-        grouped = part.tests.group_start != NONE
-        sizes = np.diff(part.tests.group_start[grouped], append=len(part.tests.group_branch))
-        n_values[part.tests.attribute[grouped]] = sizes
-    order, tests = renumber(tests, n_values)
+    order, tests = renumber(tests)
     nodes, soft_bounds = source[order], None
     if any(part.soft_bounds is not None for part in parts):
         soft_bounds = np.concatenate([_bounds(part) for part in parts])[nodes]
         soft_bounds[tests.attribute == NONE] = np.nan
-    by_part = ((part.counts, part.label, part.errors) for part in parts)
-    counts, label, errors = (np.concatenate(field)[nodes] for field in zip(*by_part, strict=True))
+    counts = ByClass.joined([part.counts for part in parts]).take(nodes)
+    by_part = ((part.label, part.errors) for part in parts)
+    label, errors = (np.concatenate(field)[nodes] for field in zip(*by_part, strict=True))
     return Tree(tests, counts, label, errors, soft_bounds, parts[0].skips_empty)
 
 

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from gainratio.learn.tree.node_counts import as_table, new_node_counts, store_counts, with_room
 from gainratio._runtime.threads import ThreadTeam, Workers
 from gainratio.learn.prune import pessimistic_kernels as pruning
 from gainratio.learn.prune.pessimistic_kernels import (
@@ -34,6 +35,8 @@ LEAST_HANDED_CASES = 3_000
 STEPS_PER_CASE = 40
 THREAD_STEPS_PER_CASE = 2
 """Less, as the path of largest branches is one thread's work."""
+MOST_SHARED_CELLS, MOST_SHARED_CLASSES = 1 << 23, 32
+"""Threads need room for every class at every node from the start. Past both, one does it all."""
 
 
 def pruner_for(ranked: Ranked, options: Options) -> Pruner:
@@ -49,29 +52,34 @@ def prune_pessimistically(
     words, ticked = case_words(ranked.cases)[0], ticks.of_each(weights)
     if not ticked.all():
         words, ticked = words[ticked > 0], ticked[ticked > 0]
+    n_classes, n_outcomes = draft.counts.n_classes, int(draft.tests.n_branches.max()) + 1
+    has_full_room = n_classes <= MOST_SHARED_CLASSES or size * n_classes <= MOST_SHARED_CELLS
     tree = PrunedTree(
         tests=Tests._make(field.copy() for field in draft.tests),
         origin=np.arange(size, dtype=np.int32),
-        counts=np.zeros(draft.counts.shape, np.int64),
+        counts=new_node_counts(size, n_classes if has_full_room else 0, n_outcomes * n_classes),
+        weight=longs(size),
         estimate=longs(size),
         undivided=np.empty(size, np.bool_),
         log=longs(0, pruning.LOG_COLUMNS) if log is None else log,
     )
-    np.add.at(tree.counts[0], words >> ranked.table.packing.class_shift, ticked)
+    at_root = np.zeros(n_classes, np.int64)
+    np.add.at(at_root, words >> ranked.table.packing.class_shift, ticked)
+    store_counts(tree.counts, 0, at_root)
+    tree.weight[0] = at_root.sum()
     pruner = pruner_for(ranked, options)
     if size == 1:
-        tree.estimate[0] = pruning.leaf_estimate(tree.counts[0], pruner)
+        tree.estimate[0] = pruning.leaf_estimate(at_root, pruner)
     else:
-        table, steps = ranked.table, len(words) * STEPS_PER_CASE
+        prune = pruning.prune.for_steps(len(words) * STEPS_PER_CASE + size * n_classes)
         root = np.zeros(1, JOB)
         root["size"] = root["top"] = len(words)
         threads = workers.threads_for(len(words) * THREAD_STEPS_PER_CASE)
-        with ThreadTeam(threads if log is None else 1) as team:
-            shared = _Shared(
-                tree, pruner, most_outcomes(table), team, workers, pruning.prune.for_steps(steps)
-            )
+        with ThreadTeam(threads if log is None and has_full_room else 1) as team:
+            shared = _Shared(tree, pruner, n_outcomes, n_classes, team, workers, prune)
             _Worker(shared, root, words, ticked).run()
-    pruned = replace(draft, counts=tree.counts, estimate=tree.estimate)
+        tree = shared.tree
+    pruned = replace(draft, counts=as_table(tree.counts, size, n_classes), estimate=tree.estimate)
     return pruned.reshaped(tree.tests, tree.origin)
 
 
@@ -80,6 +88,7 @@ class _Shared:
     tree: PrunedTree
     pruner: Pruner
     n_outcomes: int
+    n_classes: int
     team: ThreadTeam
     workers: Workers
     prune: Callable[..., None]
@@ -91,7 +100,7 @@ class _Worker:
         state = np.zeros(1, STATE)
         state["n_jobs"] = len(jobs)
         size = len(words)
-        tally = new_tally(size, shared.n_outcomes, shared.tree.counts.shape[1])
+        tally = new_tally(size, shared.n_outcomes, shared.n_classes)
         self._shared = shared
         jobs = enlarged(jobs, len(jobs) + shared.n_outcomes + 64, len(jobs))
         self._work = PruningWork(
@@ -111,13 +120,15 @@ class _Worker:
             elif not (shared.team.idle() and self._hand_over(n_jobs)):
                 self._make_room(n_jobs, job)
                 shared.prune(shared.tree, shared.pruner, self._work, SLICE_CASES)
-                shared.finished += state["finished"] / shared.tree.counts[0].sum()
+                shared.finished += state["finished"] / shared.tree.weight[0]
                 state["finished"] = 0
                 shared.workers.report("Pruning", min(1.0, shared.finished))
         return int(state["tried"])
 
     def _make_room(self, n_jobs: int, job: Record) -> None:
-        work = self._work
+        work, tree = self._work, self._shared.tree
+        if (n_cells := pruning.cells_needed(tree, work)) > len(tree.counts.label):
+            self._shared.tree = tree._replace(counts=with_room(tree.counts, n_cells))
         jobs, cases = pruning.room_needed(work)
         if jobs <= len(work.jobs) and cases <= len(work.words):
             return

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainratio.learn.tree.node_counts import NodeCounts, add_counts, store_counts, weights_at
 from gainratio._runtime.jit import EntryPoint, inline_kernel, unsigned
 from gainratio.learn.tree.layout import RankTable, Record, Records, record_of_longs
 from gainratio.learn.tree.partition import (
@@ -60,7 +61,8 @@ class PrunedTree(NamedTuple):
     tests: Tests
     origin: Ints
     """The node that each node's test came from."""
-    counts: Longs
+    counts: NodeCounts
+    weight: Longs
     estimate: Longs
     """Each pruned subtree's estimated errors, in ticks."""
     undivided: Flags
@@ -99,6 +101,8 @@ def prune(tree: PrunedTree, pruner: Pruner, work: PruningWork, budget: int) -> N
         jobs, cases = room_needed(work)
         if job["kind"] == WAIT or jobs > len(work.jobs) or cases > len(work.words):
             return
+        if cells_needed(tree, work) > len(tree.counts.label):
+            return
         budget -= JOB_STEPS
         if job["kind"] == COMPARE:
             _compare(tree, pruner, work, job)
@@ -106,7 +110,7 @@ def prune(tree: PrunedTree, pruner: Pruner, work: PruningWork, budget: int) -> N
             _settle(tree, pruner, work, job)
         else:
             _gather(work, job)
-            budget -= job["size"]
+            budget -= job["size"] + tree.tests.n_branches[job["node"]] * work.tally.counts.shape[1] // 4
             _send_down(tree, pruner, work, job)
 
 
@@ -116,6 +120,12 @@ def room_needed(work: PruningWork) -> tuple[int, int]:
     n_jobs = work.state[0]["n_jobs"]
     job = work.jobs[n_jobs - 1]
     return n_jobs + len(work.cursor), job["top"] + job["size"] + job["shared_size"]
+
+
+@inline_kernel
+def cells_needed(tree: PrunedTree, work: PruningWork) -> int:
+    """The class counts that the tree could need room for after the next job."""
+    return int(tree.counts.used[0] + work.tally.counts.size)
 
 
 @inline_kernel
@@ -159,8 +169,7 @@ def _send_down(tree: PrunedTree, pruner: Pruner, work: PruningWork, job: Record)
     n_divided = tally.size[DIVIDED]
     if kind == TRY_MORE:
         for branch in range(n_branches):
-            for label in range(tally.counts.shape[1]):
-                tally.counts[branch + 1, label] += tree.counts[first + branch, label]
+            add_counts(tree.counts, first + branch, tally.counts[branch + 1])
     share_out(n_branches, tally)
     if kind == PRUNE:
         job["kind"], tree.undivided[node] = COMPARE, n_divided == 0
@@ -172,7 +181,8 @@ def _send_down(tree: PrunedTree, pruner: Pruner, work: PruningWork, job: Record)
         child, counts = first + outcome - 1, tally.counts[outcome]
         work.cursor[outcome] = index
         if kind == PRUNE:
-            _copy(counts, tree.counts[child])
+            store_counts(tree.counts, child, counts)
+            tree.weight[child] = total_of(counts)
         if kind == TRY_MORE and tally.size[outcome] + n_divided == 0:
             state["tried"] += tree.estimate[child]
         elif tests.attribute[child] != NONE:
@@ -190,7 +200,7 @@ def _send_down(tree: PrunedTree, pruner: Pruner, work: PruningWork, job: Record)
             state["tried"] += leaf_estimate(counts, pruner)
         index += tally.size[outcome]
     if kind == PRUNE:
-        largest = largest_branch(tests, tree.counts, node, pruner.tie) + 1
+        largest = largest_branch(tests, tree.weight, node, pruner.tie) + 1
         job["before_largest"], job["in_largest"] = work.cursor[largest], tally.size[largest]
     if goes_on:
         _order_by_outcome(words, weights, work)
@@ -209,11 +219,11 @@ def _order_by_outcome(words: Longs, weights: Longs, work: PruningWork) -> None:
 
 
 @inline_kernel
-def largest_branch(tests: Tests, counts: Longs, node: int, tie: int) -> int:
+def largest_branch(tests: Tests, weights: Longs, node: int, tie: int) -> int:
     """The branch with the most weight, and the last among equals."""
     largest, most = 0, 0
     for branch in range(tests.n_branches[node]):
-        weight = total_of(counts[tests.first_child[node] + branch])
+        weight = weights[tests.first_child[node] + branch]
         if weight and weight >= most - tie:
             largest, most = branch, weight
     return largest
@@ -222,10 +232,10 @@ def largest_branch(tests: Tests, counts: Longs, node: int, tie: int) -> int:
 @inline_kernel
 def _compare(tree: PrunedTree, pruner: Pruner, work: PruningWork, job: Record) -> None:
     tests, state, node = tree.tests, work.state[0], job["node"]
-    largest = tests.first_child[node] + largest_branch(tests, tree.counts, node, pruner.tie)
+    largest = tests.first_child[node] + largest_branch(tests, tree.weight, node, pruner.tie)
     job["kind"], state["tried"] = SETTLE, 0
     if not pruner.raising or tests.attribute[largest] == NONE:
-        state["tried"] = leaf_estimate(tree.counts[node], pruner)
+        state["tried"] = leaf_estimate(weights_at(tree.counts, node), pruner)
         return
     trial = work.jobs[state["n_jobs"]]
     state["n_jobs"] += 1
@@ -250,15 +260,15 @@ def decide_pruning(as_leaf: int, as_tree: int, as_branch: int, pruner: Pruner) -
 def _settle(tree: PrunedTree, pruner: Pruner, work: PruningWork, job: Record) -> None:
     tests, node = tree.tests, job["node"]
     first, n_branches = tests.first_child[node], tests.n_branches[node]
-    as_leaf, as_branch = leaf_estimate(tree.counts[node], pruner), work.state[0]["tried"]
+    as_leaf, as_branch = leaf_estimate(weights_at(tree.counts, node), pruner), work.state[0]["tried"]
     as_tree = total_of(tree.estimate[first : first + n_branches])
-    largest = first + largest_branch(tests, tree.counts, node, pruner.tie)
+    largest = first + largest_branch(tests, tree.weight, node, pruner.tie)
     decision = decide_pruning(as_leaf, as_tree, as_branch, pruner)
     if work.state[0]["n_settled"] < len(tree.log):
         line = tree.log[work.state[0]["n_settled"]]
         work.state[0]["n_settled"] += 1
         line[0], line[1], line[2] = node, largest, decision
-        line[3], line[4] = total_of(tree.counts[node]), errors_of(tree.counts[node])
+        line[3], line[4] = tree.weight[node], errors_of(weights_at(tree.counts, node))
         line[5], line[6], line[7] = as_leaf, as_tree, as_branch
     if decision == MADE_LEAF:
         tests.attribute[node] = NONE

@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gainratio.model.by_class import ByClass
+from gainratio.model.groups import packed
 from gainratio._runtime.threads import Workers
 from gainratio.learn.tree.grower_kernels import label_nodes
 from gainratio.learn.tree.rank_kernels import find_thresholds
 from gainratio.learn.tree.ranks import Ranked, has_negative_zero
-from gainratio.model.edit import cut_tests, renumber
+from gainratio.model.edit import cut_tests, renumber, with_groups
 from gainratio.model.numeric import Flags, Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests, Tree
 
@@ -21,7 +23,7 @@ class Draft:
 
     ranked: Ranked
     tests: Tests
-    counts: Longs
+    counts: ByClass
     threshold_values: Floats
     estimate: Longs | None = None
 
@@ -35,12 +37,12 @@ class Draft:
 
     def reshaped(self, tests: Tests, origin: Ints | None = None) -> "Draft":
         """The tree that is left with these tests, each taken from its node in `origin`."""
-        order, tests = renumber(tests, self.ranked.table.n_values)
+        order, tests = renumber(tests)
         values = self.threshold_values[order if origin is None else origin[order]]
         return Draft(
             self.ranked,
             tests,
-            self.counts.take(order, axis=0),
+            self.counts.take(order),
             np.where(np.isnan(tests.threshold), np.nan, values),
             None if self.estimate is None else self.estimate[order],
         )
@@ -48,14 +50,15 @@ class Draft:
     def to_tree(self, skips_empty: bool = False) -> Tree:
         ranked, tick = self.ranked, self.ranked.ticks.tick
         attribute = np.array([*ranked.attributes, NONE], np.int32)[self.tests.attribute]
-        label, errors = np.empty(self.size, np.int32), self.estimate
-        find_labels = label_nodes.for_steps(self.counts.size)
-        find_labels(self.tests.parents(), self.counts, ranked.ticks.tie, label)
-        if errors is None:
-            errors = self.counts.sum(axis=1) - self.counts[np.arange(self.size), label]
+        label, errors = np.empty(self.size, np.int32), np.empty(self.size, np.int64)
+        counts, tie = self.counts, ranked.ticks.tie
+        find_labels = label_nodes.for_steps(self.size + len(counts.label))
+        find_labels(self.tests.parents(), counts.start, counts.label, counts.value, tie, label, errors)
+        if self.estimate is not None:
+            errors = self.estimate
         return Tree(
             self.tests._replace(attribute=attribute, threshold=self.threshold_values),
-            np.multiply(self.counts, tick, dtype=np.float64),
+            counts.with_values(counts.value * tick),
             label,
             np.where(attribute == NONE, errors * tick, 0.0),
             skips_empty=skips_empty,
@@ -89,9 +92,7 @@ def trim_groups(draft: Draft) -> Draft:
     tests = draft.tests
     if not len(tests.group_branch):
         return draft
-    tests = tests._replace(
-        group_branch=tests.group_branch.copy(), n_branches=tests.n_branches.copy()
-    )
+    tests, tables = tests._replace(n_branches=tests.n_branches.copy()), {}
     attributes, starts = tests.attribute.tolist(), tests.group_start.tolist()
     pending: list[tuple[int, dict[int, Flags]]] = [(0, {})]
     while pending:
@@ -99,14 +100,15 @@ def trim_groups(draft: Draft) -> Draft:
         attribute, first = attributes[node], int(tests.first_child[node])
         table = None
         if starts[node] != NONE:
-            table = tests.group_branch[starts[node] :][: draft.ranked.table.n_values[attribute]]
+            table = tests.group_table(node)
             if attribute in reaching:
                 last = tests.n_branches[node] - 1
                 table[(table == last) & ~reaching[attribute]] = NONE
                 if last not in table and last != tests.unknown_branch[node]:
                     tests.n_branches[node] = last
+            tables[node] = packed(table)
         for branch in range(tests.n_branches[node]):
             if attributes[first + branch] != NONE:
                 below = reaching if table is None else {**reaching, attribute: table == branch}
                 pending.append((first + branch, below))
-    return draft.reshaped(tests)
+    return draft.reshaped(with_groups(tests, sorted(tables.items())))

@@ -1,5 +1,6 @@
 """Starting a node, and finding each attribute's candidate split there."""
 
+from gainratio.learn.tree.node_counts import store_counts
 from gainratio._runtime.jit import inline_kernel, kernel
 from gainratio.learn.tree.growth import NEVER, Growth, copy_entry, line_of
 from gainratio.learn.tree.layout import (
@@ -45,13 +46,14 @@ def start_node(growth: Growth, table: RankTable, settings: Settings) -> None:
         if growth.exhausted_at[attribute] >= entry["depth"] + (1 if entry["next_outcome"] else 0):
             growth.exhausted_at[attribute] = NEVER
     words, weights = line_of(growth, entry, WORDS), line_of(growth, entry, WEIGHTS)
-    counts = growth.nodes.counts[entry["node"]]
+    counts = growth.class_counts
     clear(counts)
     any_bits, all_bits = 0, -1
     for case in range(len(words)):
         counts[class_of(words[case], table.packing)] += weights[case]
         any_bits |= weights[case]
         all_bits &= weights[case]
+    store_counts(growth.nodes.counts, entry["node"], counts)
     state["weight"] = state["n_present"] = 0
     for label in range(len(counts)):
         if counts[label]:

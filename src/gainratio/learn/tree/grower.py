@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainratio.model.by_class import ByClass
+from gainratio.learn.tree.node_counts import as_table, with_room
+from gainratio.errors import GainratioError, Setting
 from gainratio._runtime.threads import ONE_THREAD, ThreadTeam, Workers
 from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.learn.tree import grower_kernels as growing
@@ -28,7 +31,7 @@ from gainratio.learn.tree.ranks import Ranked, rank
 from gainratio.model.edit import graft_tests, renumber
 from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.options import Options
-from gainratio.model.tree import Tests
+from gainratio.model.tree import NONE, Tests
 
 SLICE_STEPS = 400_000
 """Cases times attributes in one call: about a millisecond, so an idle thread never waits long."""
@@ -40,15 +43,27 @@ HUGE_NODE_STEPS = 20_000_000
 MOST_HANDED_ENTRIES = 256
 STEPS_PER_VALUE = 25
 """About how often the interpreter's loops would come round for each value in a small table."""
+LEAST_PART = 0.01
+"""The least part of a row that is split. Else rows that weigh millions would divide without end."""
+MOST_NODES, MORE_NODES_PER_ROW = 4_000_000, 20
+
+
+class GrownNodes(NamedTuple):
+    tests: Tests
+    rank_above: Ints
+    counts: ByClass
 
 
 def settings_for(ranked: Ranked, options: Options) -> Settings:
     ticks, id3 = ranked.ticks, options.algorithm == "id3"
+    # ID3 splits any node with a whole case in it.
+    usual = ticks.of(min(1, ticks.lightest)) if id3 else 2 * ticks.of(options.min_cases)
     return Settings(
         tick=ticks.tick,
         shift=ticks.shift,
         tie=ticks.tie,
         min_cases=0 if id3 else ticks.of(options.min_cases),
+        least_split=max(usual, ticks.of(LEAST_PART * ticks.lightest)),
         max_depth=NEVER if options.max_depth is None else min(options.max_depth, NEVER),
         by_ratio=options.criterion == "gain_ratio" and not id3,
         grouping=options.group_values and not id3,
@@ -64,21 +79,24 @@ def grow_tree(ranked: Ranked, arena: Longs, settings: Settings, workers: Workers
     with ThreadTeam(workers.threads_for(steps / 2)) as team:
         job = GrowingJob(ranked, settings, team, workers, steps * by_classes)
         nodes = _joined(Grower.at_root(job, arena).run(), team)
-    collapse_tests(nodes.tests, nodes.counts, ranked, settings)
+    collapse_tests(nodes.tests, nodes.counts.sums() - nodes.counts.maxima(), ranked, settings)
     return draft_of(ranked, nodes, workers)[1]
 
 
-def collapse_tests(tests: Tests, counts: Longs, ranked: Ranked, settings: Settings) -> None:
-    """Make a leaf, in place, of each test that saves no errors. ID3 keeps them all."""
+def collapse_tests(tests: Tests, errors: Longs, ranked: Ranked, settings: Settings) -> None:
+    """Make a leaf, in place, of each test that saves no errors. ID3 keeps them all.
+
+    `errors` has each node's errors as a leaf, and is used up.
+    """
     if not settings.id3:
         slack = ranked.ticks.of(COLLAPSE_SLACK) + settings.tie
-        collapse.for_steps(counts.size)(tests, counts, slack, np.empty(len(counts), np.int64))
+        collapse.for_steps(2 * len(errors))(tests, errors, slack)
 
 
-def draft_of(ranked: Ranked, nodes: Nodes, workers: Workers) -> tuple[Ints, Draft]:
+def draft_of(ranked: Ranked, nodes: GrownNodes, workers: Workers) -> tuple[Ints, Draft]:
     """Renumber grown nodes and find their thresholds. Returns their old numbers too."""
-    order, tests = renumber(nodes.tests, ranked.table.n_values)
-    draft = Draft(ranked, tests, nodes.counts.take(order, axis=0), tests.threshold)
+    order, tests = renumber(nodes.tests)
+    draft = Draft(ranked, tests, nodes.counts.take(order), tests.threshold)
     return order, with_thresholds(draft, nodes.rank_above.take(order), workers)
 
 
@@ -92,6 +110,7 @@ class GrowingJob:
     workers: Workers
     steps: float
     finished: float = 0
+    n_nodes: int = 0
 
     @cached_property
     def grow(self) -> Callable[..., None]:
@@ -102,7 +121,7 @@ class GrowingJob:
 class GrownPart(NamedTuple):
     """Subtrees that one thread grew. Its first nodes are their roots."""
 
-    nodes: Nodes
+    nodes: GrownNodes
     handed_over: list[tuple[Longs, "Future[GrownPart]"]]
     """Nodes that it left to other threads, and the parts whose roots they are."""
 
@@ -157,7 +176,7 @@ class Grower:
         """Choose the examined node's test and queue its children. Returns all the tests so far."""
         self._run_stage(growing.SPLIT)
         self._run_stage(growing.PARTITION)
-        return self.nodes().tests
+        return self._tests()
 
     def run(self) -> GrownPart:
         job, state = self.job, self.growth.state[0]
@@ -165,6 +184,7 @@ class Grower:
             if job.team.idle() and self._hand_over():
                 continue
             self._make_room()
+            n_before = state["n_nodes"]
             steps = self.growth.pending[state["n_pending"] - 1]["size"] * self._width
             if steps >= (SHARED_NODE_STEPS if job.team.idle() else HUGE_NODE_STEPS):
                 self.examine()
@@ -172,16 +192,38 @@ class Grower:
             else:
                 budget = SLICE_STEPS * (1 if job.team.threads > 1 else 10) // self._width
                 self._call((growing.START, growing.PARTITION), 0, 1, budget)
+            job.n_nodes += state["n_nodes"] - n_before
+            self._check_size()
             job.finished += state["finished"] * job.settings.tick
             state["finished"] = 0
             job.workers.report("Growing", min(1.0, job.finished / job.ranked.ticks.total_weight))
         return GrownPart(self.nodes(), self._handed_over)
 
-    def nodes(self) -> Nodes:
-        (tests, rank_above, counts), state = self.growth.nodes, self.growth.state[0]
-        size, groups = state["n_nodes"], tests.group_branch[: state["n_groups"]]
-        tests = tests.take(slice(size))._replace(group_branch=groups)
-        return Nodes(tests, rank_above[:size], counts[:size])
+    def nodes(self) -> GrownNodes:
+        nodes, size = self.growth.nodes, self.growth.state[0]["n_nodes"]
+        counts = as_table(nodes.counts, size, len(self.growth.present))
+        return GrownNodes(self._tests(), nodes.rank_above[:size], counts)
+
+    def _tests(self) -> Tests:
+        tests, state = self.growth.nodes.tests, self.growth.state[0]
+        groups = tests.group_branch[: state["n_groups"]]
+        return tests.take(slice(state["n_nodes"]))._replace(group_branch=groups)
+
+    def _check_size(self) -> None:
+        """Refuse a tree that would outgrow memory, and name the column with the most branches."""
+        ranked = self.job.ranked
+        limit = MOST_NODES + MORE_NODES_PER_ROW * ranked.cases.n_rows
+        if self.job.n_nodes <= limit:
+            return
+        tests = self._tests()
+        branches = np.bincount(tests.attribute - NONE, tests.n_branches)[1:]
+        if len(branches):  # else the thread that passed the limit is about to say so
+            name = ranked.cases.schema.attributes[ranked.attributes[branches.argmax()]].name
+            raise GainratioError(
+                f"the tree has grown past {limit:,} nodes, above all by the branches of column "
+                f"{name!r}; leave that out, or limit the depth, as with ",
+                Setting("max_depth", 5),
+            )
 
     def _run_stage(self, stage: int) -> None:
         """Run one stage of the node at hand, shared with the idle threads if it can be."""
@@ -198,13 +240,16 @@ class Grower:
 
     def _make_room(self) -> None:
         growth, state = self.growth, self.growth.state[0]
-        n_nodes, n_groups, n_pending, n_spill = room_needed(growth, self.job.settings)
+        n_nodes, n_cells, n_groups, n_pending, n_spill = room_needed(growth, self.job.settings)
         nodes, size = growth.nodes, state["n_nodes"]
-        if n_nodes > len(nodes.counts) or n_groups > len(nodes.tests.group_branch):
+        if n_nodes > len(nodes.rank_above) or n_groups > len(nodes.tests.group_branch):
             groups = enlarged(nodes.tests.group_branch, n_groups, state["n_groups"])
             enlarge = partial(enlarged, needed=n_nodes, in_use=size)
             tests = nodes.tests.map_nodes(enlarge)._replace(group_branch=groups)
-            nodes = Nodes(tests, enlarge(nodes.rank_above), enlarge(nodes.counts))
+            counts = nodes.counts._replace(rows=enlarge(nodes.counts.rows))
+            nodes = Nodes(tests, enlarge(nodes.rank_above), counts)
+        if n_cells > len(nodes.counts.label):
+            nodes = nodes._replace(counts=with_room(nodes.counts, n_cells))
         spill_top = growth.pending[state["n_pending"] - 1]["spill_top"]
         self.growth = growth._replace(
             nodes=nodes,
@@ -252,7 +297,7 @@ class Grower:
         return spill
 
 
-def _joined(first: GrownPart, team: ThreadTeam) -> Nodes:
+def _joined(first: GrownPart, team: ThreadTeam) -> GrownNodes:
     """Wait for all the parts, and put their nodes in one list, with children after parents."""
     if not first.handed_over:
         return first.nodes
@@ -262,6 +307,6 @@ def _joined(first: GrownPart, team: ThreadTeam) -> Nodes:
             parts.append(team.join(future))
             sites.append(start + roots)
         start += len(part.nodes.counts)
-    all_tests, *by_node = zip(*(part.nodes for part in parts), strict=True)
+    all_tests, ranks, counts = zip(*(part.nodes for part in parts), strict=True)
     source, tests = graft_tests(all_tests, sites)
-    return Nodes(tests, *(np.concatenate(field).take(source, axis=0) for field in by_node))
+    return GrownNodes(tests, np.concatenate(ranks)[source], ByClass.joined(counts).take(source))

@@ -1,7 +1,8 @@
 """The grower's loop: each pending node goes through four stages, to its test and its children."""
 
+from gainratio.learn.tree.node_counts import store_counts
 from gainratio._runtime.jit import EntryPoint, inline_kernel, kernel
-from gainratio.learn.tree.examining import find_candidates, find_runs, is_grouped, start_node
+from gainratio.learn.tree.examining import CELLS_PER_CASE, find_candidates, find_runs, is_grouped, start_node
 from gainratio.learn.tree.growth import (
     NEVER,
     WAVE,
@@ -27,9 +28,9 @@ from gainratio.learn.tree.partition import (
     tally_cases,
     total_of,
 )
-from gainratio.learn.tree.splits.candidates import choose_test, write_halves
+from gainratio.learn.tree.splits.candidates import choose_test, mark_halves
 from gainratio.learn.tree.splits.counting import Node
-from gainratio.learn.tree.splits.groups import group_values, write_groups
+from gainratio.learn.tree.splits.groups import group_values, mark_groups, write_groups
 from gainratio.model.edit import make_leaf
 from gainratio.model.information import first_best
 from gainratio.model.numeric import Ints, Longs
@@ -43,7 +44,7 @@ COLLAPSE_SLACK = 0.001
 def is_final(counts: Longs, depth: int, tolerated_errors: int, settings: Settings) -> bool:
     return (
         errors_of(counts) <= tolerated_errors + settings.tie
-        or total_of(counts) < 2 * settings.min_cases - settings.tie
+        or total_of(counts) < settings.least_split - settings.tie
         or depth >= settings.max_depth
     )
 
@@ -66,22 +67,25 @@ def write_test(
         n_branches = 2
     elif is_grouped(table, settings, attribute):
         n_runs = find_runs(growth, table, node, scratch, attribute)
-        tests.group_start[at] = start = state["n_groups"]
-        state["n_groups"] += n_branches
-        branches = tests.group_branch[start : state["n_groups"]]
+        runs, merging, branches = scratch.runs, scratch.merging, scratch.cursor[:n_runs]
+        n_values = table.n_values[attribute]
         if settings.two_way:
-            candidate = growth.candidates[attribute]
-            write_halves(candidate, scratch.runs, n_runs, scratch.merging, settings, branches)
-            n_branches = 2
+            mark_halves(growth.candidates[attribute], runs, n_runs, merging, settings, branches)
+            others, n_branches = 1, 2
         else:
-            n_blocks = group_values(scratch.runs, n_runs, scratch.merging, node, settings)[0]
-            n_branches = write_groups(scratch.runs, n_runs, n_blocks, scratch.merging, branches)
+            others = group_values(runs, n_runs, merging, node, settings)[0]
+            n_present = mark_groups(n_runs, others, merging, branches)
+            n_branches = others + (1 if n_present < n_values else 0)
+        tests.group_start[at] = start = state["n_groups"]
+        state["n_groups"] += write_groups(runs, branches, others, n_values, tests.group_branch[start:])
     else:
         growth.exhausted_at[attribute] = growth.current[0]["depth"]
     tests.attribute[at], tests.n_branches[at] = attribute, n_branches
     tests.first_child[at] = state["n_nodes"]
     for child in range(state["n_nodes"], state["n_nodes"] + n_branches):
         make_leaf(tests, child)
+        row = growth.nodes.counts.rows[child]
+        row["start"] = row["size"] = row["room"] = 0
     state["n_nodes"] += n_branches
 
 
@@ -163,8 +167,7 @@ def _mark_children(growth: Growth, collapsing: int, settings: Settings) -> int:
         if final and not entry["next_outcome"]:
             growth.state[0]["finished"] += total_of(counts)
             child = nodes.tests.first_child[entry["node"]] + outcome - 1
-            for label in range(len(counts)):
-                nodes.counts[child, label] = counts[label]
+            store_counts(nodes.counts, child, counts)
     return largest
 
 
@@ -265,16 +268,18 @@ def grow(
                 divide_cases(growth, table, settings, node, scratch.cursor)
         if stages[1] == PARTITION and state["divides"]:
             divide_lists(growth, table, scratch, attributes[0], attributes[1])
-        budget -= entry["size"] + NODE_STEPS
+        cells = len(node.class_counts) * (1 + growth.nodes.tests.n_branches[entry["node"]])
+        budget -= entry["size"] + NODE_STEPS + cells // CELLS_PER_CASE
         if budget <= 0 or not state["n_pending"] or not _has_room(growth, settings):
             return
 
 
 @inline_kernel
 def _has_room(growth: Growth, settings: Settings) -> bool:
-    nodes, groups, pending, spill = room_needed(growth, settings)
+    nodes, cells, groups, pending, spill = room_needed(growth, settings)
     return (
-        nodes <= len(growth.nodes.counts)
+        nodes <= len(growth.nodes.rank_above)
+        and cells <= len(growth.nodes.counts.label)
         and groups <= len(growth.nodes.tests.group_branch)
         and pending <= len(growth.pending)
         and spill <= len(growth.spill)
@@ -282,10 +287,9 @@ def _has_room(growth: Growth, settings: Settings) -> bool:
 
 
 @EntryPoint
-def collapse(tests: Tests, counts: Longs, slack: int, errors: Longs) -> None:
+def collapse(tests: Tests, errors: Longs, slack: int) -> None:
     """Make a leaf of each test that saves no errors. Children must come after their parents."""
-    for node in range(len(counts) - 1, -1, -1):
-        errors[node] = errors_of(counts[node])
+    for node in range(len(errors) - 1, -1, -1):
         if tests.attribute[node] != NONE:
             first = tests.first_child[node]
             below = total_of(errors[first : first + tests.n_branches[node]])
@@ -296,8 +300,15 @@ def collapse(tests: Tests, counts: Longs, slack: int, errors: Longs) -> None:
 
 
 @EntryPoint
-def label_nodes(parent: Ints, counts: Longs, tie: int, label: Ints) -> None:
-    """Give each node its class. An empty one has its parent's, so parents must come first."""
-    for node in range(len(counts)):
-        is_empty = node > 0 and total_of(counts[node]) == 0
-        label[node] = label[parent[node]] if is_empty else first_best(counts[node], tie)
+def label_nodes(
+    parent: Ints, start: Longs, classes: Ints, weights: Longs, tie: int, label: Ints, errors: Longs
+) -> None:
+    """Give each node its class and its errors as a leaf. An empty one has its parent's class."""
+    for node in range(len(label)):
+        best = total = 0
+        label[node] = label[parent[node]] if node and start[node] == start[node + 1] else 0
+        for cell in range(start[node], start[node + 1]):
+            total += weights[cell]
+            if classes[cell] == 0 or weights[cell] > best + tie:
+                label[node], best = classes[cell], weights[cell]
+        errors[node] = total - best

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainratio.learn.tree.node_counts import NodeCounts, new_node_counts
+from gainratio.model.groups import FIRST_PAIR
 from gainratio._runtime.jit import inline_kernel, view_kernel
 from gainratio.learn.tree.layout import (
     WEIGHTS,
@@ -66,7 +68,7 @@ class Nodes(NamedTuple):
     tests: Tests
     """A threshold is the rank of the value below the cut."""
     rank_above: Ints
-    counts: Longs
+    counts: NodeCounts
 
 
 class Growth(NamedTuple):
@@ -86,6 +88,8 @@ class Growth(NamedTuple):
     candidates: Records
     counts: Longs
     """The count table: by slot, then class."""
+    class_counts: Longs
+    """Those of the node at hand."""
     present: Longs
     weight_by_row: Longs
     tally: Tally
@@ -106,7 +110,7 @@ def node_at_hand(growth: Growth, table: RankTable, settings: Settings) -> Node:
         line_of(growth, entry, WORDS),
         line_of(growth, entry, WEIGHTS),
         state["weight"],
-        growth.nodes.counts[entry["node"]],
+        growth.class_counts,
         growth.present[: state["n_present"]],
         growth.weight_by_row,
         state["uniform"],
@@ -116,13 +120,15 @@ def node_at_hand(growth: Growth, table: RankTable, settings: Settings) -> Node:
 
 
 @inline_kernel
-def room_needed(growth: Growth, settings: Settings) -> tuple[int, int, int, int]:
-    """The nodes, group tables, pending entries and spill area that the next node could need."""
+def room_needed(growth: Growth, settings: Settings) -> tuple[int, int, int, int, int]:
+    """The nodes, counts, group tables, pending entries and spill that the next node could need."""
     state, most_branches = growth.state[0], len(growth.tally.size)
     entry = growth.pending[state["n_pending"] - 1]
+    n_classes, copies = len(growth.present), most_branches if growth.spill_lines else 1
     return (
         state["n_nodes"] + most_branches,
-        state["n_groups"] + (most_branches if settings.grouping else 0),
+        growth.nodes.counts.used[0] + n_classes + min(most_branches * n_classes, copies * entry["size"]),
+        state["n_groups"] + (FIRST_PAIR + 2 * most_branches if settings.grouping else 0),
         state["n_pending"] + most_branches,
         entry["spill_top"] + WAVE * entry["size"] * growth.spill_lines,
     )
@@ -158,7 +164,7 @@ def new_growth(
     room = n_roots + n_outcomes + 256
     leaves = build_tests(np.full(room, NONE), n_branches=0)
     return Growth(
-        nodes=Nodes(leaves, np.zeros(room, np.int32), np.zeros((room, n_classes), np.int64)),
+        nodes=Nodes(leaves, np.zeros(room, np.int32), new_node_counts(room, 0, 4 * room)),
         state=state,
         pending=enlarged(roots, n_roots + n_outcomes + 32, n_roots),
         current=np.zeros(2, ENTRY),
@@ -168,6 +174,7 @@ def new_growth(
         exhausted_at=np.full(n_attributes, NEVER),
         candidates=np.zeros(n_attributes, CANDIDATE),
         counts=longs(table.first_slot[-1], n_classes),
+        class_counts=longs(n_classes),
         present=longs(n_classes),
         weight_by_row=longs(by_row),
         tally=new_tally(n_cases, n_outcomes, n_classes),

@@ -62,6 +62,8 @@ class Settings(NamedTuple):
     shift: int
     tie: int
     min_cases: int
+    least_split: int
+    """A node with less weight is a leaf."""
     max_depth: int
     by_ratio: bool
     grouping: bool

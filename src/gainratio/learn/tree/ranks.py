@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gainratio.model.schema import Schema
 from gainratio._runtime.jit import read_only
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases, Column
@@ -26,6 +27,8 @@ CASES_PER_COUNTED_VALUE = 8
 MANY_VALUES_FRACTION = 0.3
 """With this many values for each case, an attribute is many-valued (C4.5 Release 8)."""
 MOST_TOTAL_WEIGHT = 1e15
+MOST_CELLS = 100_000_000
+"""Each thread counts a column's cases by value and class."""
 _BATCH_ROWS = 1 << 15
 _VALUES_PER_STEP = 8
 """Copying a value is so cheap that threads pay later than they do for other work."""
@@ -37,16 +40,18 @@ class Ticks:
 
     shift: int
     total_weight: float
+    lightest: float
+    """The least weight of a whole case."""
 
     @classmethod
-    def for_total(cls, total_weight: float) -> "Ticks":
+    def for_total(cls, total_weight: float, lightest: float = 1) -> "Ticks":
         if not 1 / MOST_TOTAL_WEIGHT <= total_weight <= MOST_TOTAL_WEIGHT:
             raise GainratioError(
                 f"the weights sum to {total_weight:g}; "
                 f"the limits are {1 / MOST_TOTAL_WEIGHT:g} and {MOST_TOTAL_WEIGHT:g}"
             )
         # The margin keeps a sum of 1, give or take rounding, from straddling a power of two.
-        return cls(61 - math.frexp(total_weight * 1.001)[1], total_weight)
+        return cls(61 - math.frexp(total_weight * 1.001)[1], total_weight, lightest)
 
     @property
     def tick(self) -> float:
@@ -135,7 +140,8 @@ def rank(cases: Cases, workers: Workers, whole: Ticks | None = None) -> Ranked:
     continuous = np.array([declared[a].is_continuous for a in attributes], np.bool_)
     columns = [cases.column(attribute) for attribute in attributes]
     n_values = np.array([len(declared[a].values) for a in attributes], np.int64)
-    ticks = whole or Ticks.for_total(float(cases.weights.sum()))
+    _check_cells(cases.schema)
+    ticks = whole or Ticks.for_total(float(cases.weights.sum()), float(cases.weights.min()))
     many_valued = ~continuous & (n_values >= MANY_VALUES_FRACTION * ticks.total_weight - TIE)
     slots, listed, distinct = _count_few(cases, columns, continuous, n_values, workers)
     line = np.where(listed, FIRST_LIST + listed.cumsum(), (~listed).cumsum()) - 1
@@ -171,6 +177,16 @@ def rank(cases: Cases, workers: Workers, whole: Ticks | None = None) -> Ranked:
     least_ranks = (arena[FIRST_LIST:, 0] >> packing.rank_shift).tolist()
     has_unknown = 0 in least_ranks or not slots.min(initial=1)
     return Ranked(cases, attributes, table, arena, ticks, has_unknown, whole is not None, distinct)
+
+
+def _check_cells(schema: Schema) -> None:
+    n_classes = len(schema.classes)
+    for attribute in schema.attributes:
+        if attribute.is_categorical and len(attribute.values) * n_classes > MOST_CELLS:
+            raise GainratioError(
+                f"column {attribute.name!r} has {len(attribute.values):,} values, and with "
+                f"{n_classes:,} classes the limit is {MOST_CELLS // n_classes:,}; leave it out"
+            )
 
 
 def _count_few(

@@ -138,20 +138,18 @@ def measure_halves(
 
 
 @kernel
-def write_halves(
-    candidate: Record, runs: Runs, n_runs: int, merging: Merging, settings: Settings, branches: Ints
+def mark_halves(
+    candidate: Record, runs: Runs, n_runs: int, merging: Merging, settings: Settings, branches: Longs
 ) -> None:
-    """Branch 0 gets the lighter group, and branch 1 every other declared value."""
+    """Give each run its branch: 0 for the lighter group, and 1 for the other."""
     _order(runs, n_runs, candidate["low"], candidate["n_cuts"], merging, settings)
     excess = 0
     for index in range(n_runs):
         weight = runs.weight[merging.order[index]]
         excess += weight if index < candidate["high"] else -weight
-    for value in range(len(branches)):
-        branches[value] = 1
     for index in range(n_runs):
-        if (index < candidate["high"]) == (excess <= settings.tie):
-            branches[runs.value[merging.order[index]]] = 0
+        is_lighter = (index < candidate["high"]) == (excess <= settings.tie)
+        branches[merging.order[index]] = 0 if is_lighter else 1
 
 
 @kernel

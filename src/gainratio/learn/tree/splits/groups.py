@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+from gainratio.model.groups import FIRST_PAIR, N_LISTED, N_VALUES, OTHERS
 from gainratio._runtime.jit import inline_kernel, kernel
 from gainratio.learn.tree.layout import Merging, Runs, Settings
 from gainratio.learn.tree.rank_kernels import sort_by_key
 from gainratio.learn.tree.splits.counting import Node
 from gainratio.model.information import Scale, first_best, ticks_info, ticks_log
-from gainratio.model.numeric import TIE, Ints
+from gainratio.model.numeric import TIE, Ints, Longs
 
 MOST_BLOCKS = 128
 """More are pooled first, as the time to merge them grows with the cube of their number."""
@@ -81,21 +82,33 @@ def group_values(
 
 
 @kernel
-def write_groups(runs: Runs, n_runs: int, n_blocks: int, merging: Merging, branches: Ints) -> int:
-    """Give each declared value its branch, the absent ones last, and count the branches."""
-    for value in range(len(branches)):
-        branches[value] = n_blocks
+def mark_groups(n_runs: int, n_blocks: int, merging: Merging, branches: Longs) -> int:
+    """Give each run its branch, with one after the blocks' for absent ones. Counts the others."""
     for block in range(n_blocks):
-        branches[runs.value[merging.first_run[block]]] = block
+        branches[merging.first_run[block]] = block
     n_present = 0
     for run in range(n_runs):
         head = merging.merged_into[run]
-        if head != ABSENT:
+        if head == ABSENT:
+            branches[run] = n_blocks
+        else:
             while merging.merged_into[head] != head:
                 head = merging.merged_into[head]
-            branches[runs.value[run]] = branches[runs.value[head]]
+            branches[run] = branches[head]
             n_present += 1
-    return n_blocks + (1 if n_present < len(branches) else 0)
+    return n_present
+
+
+@kernel
+def write_groups(runs: Runs, branches: Longs, others: int, n_values: int, table: Ints) -> int:
+    """Write the table in which the runs have these branches, and return its size."""
+    size = FIRST_PAIR
+    for run in range(len(branches)):
+        if branches[run] != others or len(branches) == n_values:
+            table[size], table[size + 1] = runs.value[run], branches[run]
+            size += 2
+    table[N_LISTED], table[N_VALUES], table[OTHERS] = (size - FIRST_PAIR) // 2, n_values, others
+    return size
 
 
 @kernel
