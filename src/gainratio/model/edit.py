@@ -216,7 +216,7 @@ def _gathered(parts: Sequence[Tree], tests: Tests, source: Longs) -> Tree:
     counts = ByClass.joined([part.counts for part in parts]).take(nodes)
     by_part = ((part.label, part.errors) for part in parts)
     label, errors = (np.concatenate(field)[nodes] for field in zip(*by_part, strict=True))
-    return Tree(tests, counts, label, errors, soft_bounds, parts[0].skips_empty)
+    return Tree(tests, counts, label, errors, soft_bounds, parts[0].skips_empty, parts[0].smoothing)
 
 
 def _bounds(tree: Tree) -> Floats:

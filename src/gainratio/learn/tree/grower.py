@@ -68,6 +68,7 @@ def settings_for(ranked: Ranked, options: Options) -> Settings:
         by_ratio=options.criterion == "gain_ratio" and not id3,
         grouping=options.group_values and not id3,
         id3=id3,
+        collapses=not id3,
         thorough=False,
     )
 
@@ -84,11 +85,11 @@ def grow_tree(ranked: Ranked, arena: Longs, settings: Settings, workers: Workers
 
 
 def collapse_tests(tests: Tests, errors: Longs, ranked: Ranked, settings: Settings) -> None:
-    """Make a leaf, in place, of each test that saves no errors. ID3 keeps them all.
+    """Make a leaf, in place, of each test that saves no errors, if the settings ask for it.
 
     `errors` has each node's errors as a leaf, and is used up.
     """
-    if not settings.id3:
+    if settings.collapses:
         slack = ranked.ticks.of(COLLAPSE_SLACK) + settings.tie
         collapse.for_steps(2 * len(errors))(tests, errors, slack)
 

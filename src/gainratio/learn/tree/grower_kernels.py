@@ -143,7 +143,7 @@ def divide_lists(growth: Growth, table: RankTable, scratch: Scratch, first: int,
 @inline_kernel
 def collapsing_errors(exhausted_at: Longs, table: RankTable, settings: Settings) -> int:
     """The most errors at which a child would collapse, whatever was grown below it."""
-    if settings.id3 or settings.thorough:
+    if not settings.collapses or settings.thorough:
         return 0
     for attribute in range(len(exhausted_at)):
         is_multiway = not table.continuous[attribute] and table.n_values[attribute] > 2

@@ -68,6 +68,8 @@ class Settings(NamedTuple):
     by_ratio: bool
     grouping: bool
     id3: bool
+    collapses: bool
+    """Whether a test that saves no errors becomes a leaf."""
     thorough: bool
     """Work out every candidate in full, even those that cannot change the tree."""
     two_way: bool = False

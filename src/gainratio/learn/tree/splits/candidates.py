@@ -172,6 +172,8 @@ def choose_test(candidates: Records, table: RankTable, settings: Settings) -> in
     By gain ratio, only candidates with at least the average gain take part (Quinlan 1993, ch. 2).
     """
     average, best, best_score = average_gain(candidates, table, settings), NONE, -math.inf
+    # C4.5's floor would hide a rare class in a large table from the two-way learners.
+    least_split_info = 0.0 if settings.two_way else LEAST_SPLIT_INFO
     for attribute in range(len(candidates)):
         candidate = candidates[attribute]
         if settings.by_ratio and candidate["verdict"] == ELIGIBLE:
@@ -179,7 +181,7 @@ def choose_test(candidates: Records, table: RankTable, settings: Settings) -> in
                 candidate["verdict"] = NO_AVERAGE
             elif candidate["gain"] < average - AVERAGE_SLACK - TIE:
                 candidate["verdict"] = BELOW_AVERAGE
-            elif candidate["split_info"] <= LEAST_SPLIT_INFO + TIE:
+            elif candidate["split_info"] <= least_split_info + TIE:
                 candidate["verdict"] = TINY_SPLIT
         if candidate["verdict"] == ELIGIBLE and score_of(candidate, settings) > best_score + TIE:
             best, best_score = attribute, score_of(candidate, settings)
