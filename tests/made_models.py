@@ -6,6 +6,7 @@ import numpy as np
 
 from gainratio.model import tree as trees
 from gainratio.model.fitted import Model
+from gainratio.model.groups import packed
 from gainratio.model.options import Options
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Attribute, Kind, Schema
@@ -39,7 +40,7 @@ def made_tree(root, skips_empty=False):
                     start,
                 )
             )
-            table += node.groups or []
+            table += packed(node.groups).tolist() if node.groups else []
             nodes += node.children
             parents += [number] * len(node.children)
         else:

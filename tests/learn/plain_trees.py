@@ -129,7 +129,8 @@ class Plain:
 
     def grow(self, cases, depth=0):
         node = Node(self.counts(cases))
-        too_few = not self.id3 and weight(cases) < 2 * self.min_cases - TIE
+        one_case = min(1, *(case[2] for case in self.cases))
+        too_few = weight(cases) < (one_case if self.id3 else 2 * self.min_cases) - TIE
         if errors(node.counts) <= TIE or too_few or depth == self.max_depth:
             return node
         offers = {a: offer for a in range(len(self.n_values)) if (offer := self.offer(cases, a))}

@@ -12,6 +12,8 @@ from made_models import Split, made_tree
 from numpy.testing import assert_array_equal
 
 from gainratio.model import edit
+from gainratio.model.by_class import ByClass
+from gainratio.model.groups import packed
 from gainratio.model.tree import NONE
 
 LEAVES = st.tuples(st.integers(1, 9), st.integers(0, 9))
@@ -74,16 +76,19 @@ def assert_is(tree, root):
 def built(root):
     nodes = [node for _, node in breadth_first(root)]
     tests = [node if isinstance(node, Split) else Split(NONE, []) for node in nodes]
+    tables = [packed(test.groups) if test.groups else () for test in tests]
     return edit.build(
         edit.build_tests(
             [test.attribute for test in tests],
             [len(test.children) for test in tests],
             [test.threshold for test in tests],
             [test.unknown for test in tests],
-            [len(test.groups or ()) for test in tests],
-            [branch for test in tests for branch in test.groups or ()],
+            list(map(len, tables)),
+            [number for table in tables for number in table],
         ),
-        np.array([(0, 0) if isinstance(node, Split) else node for node in nodes], float),
+        ByClass.of(
+            np.array([(0, 0) if isinstance(node, Split) else node for node in nodes], float)
+        ),
     )
 
 
@@ -116,7 +121,7 @@ def test_recounting_cuts_the_tests_that_lose_all_their_cases(root, data):
     counts = [data.draw(st.just((0, 0)) | LEAVES) for _ in nodes[1:]] + [data.draw(LEAVES)]
     pairs = zip(nodes, counts, strict=True)
     new = {address: own for (address, node), own in pairs if not isinstance(node, Split)}
-    recounted = edit.recount(built(root), np.array(counts, float))
+    recounted = edit.recount(built(root), ByClass.of(np.array(counts, float)))
     assert_is(recounted, without_empty_tests(replaced(root, new)))
 
 
@@ -133,7 +138,7 @@ def test_a_part_may_be_grafted_on_the_root_of_an_earlier_part():
     top = edit.build_tests([1, NONE, NONE], [2, 0, 0])
     stub, stump = edit.build_tests([NONE], 0), edit.build_tests([4, NONE, NONE], [2, 0, 0])
     source, tests = edit.graft_tests([top, stub, stump], [[2], [3]])
-    order, tests = edit.renumber(tests, np.zeros(5, np.int64))
+    order, tests = edit.renumber(tests)
     assert tests.attribute.tolist() == [1, NONE, 4, NONE, NONE]
     assert source[order].tolist() == [0, 1, 4, 5, 6]
 

@@ -2,8 +2,10 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from numbers import Integral
 from types import TracebackType
@@ -19,6 +21,28 @@ Progress = Callable[[str, float], None]
 
 THREADED_STEPS = 200_000
 """Below this many inner-loop steps, starting threads takes longer than they save."""
+
+
+_stops: ContextVar[tuple[threading.Event, ...]] = ContextVar("stops", default=())
+"""An event for each pool that this thread works for, and those around it. Any of them ends it."""
+
+
+def heed_stop() -> None:
+    """End this thread's work if a job that it is part of has failed or been interrupted."""
+    if any(stop.is_set() for stop in _stops.get()):
+        raise CancelledError
+
+
+@contextmanager
+def _pool(threads: int) -> Iterator[ThreadPoolExecutor]:
+    """Threads that are told to stop at the end. A pool that lived on would hang a forked child."""
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(threads, initializer=_stops.set, initargs=((*_stops.get(), stop),))
+    try:
+        yield pool
+    finally:
+        stop.set()
+        pool.shutdown(cancel_futures=True)
 
 
 def usable_cores() -> int:
@@ -46,23 +70,23 @@ class Workers:
         return wanted if wanted > 0 else max(1, usable_cores() + 1 + wanted)
 
     def report(self, stage: str, done: float) -> None:
+        heed_stop()
         if self.progress:
             self.progress(stage, done)
 
     def map(self, function: Callable[[T], R], items: Iterable[T], steps: float) -> list[R]:
-        """Results in order. Ctrl-C waits only for the items that have started."""
+        """Results in order. After Ctrl-C, an item that has started runs until `heed_stop`."""
+
+        def run(item: T) -> R:
+            heed_stop()
+            return function(item)
+
         items = list(items)
         threads = min(self.threads_for(steps), len(items))
         if threads <= 1:
-            return [function(item) for item in items]
-        from concurrent.futures import ThreadPoolExecutor
-
-        # A pool that outlived the call would hang in a forked child.
-        pool = ThreadPoolExecutor(threads)
-        try:
-            return list(pool.map(function, items))
-        finally:
-            pool.shutdown(cancel_futures=True)
+            return [run(item) for item in items]
+        with _pool(threads) as pool:
+            return list(pool.map(run, items))
 
 
 ONE_THREAD = Workers(1)
@@ -77,22 +101,19 @@ class ThreadTeam:
     def __init__(self, threads: int) -> None:
         self.threads = threads
         self._busy = 1
-        self._cancelled = False
         self._lock = threading.Lock()
-        self._pool = ThreadPoolExecutor(_NO_LIMIT) if threads > 1 else None
+        self._exits = ExitStack()
+        self._pool = self._exits.enter_context(_pool(_NO_LIMIT)) if threads > 1 else None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
-        self._cancelled = True
-        if self._pool:
-            self._pool.shutdown()
+        self._exits.close()
 
     def idle(self) -> int:
         """How many threads want work. Ask often: this is also where a failed job stops."""
-        if self._cancelled:
-            raise CancelledError
+        heed_stop()
         return max(0, self.threads - self._busy)
 
     def fork(self, part: Callable[[], R]) -> Future[R]:

@@ -16,6 +16,7 @@ from gainratio.learn.tree.draft import Draft
 from gainratio.learn.tree.grower import grow_tree
 from gainratio.learn.tree.partition import indices_by_key
 from gainratio.learn.tree.ranks import Ranked
+from gainratio.model.by_class import ByClass
 from gainratio.model.numeric import Ints
 from gainratio.model.tree import NONE, Tests
 
@@ -42,12 +43,12 @@ def hand_off(store: Store, tree: PartialTree, nodes: Sequence[int]) -> dict[int,
 
     def task(node: int) -> _Task:
         is_leaf = tree.tests.attribute[node] == NONE
-        return _Task(len(tree.path(node)), None if is_leaf else tree.below(node, context.ranked))
+        return _Task(len(tree.path(node)), None if is_leaf else tree.below(node))
 
     learn = partial(_learn_all, context, Workers(store.workers.n_jobs or 1))
     for wave in batches(nodes, sizes[list(nodes)], store.wave_rows):
         groups = list(batches(wave, sizes[wave], store.handoff_rows))
-        routes, lengths = tree.routes_to(wave, context.ranked), list(map(len, groups))
+        routes, lengths = tree.routes_to(wave), list(map(len, groups))
         split = partial(_split_cases, routes, lengths, context)
         jobs = [[task(node) for node in group] for group in groups]
         done.update(zip(wave, chain(*exchanged(store.blocks, split, learn, jobs)), strict=True))
@@ -94,8 +95,8 @@ def _learn(block: CaseBlock, task: _Task, context: TrainingContext, workers: Wor
         draft = grow_tree(ranked, ranked.arena, below, workers)
     else:
         draft = _as_draft(task.tests, ranked, context.n_classes)
-    leaves = draft.counts[draft.tests.attribute == NONE]
-    errors = int(leaves.sum() - leaves.max(axis=1).sum())
+    leaves = draft.counts.take(draft.tests.attribute == NONE)
+    errors = int(leaves.value.sum() - leaves.maxima().sum())
     if context.options.pruning == "pessimistic":
         draft = prune_pessimistically(draft, ranked.cases.weights, context.options, workers)
     return Subtree(PartialTree.of_draft(draft), errors)
@@ -107,5 +108,5 @@ def _as_draft(tests: Tests, ranked: Ranked, n_classes: int) -> Draft:
     for attribute in np.unique(tests.attribute[~np.isnan(ranks)]).tolist():
         nodes = tests.attribute == attribute
         ranks[nodes] = ranked.distinct_values(attribute).searchsorted(ranks[nodes], "right") - 1
-    counts = np.zeros((len(ranks), n_classes), np.int64)
+    counts = ByClass.of(np.zeros((len(ranks), n_classes), np.int64))
     return Draft(ranked, tests._replace(threshold=ranks), counts, tests.threshold)

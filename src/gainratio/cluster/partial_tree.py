@@ -18,6 +18,7 @@ from gainratio.learn.prune.pessimistic import pruner_for
 from gainratio.learn.tree.draft import Draft
 from gainratio.learn.tree.partition import indices_by_key, new_tally, outcomes_at
 from gainratio.learn.tree.ranks import Ranked
+from gainratio.model.by_class import ByClass
 from gainratio.model.edit import build_tests, cut_tests, graft_tests, renumber
 from gainratio.model.numeric import Flags, Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests
@@ -86,31 +87,31 @@ class PartialTree:
         share = kernels.share_flow.for_steps(met.size)
         return not share(self.tests, met, pruner, tally, complete, self.flow)
 
-    def below(self, node: int, ranked: Ranked) -> Tests:
+    def below(self, node: int) -> Tests:
         """The tests of a subtree."""
-        return renumber(self.tests, ranked.table.n_values, node)[1]
+        return renumber(self.tests, node)[1]
 
-    def grafted(self, subtrees: Mapping[int, "PartialTree"], ranked: Ranked) -> "PartialTree":
+    def grafted(self, subtrees: Mapping[int, "PartialTree"]) -> "PartialTree":
         """The tree with subtrees at some nodes, which keep their own shares and totals."""
         parts = [self, *subtrees.values()]
         source, tests = graft_tests([part.tests for part in parts], [[node] for node in subtrees])
-        order, tests = renumber(tests, ranked.table.n_values)
+        order, tests = renumber(tests)
         flow = Flow._make(map(np.concatenate, zip(*(part.flow for part in parts), strict=True)))
         flow = Flow(flow.share[order], flow.totals[order], flow.estimate[source[order]])
         return PartialTree(
             tests, flow, np.concatenate([part.pending for part in parts])[source[order]]
         )
 
-    def routes_to(self, nodes: Sequence[int], ranked: Ranked) -> Routes:
+    def routes_to(self, nodes: Sequence[int]) -> Routes:
         """The tests that lead to some nodes, none of which may lie below another."""
         is_off_route, goal = np.ones_like(self.pending), np.full(len(self.pending), NONE, np.int32)
         is_off_route[[test for node in nodes for test in self.path(node)]] = False
         goal[list(nodes)] = range(len(nodes))
-        order, tests = renumber(cut_tests(self.tests, is_off_route), ranked.table.n_values)
+        order, tests = renumber(cut_tests(self.tests, is_off_route))
         return Routes(tests, self.flow.share[order], goal[order])
 
     def to_draft(self, ranked: Ranked) -> Draft:
-        counts = self.counts.copy()  # kernels take contiguous arrays
+        counts = ByClass.of(self.counts)
         return Draft(ranked, self.tests, counts, self.tests.threshold, self.flow.estimate)
 
 

@@ -64,8 +64,11 @@ class Partitions:
     ) -> Store:
         """Each case's weight is multiplied by each of its class's `factors`."""
         schema, n_rows = self.overview.schema, self.overview.n_rows
-        total = (self.overview.class_weights * np.prod(factors, axis=0)).sum()
-        ranked = rank(_blank_case(schema), ONE_THREAD, Ticks.for_total(float(total)))
+        totals = self.overview.class_weights
+        by_class = np.prod([np.ones(len(totals)), *factors], axis=0)
+        weighted = totals * by_class
+        ticks = Ticks.for_total(float(weighted.sum()), float(by_class[weighted > 0].min(initial=1)))
+        ranked = rank(_blank_case(schema), ONE_THREAD, ticks)
         most_values = min(MOST_LANDMARKS, handoff_rows, MOST_CELLS // len(schema.classes))
         n_landmarks = min(MOST_LANDMARKS, LANDMARKS_PER_HANDOFF * (1 + n_rows // handoff_rows))
         slots = [

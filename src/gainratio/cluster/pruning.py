@@ -56,7 +56,7 @@ def prune_large_nodes(store: Store, tree: PartialTree) -> PartialTree:
             elif decision == RAISED:
                 raised[node] = trials[node]
                 raised[node].pending[:] = raised[node].tests.attribute != NONE
-        tree = tree.grafted(raised, context.ranked)
+        tree = tree.grafted(raised)
         if raised:
             tree = _with_small_nodes_pruned(store, tree)
 
@@ -74,7 +74,7 @@ def _with_small_nodes_pruned(store: Store, tree: PartialTree) -> PartialTree:
     is_large = tree.pending & (tree.n_cases > store.handoff_rows)
     small = np.flatnonzero(tree.pending & ~is_large & np.append(is_large, True)[tree.parent])
     subtrees = hand_off(store, tree, small.tolist())
-    return tree.grafted({n: s.tree for n, s in subtrees.items()}, store.context.ranked)
+    return tree.grafted({n: s.tree for n, s in subtrees.items()})
 
 
 def _try_largest(store: Store, tree: PartialTree, nodes: list[int]) -> Mapping[int, PartialTree]:
@@ -83,12 +83,12 @@ def _try_largest(store: Store, tree: PartialTree, nodes: list[int]) -> Mapping[i
     A test's shares need all its cases, so each level of tests that divide some takes a pass.
     A trial stops early once it has too many errors to be raised.
     """
-    context, trials = store.context, {}
+    context, trials, weights = store.context, {}, tree.counts.sum(axis=1)
     for node in nodes:
-        branch = largest_branch(tree.tests, tree.counts, node, context.settings.tie)
+        branch = largest_branch(tree.tests, weights, node, context.settings.tie)
         largest = tree.tests.first_child[node] + branch
         if tree.tests.attribute[largest] != NONE:
-            trials[node] = PartialTree.blank(tree.below(largest, context.ranked), context.n_classes)
+            trials[node] = PartialTree.blank(tree.below(largest), context.n_classes)
 
     def is_over(node: int, met: Longs) -> bool:
         trial, as_tree = trials[node], tree.flow.estimate[node]
@@ -102,7 +102,7 @@ def _try_largest(store: Store, tree: PartialTree, nodes: list[int]) -> Mapping[i
 
     unfinished, pruner = list(trials), pruner_for(context.ranked, context.options)
     while unfinished:
-        routes = tree.routes_to(unfinished, context.ranked)
+        routes = tree.routes_to(unfinished)
         sent = [_Trial(trials[node].tests, trials[node].flow.share) for node in unfinished]
         met = merged(sum, each(_count_flow, store.blocks, routes, sent, context))
         by_trial = zip(unfinished, np.split(met.copy(), _ends(sent)[:-1]), strict=True)

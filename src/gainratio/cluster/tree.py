@@ -55,14 +55,13 @@ def _grown(store: Store) -> PartialTree:
     context, top = store.context, _grow_large_nodes(store)
     store.workers.report("Growing subtrees", 0)
     subtrees = hand_off(store, top, np.flatnonzero(top.pending).tolist())
-    counts = np.pad(top.counts, ((0, 0), (0, 1)))
+    errors = top.counts.sum(axis=1) - top.counts.max(axis=1)
     for node, subtree in subtrees.items():
         _keep_own_counts(top, node, subtree.tree.counts[0], context)
-        counts[node] = 0
-        counts[node, :2] = subtree.grown_errors  # a leaf with as many errors as the subtree
-    collapse_tests(top.tests, counts, context.ranked, context.settings)
+        errors[node] = subtree.grown_errors
+    collapse_tests(top.tests, errors, context.ranked, context.settings)
     top.pending[:] = top.tests.attribute != NONE
-    return top.grafted({node: subtree.tree for node, subtree in subtrees.items()}, context.ranked)
+    return top.grafted({node: subtree.tree for node, subtree in subtrees.items()})
 
 
 def _grow_large_nodes(store: Store) -> PartialTree:
@@ -77,11 +76,11 @@ def _grow_large_nodes(store: Store) -> PartialTree:
         store.workers.report(f"Growing level {depth + 1}", _done(tree, store))
         sizes = np.maximum(tree.n_cases[large], least_size)
         for nodes in batches(large, sizes, store.wave_rows):
-            routes = tree.routes_to(nodes, context.ranked)
+            routes = tree.routes_to(nodes)
             for node, counted in zip(nodes, count_nodes(store, routes), strict=True):
                 stumps[node] = _stump(counted, depth, context)
                 _keep_own_counts(tree, node, counted.totals[:-1], context)
-        tree, depth = tree.grafted(stumps, context.ranked), depth + 1
+        tree, depth = tree.grafted(stumps), depth + 1
     return tree
 
 

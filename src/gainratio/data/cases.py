@@ -35,6 +35,10 @@ class Rows:
             raise LookupError(f"{self.schema.attributes[attribute].name} was not encoded")
         return column
 
+    def part(self, rows: slice) -> "Rows":
+        columns = [None if column is None else column[rows] for column in self.columns]
+        return Rows(self.schema, columns, len(range(self.n_rows)[rows]))
+
     def values(self, attributes: Sequence[int], start: int, stop: int) -> Floats:
         """Some rows as one matrix, by attribute and then row, with NaN for every unknown."""
         matrix = np.empty((len(attributes), stop - start))

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from gainratio.learn.folds import Fold
     from gainratio.learn.train import Training
 from gainratio.predict.importance import importances
-from gainratio.predict.probabilities import probabilities
+from gainratio.predict.probabilities import predicted_classes, probabilities
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -63,8 +63,7 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         model = self._fitted()
         if on_dask.is_on_dask(X):
             return on_dask.predict(self, X, probabilities=False)
-        answers = probabilities(model, self._rows(X), Workers(self.n_jobs))
-        return self._labels.take(model.decide(answers))
+        return self._labels.take(predicted_classes(model, self._rows(X), Workers(self.n_jobs)))
 
     def predict_proba(self, X: Any) -> Floats:
         """Each row's class probabilities, in the order of `classes_`."""

@@ -42,7 +42,7 @@ class AlphaSearch:
 
     grower: TwoWayGrower
     options: Options
-    losses: Floats
+    losses: Floats | None
 
     @property
     def alphas(self) -> Floats:
@@ -102,7 +102,7 @@ MANY_CLASSES = 32
 
 
 def learn_compact(
-    cases: Cases, options: Options, workers: Workers, losses: Floats, cv: Cv
+    cases: Cases, options: Options, workers: Workers, losses: Floats | None, cv: Cv
 ) -> tuple[Tree, tuple[tuple[int, float], ...]]:
     """The tree, and the cross-validated error at each size that was tried."""
     grower, most_leaves = TwoWayGrower.of(cases, workers), options.max_leaves

@@ -62,7 +62,9 @@ def with_real_counts(
 
 def _tree(tree: Tree, factors: Floats, options: Options) -> Tree:
     # Summed afresh, since dividing by a tiny factor magnifies the rounding of divided cases.
-    tree = with_counts(tree, rounded_if_whole(sum_upwards(tree, tree.counts / factors)))
+    counts = tree.counts
+    counts = sum_upwards(tree, counts.with_values(counts.value / factors[counts.label]))
+    tree = with_counts(tree, counts.with_values(rounded_if_whole(counts.value)))
     if (
         options.pruning != "pessimistic"
         or options.algorithm not in OPTIONS["confidence"].algorithms

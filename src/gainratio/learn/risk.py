@@ -20,6 +20,7 @@ from gainratio.learn.tree.draft import Draft, trim_groups
 from gainratio.learn.tree.ranks import rank
 from gainratio.learn.tree.two_way import LOW, TwoWayGrower
 from gainratio.model.answers import Answers
+from gainratio.model.by_class import ByClass
 from gainratio.model.edit import recount, sum_upwards
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
@@ -69,7 +70,7 @@ class Candidate:
         path = self.path(np.array([alpha]))
         leaves, kept = path.leaf_from == 0, path.gone_from > 0
         draft = self.draft.with_leaves_at(leaves)
-        tree = with_smoothing(replace(draft.to_tree(), counts=self.tree.counts[kept]))
+        tree = with_smoothing(replace(draft.to_tree(), counts=self.tree.counts.take(kept)))
         return Candidate(self.grower, draft, tree, self.losses[kept], alpha)
 
     @property
@@ -114,14 +115,16 @@ def _expected_losses(tree: Tree) -> Floats:
     Each case is scored with half of itself left out of the counts, so that a useless test saves
     nothing on average. The only case of its class in a node is left out whole.
     """
-    others = np.minimum(tree.counts - 0.5, 2 * (tree.counts - 1)).clip(0)
+    counts = np.asarray(tree.counts)
+    others = np.minimum(counts - 0.5, 2 * (counts - 1)).clip(0)
     shares = others / np.maximum(tree.weight - 0.5, 0.5)[:, None]
     shares[0] = tree.distribution[0]
     return _log_losses(tree.counts, shrunk(tree, shares))
 
 
-def _log_losses(counts: Floats, probabilities: Floats) -> Floats:
-    return -np.einsum("nk,nk->n", counts, np.log(np.maximum(probabilities, LEAST_PROBABILITY)))
+def _log_losses(counts: ByClass, probabilities: ByClass | Floats) -> Floats:
+    chances = np.maximum(probabilities[counts.row, counts.label], LEAST_PROBABILITY)
+    return -counts.sums(counts.value * np.log(chances))
 
 
 def _taught_probabilities(first: Candidate, workers: Workers) -> Floats | None:
@@ -138,7 +141,8 @@ def _taught_probabilities(first: Candidate, workers: Workers) -> Floats | None:
         return None
     if teacher.code_length > first.loss + NATS_PER_TEST * max(0, tree.n_leaves - 2):
         return None
-    by_tree = tree_probabilities(tree, cases, workers, shrunk(tree, tree.distribution))
+    smoothed = ByClass.of(shrunk(tree, np.asarray(tree.distribution)))
+    by_tree = tree_probabilities(tree, cases, workers, smoothed)
     return (1 - TREE_SHARE) * teacher.probabilities + TREE_SHARE * by_tree
 
 

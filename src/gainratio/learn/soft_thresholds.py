@@ -10,6 +10,7 @@ from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.learn.tree.partition import indices_by_key, outcomes_at
 from gainratio.model.answers import decide
+from gainratio.model.by_class import parts_of
 from gainratio.model.numeric import Floats, Ints, weight_tie
 from gainratio.model.tree import Tree
 from gainratio.predict.probabilities import STEPS_PER_ROW, add_subtree_answers, router_for
@@ -45,10 +46,13 @@ def find_bounds(
 
 @inline_kernel
 def _crossing(a: float, at_a: float, b: float, at_b: float, limit: float) -> float:
-    return min(b, a + (b - a) * (limit - at_a) / (at_b - at_a))
+    return min(b, a + (b - a) * ((limit - at_a) / (at_b - at_a)))
 
 
 _LARGEST = np.finfo(np.float64).max / 2
+"""Beyond this, the width of a ramp could overflow."""
+_NARROWEST = 1e-290
+"""Below this, arithmetic on a ramp's width loses digits, and SQL engines refuse it."""
 
 
 def soften(tree: Tree, cases: Cases, workers: Workers) -> Tree:
@@ -60,9 +64,12 @@ def soften(tree: Tree, cases: Cases, workers: Workers) -> Tree:
 
     def misclassified(start: int, rows: Ints) -> Floats:
         """Each row's weight if the subtree at `start` gets it wrong, else 0."""
-        sums = np.zeros((len(rows), tree.counts.shape[1]))
-        add_subtree_answers(tree, values, rows, start, sums, steps)
-        return (decide(sums) != cases.classes[rows]) * cases.weights[rows]
+        wrong = np.empty(len(rows), np.bool_)
+        for part in parts_of(len(rows), tree.counts.n_classes):
+            sums = np.zeros((part.stop - part.start, tree.counts.n_classes))
+            add_subtree_answers(tree, values, rows[part], start, sums, steps)
+            wrong[part] = decide(sums) != cases.classes[rows[part]]
+        return wrong * cases.weights[rows]
 
     # The subtree that a row itself enters classifies it as the whole tree does.
     by_own = misclassified(0, np.arange(cases.n_rows, dtype=np.int32))
@@ -77,13 +84,15 @@ def soften(tree: Tree, cases: Cases, workers: Workers) -> Tree:
         if len(order):
             weights, wrong = cases.weights[rows[order]], wrong.take(order, axis=1)
             find = find_bounds.for_steps(steps)
-            bounds[node] = find(tested[order], weights, wrong, tests.threshold[node], tie)
+            threshold = tests.threshold[node]
+            found = find(tested[order], weights, wrong, threshold, tie)
+            bounds[node] = [it if abs(it - threshold) > _NARROWEST else threshold for it in found]
 
     def soften_node(job: tuple[int, Ints]) -> list[tuple[int, Ints]]:
         node, rows = job
         tested = values[lines[node]][rows]
         outcomes = outcomes_at(tests, node, tested, steps)
-        if np.isfinite(tests.threshold[node]):
+        if abs(tests.threshold[node]) < _LARGEST:
             bound(node, rows, tested, outcomes - 1)
         _, *by_branch = indices_by_key(outcomes, int(tests.n_branches[node]) + 1)
         pairs = zip(tree.children(node), by_branch, strict=True)

@@ -9,7 +9,6 @@ import numpy as np
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
-from gainratio.data.costs import usual_costs
 from gainratio.data.weights import class_factors, with_class_weight
 from gainratio.errors import GainratioError
 from gainratio.learn.costs import CostWeighting, with_real_counts
@@ -136,8 +135,8 @@ class Training:
         return self.cost_weighting.weighted(cases) if self.cost_weighting else cases
 
     @property
-    def _losses(self) -> Floats:
-        return self.cost_weighting.losses if self.cost_weighting else usual_costs(self.cases.schema)
+    def _losses(self) -> Floats | None:
+        return self.cost_weighting.losses if self.cost_weighting else None
 
     @property
     def _cv(self) -> Cv:

@@ -17,12 +17,11 @@ from gainratio.learn.tree.draft import Draft, trim_groups
 from gainratio.learn.tree.grower import grow_tree, settings_for
 from gainratio.learn.tree.layout import Settings
 from gainratio.learn.tree.ranks import Ranked, rank
-from gainratio.model.answers import decide
 from gainratio.model.information import first_best
 from gainratio.model.numeric import Longs, weight_tie
 from gainratio.model.options import Options
 from gainratio.model.tree import Tree
-from gainratio.predict.probabilities import probabilities
+from gainratio.predict.probabilities import predicted_classes
 
 DEFAULT_TRIALS = 10
 """As in C4.5 Release 8, which the first window's size and the increment also follow."""
@@ -52,7 +51,7 @@ def grow_by_windows(
     best, fewest, cycles = None, math.inf, []
     while True:
         draft = grow_tree(ranked, ranked.arena_for(cases.weights * inside), settings, workers)
-        wrong = decide(probabilities(draft.to_tree(settings.id3), cases, workers)) != cases.classes
+        wrong = predicted_classes(draft.to_tree(settings.id3), cases, workers) != cases.classes
         missed, size = order[(wrong & ~inside)[order]], int(inside.sum())
         errors_inside = int(wrong.sum()) - len(missed)
         cycles.append(Cycle(draft.size, size, cases.n_rows - size, errors_inside, len(missed)))

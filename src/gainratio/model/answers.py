@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from gainratio._runtime.jit import read_only
+from gainratio.model.by_class import ByClass, parts_of
 from gainratio.model.information import first_best_by_row
 from gainratio.model.numeric import TIE, Floats, Ints
 from gainratio.model.rules import Rule, RuleSet
@@ -13,8 +14,11 @@ from gainratio.model.smoothing import restored, shrunk
 from gainratio.model.tree import Tree
 
 
-def decide(probabilities: Floats, costs: Floats | None = None) -> Ints:
+def decide(probabilities: Floats | ByClass, costs: Floats | None = None) -> Ints:
     """Each row's class: the first best by probability or, with costs, by lowest expected cost."""
+    if isinstance(probabilities, ByClass):
+        parts = parts_of(*probabilities.shape)
+        return np.concatenate([decide(probabilities[part], costs) for part in parts])
     scores = probabilities if costs is None else -(probabilities @ costs)
     best = np.empty(len(scores), np.int32)
     first_best_by_row.for_steps(scores.size)(read_only(scores), TIE, best)
@@ -32,19 +36,21 @@ class Answers:
     """The class weights by which a tree's real counts are scaled into its probabilities."""
 
     @cached_property
-    def probabilities(self) -> Floats:
+    def probabilities(self) -> ByClass:
         """The class probabilities of a case that ends at each node or rule undivided."""
         tree, shares = self.predictor, self._shares
         if not isinstance(tree, Tree) or not tree.smoothing:
             return shares
-        smoothed = self._weighted(shrunk(tree, tree.distribution))
+        smoothed = np.asarray(
+            self._weighted(ByClass.of(shrunk(tree, np.asarray(tree.distribution))))
+        )
         nodes = np.flatnonzero(decide(smoothed, self.costs) != self._labels)
         labels = self._labels[nodes]
         moved = restored(smoothed[nodes], shares[nodes], labels, self.costs)
         # Under costs, a class that won only a tie may need the raw shares to win it again.
         is_restored = decide(moved, self.costs) == labels
         smoothed[nodes] = np.where(is_restored[:, None], moved, shares[nodes])
-        return smoothed
+        return ByClass.of(smoothed)
 
     @cached_property
     def labels(self) -> list[int]:
@@ -56,14 +62,14 @@ class Answers:
         return decide(self._shares, self.costs)
 
     @cached_property
-    def _shares(self) -> Floats:
+    def _shares(self) -> ByClass:
         return self._weighted(self.predictor.distribution)
 
-    def _weighted(self, shares: Floats) -> Floats:
+    def _weighted(self, shares: ByClass) -> ByClass:
         if self.class_factors is None:
             return shares
-        odds = shares * self.class_factors
-        return odds / odds.sum(axis=1, keepdims=True)
+        odds = shares.value * self.class_factors[shares.label]
+        return shares.with_values(odds / shares.sums(odds)[shares.row])
 
     @cached_property
     def tree(self) -> Tree:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gainratio._runtime.jit import read_only
-from gainratio.model.numeric import Ints, Longs
+from gainratio.model.numeric import Flags, Ints, Longs
 
 DENSE_CELLS = 1 << 20
 """Work that needs a table with its zeros takes it in parts of about this many cells."""
@@ -54,6 +54,10 @@ class ByClass:
         if isinstance(table, ByClass):
             return table
         dense = np.asarray(table)
+        if dense.size and dense.all():
+            n_rows, n_classes = dense.shape
+            label = np.tile(np.arange(n_classes, dtype=np.int32), n_rows)
+            return cls(np.arange(n_rows + 1) * n_classes, label, dense.ravel(), n_classes)
         return cls.of_parts(len(dense), dense.shape[1], lambda labels: dense[:, labels])
 
     @classmethod
@@ -130,6 +134,10 @@ class ByClass:
         pairs = (self._keys, other._keys), (self.value, other.value)
         return self.shape == other.shape and all(np.array_equal(*pair) for pair in pairs)
 
+    def dense(self, rows: Ints) -> NDArray[Any]:
+        """The rows at some indices, which may repeat many times."""
+        return np.asarray(self).take(rows, axis=0) if len(self) < len(rows) else self[rows]
+
     def columns(self, labels: slice) -> NDArray[Any]:
         """The dense columns of a range of classes."""
         dense = np.zeros((len(self), labels.stop - labels.start), self.value.dtype)
@@ -141,6 +149,12 @@ class ByClass:
         """The rows in a slice, at some indices or under a mask."""
         starts, sizes = self.start[:-1][rows], self.sizes[rows]
         return ByClass.gathered(starts, sizes, self.label, self.value, self.n_classes)
+
+    def only(self, kept: Flags) -> "ByClass":
+        """The table with all but some rows emptied."""
+        return ByClass.gathered(
+            self.start[:-1], self.sizes * kept, self.label, self.value, self.n_classes
+        )
 
     def with_values(self, value: NDArray[Any]) -> "ByClass":
         """The table with other values in its stored cells."""

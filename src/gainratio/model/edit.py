@@ -12,12 +12,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gainratio._runtime.jit import EntryPoint, inline_kernel
+from gainratio.model.answers import decide
 from gainratio.model.by_class import ByClass, stretches
 from gainratio.model.groups import table_sizes
-from gainratio.model.answers import decide
-from gainratio._runtime.jit import EntryPoint, inline_kernel, read_only
-from gainratio.model.information import first_best_by_row
-from gainratio.model.numeric import TIE, Floats, Ints, Longs
+from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests, Tree
 
 

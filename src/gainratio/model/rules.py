@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from gainratio.model.by_class import ByClass
 from gainratio.model.conditions import Condition
-from gainratio.model.numeric import Floats
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,9 @@ class RuleSet:
         return (*self.rules, self.default)
 
     @cached_property
-    def distribution(self) -> Floats:
+    def distribution(self) -> ByClass:
         """The class probabilities of each rule, and then of the default."""
-        return np.array([rule.probabilities for rule in self.with_default], np.float64)
+        return ByClass.of(np.array([rule.probabilities for rule in self.with_default], np.float64))
 
     @cached_property
     def used_attributes(self) -> tuple[int, ...]:

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gainratio._runtime.jit import read_only
+from gainratio.model.by_class import ByClass
 from gainratio.model.conditions import Condition
+from gainratio.model.groups import unpacked
 from gainratio.model.numeric import Floats, Ints
 
 NONE = -1
@@ -29,7 +31,11 @@ class Tests(NamedTuple):
     group_start: Ints
     """Where the node's table starts in `group_branch`, or NONE if value `v` takes branch `v`."""
     group_branch: Ints
-    """For each group test, the branch of every declared value, or NONE if it has none."""
+    """The group tests' tables, as `gainratio.model.groups` lays them out."""
+
+    def group_table(self, node: int) -> Ints:
+        """The branch of every declared value at a group test, or NONE if it has none."""
+        return unpacked(self.group_branch, self.group_start[node])
 
     def map_nodes(self, change: Callable[[Any], Any]) -> "Tests":
         """Apply a function to each array that has an element for every node."""
@@ -67,7 +73,7 @@ class Tree:
     """
 
     tests: Tests
-    counts: Floats
+    counts: ByClass
     """The training weight by node and class. An empty leaf's is all zero."""
     label: Ints
     """Each node's class."""
@@ -82,7 +88,8 @@ class Tree:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tests", self.tests.frozen())
-        for name in "counts", "label", "errors", "soft_bounds":
+        object.__setattr__(self, "counts", ByClass.of(self.counts))
+        for name in "label", "errors", "soft_bounds":
             if (array := getattr(self, name)) is not None:
                 object.__setattr__(self, name, read_only(array))
 
@@ -97,7 +104,7 @@ class Tree:
 
     @cached_property
     def weight(self) -> Floats:
-        return read_only(self.counts.sum(axis=1))
+        return read_only(self.counts.sums())
 
     @cached_property
     def n_leaves(self) -> int:
@@ -133,20 +140,17 @@ class Tree:
         return read_only(np.append(1.0, self.weight[1:] / self.weight_below[self.parent[1:]]))
 
     @cached_property
-    def distribution(self) -> Floats:
+    def distribution(self) -> ByClass:
         """Each node's raw class shares. An empty leaf has its parent's."""
-        source = np.where(self.weight > 0, np.arange(self.size), self.parent)
-        return read_only(self.counts[source] / self.weight[source, None])
+        shares = self.counts.with_values(self.counts.value / self.weight[self.counts.row])
+        if self.weight.all():
+            return shares
+        return shares.take(np.where(self.weight > 0, np.arange(self.size), self.parent))
 
     @cached_property
     def used_attributes(self) -> tuple[int, ...]:
         tested = self.tests.attribute
         return tuple(np.bincount(tested[tested != NONE]).nonzero()[0].tolist())
-
-    @cached_property
-    def _group_ends(self) -> dict[int, int]:
-        starts = self.tests.group_start[self.tests.group_start != NONE].tolist()
-        return dict(zip(starts, [*starts[1:], len(self.tests.group_branch)], strict=False))
 
     def is_leaf(self, node: int) -> bool:
         return bool(self.tests.attribute[node] == NONE)
@@ -171,7 +175,7 @@ class Tree:
             return [sides[b] for b in branches]
         if start == NONE:
             return [Condition(attribute, values=(b,), or_unknown=unknown == b) for b in branches]
-        table = tests.group_branch[start : self._group_ends[start]]
+        table = tests.group_table(node)
         groups = {b: tuple(np.flatnonzero(table == b).tolist()) for b in branches}
         return [
             Condition(attribute, values=group, grouped=True, or_unknown=unknown == b)

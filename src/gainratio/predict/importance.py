@@ -28,8 +28,8 @@ def ranked_importances(model: Model) -> dict[str, float]:
 
 def _of_tree(tree: Tree, n_attributes: int) -> Floats:
     """The information that the tests on each attribute gain, over the training weight."""
-    logs = np.log2(tree.distribution, out=np.zeros_like(tree.counts), where=tree.counts > 0)
-    information = -(tree.counts * logs).sum(axis=1)
+    counts = tree.counts
+    information = -counts.sums(counts.value * np.log2(counts.value / tree.weight[counts.row]))
     gains = information - np.bincount(tree.parent[1:], information[1:], tree.size)
     gaining = (tree.tests.attribute != NONE) & (gains > TIE * tree.weight)
     totals = np.bincount(tree.tests.attribute[gaining], gains[gaining], n_attributes)

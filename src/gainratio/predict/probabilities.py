@@ -5,15 +5,18 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from gainratio._runtime.jit import read_only
-from gainratio._runtime.threads import Workers
+from gainratio._runtime.threads import ONE_THREAD, Workers, heed_stop
 from gainratio.data.cases import Cases, Rows
-from gainratio.model.answers import Answers
+from gainratio.model.answers import Answers, decide
+from gainratio.model.by_class import ByClass, parts_of, stretches
+from gainratio.model.edit import with_groups
 from gainratio.model.fitted import Model, Predictor, voters_of
 from gainratio.model.float32 import twins_of
+from gainratio.model.groups import FIRST_PAIR, N_LISTED, N_VALUES, packed
 from gainratio.model.numeric import Flags, Floats, Ints
 from gainratio.model.schema import Schema
 from gainratio.model.tree import NONE, Tests, Tree
-from gainratio.predict.routing import Router, Visits, add_answers, count_at_leaves
+from gainratio.predict.routing import Router, Shares, Visits, add_answers, count_at_leaves
 
 BATCH_VALUES = 1 << 18
 """A batch of this many values stays in the processor's cache while its rows are routed."""
@@ -35,16 +38,27 @@ def routing_tests(tree: Tree) -> Tests:
     tests, skipped = tree.tests, skipped_branches(tree)
     if not skipped.any():
         return tests
-    grouped = np.flatnonzero(tests.group_start != NONE)
-    lengths = np.diff(tests.group_start[grouped], append=len(tests.group_branch))
-    children = tests.first_child[grouped].repeat(lengths) + tests.group_branch
-    groups = np.where(skipped[children], NONE, tests.group_branch)
-    # One further table has an entry for each node, so a test's part starts at its first child.
-    by_node = np.where(skipped, NONE, np.arange(tree.size) - tests.first_child[tree.parent])
-    is_plain = np.isnan(tests.threshold) & (tests.group_start == NONE) & (tests.attribute != NONE)
-    starts = np.where(is_plain, len(groups) + tests.first_child, tests.group_start)
-    table = np.concatenate((groups, by_node), dtype=np.int32)
-    return tests._replace(group_start=starts, group_branch=table)
+
+    def without_skipped(node: int) -> tuple[int, Ints]:
+        table = tests.group_table(node)
+        return node, packed(np.where(skipped[tests.first_child[node] + table], NONE, table))
+
+    tests = with_groups(
+        tests, map(without_skipped, np.flatnonzero(tests.group_start != NONE).tolist())
+    )
+    # A test with a branch for each value gets a table that lists them all.
+    nodes = np.unique(tree.parent[skipped])
+    nodes = nodes[tests.group_start[nodes] == NONE]
+    n_values, first = tests.n_branches[nodes], tests.first_child[nodes]
+    sizes = FIRST_PAIR + 2 * n_values
+    starts, tables = sizes.cumsum() - sizes, np.full(sizes.sum(), NONE, np.int32)
+    tables[starts + N_LISTED] = tables[starts + N_VALUES] = n_values
+    children = stretches(first, n_values)
+    values = children - first.repeat(n_values)
+    pairs = starts.repeat(n_values) + FIRST_PAIR + 2 * values
+    tables[pairs], tables[pairs + 1] = values, np.where(skipped[children], NONE, values)
+    tests.group_start[nodes] = len(tests.group_branch) + starts
+    return tests._replace(group_branch=np.concatenate((tests.group_branch, tables)))
 
 
 def router_for(tree: Tree) -> Router:
@@ -84,7 +98,7 @@ def add_subtree_answers(
     start: int,
     sums: Floats,
     steps: float,
-    by_node: Floats | None = None,
+    by_node: ByClass | None = None,
     router: Router | None = None,
 ) -> None:
     """Add the probabilities that the subtree at `start` gives some rows of `Rows.values`.
@@ -94,11 +108,15 @@ def add_subtree_answers(
     by_node = tree.distribution if by_node is None else by_node
     scratch = room_for_visits(tree), room_for_visits(tree), np.empty((2, ROWS_TOGETHER), np.int32)
     add = add_answers.for_steps(steps)
-    add(router or router_for(tree), by_node, values, rows, start, *scratch, sums)
+    router, shares = router or router_for(tree), Shares(by_node.start, by_node.label, by_node.value)
+    done = 0
+    while done < len(rows):
+        heed_stop()
+        done += add(router, shares, values, rows[done:], start, *scratch, sums[done:])
 
 
 def tree_probabilities(
-    tree: Tree, rows: Rows, workers: Workers, by_node: Floats | None = None
+    tree: Tree, rows: Rows, workers: Workers, by_node: ByClass | None = None
 ) -> Floats:
     sums = np.empty((rows.n_rows, tree.counts.shape[1]))
     steps, batch = rows.n_rows * STEPS_PER_ROW, batch_rows(tree)
@@ -117,20 +135,39 @@ def tree_probabilities(
     return sums
 
 
-def class_weights_by_leaf(tree: Tree, cases: Cases) -> Floats:
+def class_weights_by_leaf(tree: Tree, cases: Cases) -> ByClass:
     """The weight of these cases that ends at each node, by class."""
-    counts, batch = np.zeros_like(tree.counts), batch_rows(tree)
+    n_classes, batch = len(cases.schema.classes), batch_rows(tree)
     count = count_at_leaves.for_steps(cases.n_rows * STEPS_PER_ROW)
-    stack, leaves = room_for_visits(tree), room_for_visits(tree)
-    for start in range(0, cases.n_rows, batch):
-        stop = min(start + batch, cases.n_rows)
-        values = cases.values(tree.used_attributes, start, stop)
-        classes, weights = (
-            read_only(cases.classes[start:stop]),
-            read_only(cases.weights[start:stop]),
-        )
-        count(router_for(tree), values, classes, weights, stack, leaves, counts)
-    return counts
+    router, stack, leaves = router_for(tree), room_for_visits(tree), room_for_visits(tree)
+
+    def counted(labels: slice) -> Floats:
+        counts, own = np.zeros((tree.size, labels.stop - labels.start)), cases
+        if counts.shape[1] < n_classes:
+            own = cases.take((labels.start <= cases.classes) & (cases.classes < labels.stop))
+        for start in range(0, own.n_rows, batch):
+            stop, done = min(start + batch, own.n_rows), 0
+            values = own.values(tree.used_attributes, start, stop)
+            classes = read_only(own.classes[start:stop] - labels.start)
+            weights = read_only(own.weights[start:stop])
+            while done < len(classes):
+                heed_stop()
+                done = count(router, values, classes, weights, stack, leaves, counts, done)
+        return counts
+
+    return ByClass.of_parts(tree.size, n_classes, counted)
+
+
+def predicted_classes(model: Model | Predictor, rows: Rows, workers: Workers) -> Ints:
+    """Each row's class. Rows go in batches, as many classes' probabilities would fill memory."""
+    choose = model.decide if isinstance(model, Model) else decide
+
+    def predict(part: slice) -> Ints:
+        return choose(probabilities(model, rows.part(part), inner))
+
+    parts = list(parts_of(rows.n_rows, max(16, len(rows.schema.classes))))
+    inner = workers if len(parts) == 1 else ONE_THREAD
+    return np.concatenate(workers.map(predict, parts, rows.n_rows * STEPS_PER_ROW))
 
 
 def probabilities(model: Model | Predictor, rows: Rows, workers: Workers) -> Floats:
@@ -149,4 +186,4 @@ def _voter_probabilities(voter: Answers, rows: Rows, workers: Workers) -> Floats
         return tree_probabilities(voter.predictor, rows, workers, voter.probabilities)
     from gainratio.predict.rules import deciding_rules
 
-    return voter.probabilities.take(deciding_rules(voter.predictor, rows, workers), axis=0)
+    return voter.probabilities.dense(deciding_rules(voter.predictor, rows, workers))

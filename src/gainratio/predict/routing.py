@@ -4,8 +4,12 @@ import math
 from typing import NamedTuple
 
 from gainratio._runtime.jit import EntryPoint, inline_kernel, kernel, unsigned
+from gainratio.model.groups import group_of
 from gainratio.model.numeric import Flags, Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests
+
+VISITS_PER_CALL = 2_000_000
+"""A row with gaps may reach every leaf, so a kernel returns after this many, to heed Ctrl-C."""
 
 
 class Router(NamedTuple):
@@ -25,6 +29,14 @@ class Visits(NamedTuple):
 
     node: Ints
     weight: Floats
+
+
+class Shares(NamedTuple):
+    """Each node's class probabilities: the arrays of a `ByClass`."""
+
+    start: Longs
+    label: Ints
+    value: Floats
 
 
 class NodeTest(NamedTuple):
@@ -51,7 +63,7 @@ def branch_for(test: NodeTest, value: float) -> int:
         return int(test.unknown_branch)
     if test.group_start == NONE:  # one sum serves both kinds of test, so no jump is mispredicted
         return int(value if math.isnan(test.threshold) else 0.0) + int(value > test.threshold)
-    branch = test.group_branch[unsigned(test.group_start + int(value))]
+    branch = group_of(test.group_branch, test.group_start, int(value))
     return int(test.unknown_branch if branch == NONE else branch)
 
 
@@ -154,7 +166,7 @@ def _descend_whole(
 @EntryPoint
 def add_answers(
     router: Router,
-    answers: Floats,
+    answers: Shares,
     values: Floats,
     rows: Ints,
     start: int,
@@ -162,27 +174,33 @@ def add_answers(
     leaves: Visits,
     together: Ints,
     sums: Floats,
-) -> None:
-    """Add the answer of the subtree at `start` for each of some rows.
+) -> int:
+    """Add the answer of the subtree at `start` for the first of some rows, and count those.
 
     `together` is two lines of scratch, as long as the rows that are to descend together.
     """
+    visits = 0
     for first in range(0, len(rows), together.shape[1]):
         some, at = rows[first : first + together.shape[1]], together[0]
         _descend_whole(router, values, some, start, at, together[1])
         for index in range(len(some)):
             node, total = at[index], sums[unsigned(first + index)]
             if router.tests.attribute[unsigned(node)] == NONE:
-                _add(answers[unsigned(node)], 1.0, total)
+                _add(answers, node, 1.0, total)
                 continue
             for found in range(reach_leaves(router, values, some[index], node, stack, leaves)):
-                _add(answers[leaves.node[found]], leaves.weight[found], total)
+                visits += _add(answers, leaves.node[found], leaves.weight[found], total)
+            if visits > VISITS_PER_CALL:
+                return first + index + 1
+    return len(rows)
 
 
 @inline_kernel
-def _add(answer: Floats, weight: float, total: Floats) -> None:
-    for label in range(len(total)):
-        total[label] += weight * answer[label]
+def _add(answers: Shares, node: int, weight: float, total: Floats) -> int:
+    start, stop = answers.start[unsigned(node)], answers.start[unsigned(node + 1)]
+    for cell in range(start, stop):
+        total[unsigned(answers.label[unsigned(cell)])] += weight * answers.value[unsigned(cell)]
+    return int(stop - start)
 
 
 @EntryPoint
@@ -194,10 +212,18 @@ def count_at_leaves(
     stack: Visits,
     leaves: Visits,
     counts: Floats,
-) -> None:
-    for row in range(len(classes)):
-        for found in range(reach_leaves(router, values, row, 0, stack, leaves)):
+    first: int,
+) -> int:
+    """Count the cases from `first` on, and return where it stopped."""
+    visits = 0
+    for row in range(first, len(classes)):
+        n_found = reach_leaves(router, values, row, 0, stack, leaves)
+        for found in range(n_found):
             counts[leaves.node[found], classes[row]] += weights[row] * leaves.weight[found]
+        visits += n_found
+        if visits > VISITS_PER_CALL:
+            return row + 1
+    return len(classes)
 
 
 @EntryPoint

@@ -20,6 +20,7 @@ from gainratio.export.picture.style import class_paints, showable
 from gainratio.export.picture.svg import to_svg
 from gainratio.model import wording
 from gainratio.model.answers import Answers
+from gainratio.model.by_class import ByClass
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import TIE, Floats
 from gainratio.model.options import ALGORITHMS
@@ -62,7 +63,9 @@ def page_data(model: Model) -> Record:
         },
     }
     if isinstance(model.predictor, RuleSet):
-        data["rules"] = list(map(_rule, model.answers.rules, model.answers.probabilities.tolist()))
+        data["rules"] = list(
+            map(_rule, model.answers.rules, model.answers.probabilities[:].tolist())
+        )
     else:
         data["trees"] = list(map(_tree, model.voters))
     if isinstance(model.predictor, Tree):
@@ -83,11 +86,9 @@ def _numbers(values: Floats) -> list[float | str | None]:
     return [_number(value) for value in values.ravel().tolist()]
 
 
-def _by_class(rows: Floats) -> Record:
-    """A matrix with only its cells above zero, row by row, since there may be many classes."""
-    indices, labels = np.nonzero(rows)
-    starts = np.searchsorted(indices, np.arange(len(rows) + 1)).tolist()
-    return {"start": starts, "label": labels.tolist(), "value": _numbers(rows[indices, labels])}
+def _by_class(table: ByClass) -> Record:
+    start, label = table.start.tolist(), table.label.tolist()
+    return {"start": start, "label": label, "value": _numbers(table.value)}
 
 
 def _tree(answers: Answers) -> Record:
@@ -103,7 +104,7 @@ def _tree(answers: Answers) -> Record:
         "groupBranch": tests.group_branch.tolist(),
         "softBounds": [] if tree.soft_bounds is None else _numbers(tree.soft_bounds),
         "counts": _by_class(tree.counts),
-        "answers": _by_class(np.where(tests.attribute[:, None] == NONE, answers.probabilities, 0)),
+        "answers": _by_class(answers.probabilities.only(tests.attribute == NONE)),
     }
 
 

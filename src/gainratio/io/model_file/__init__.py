@@ -39,7 +39,7 @@ from gainratio.model.tree import Tree
 from gainratio.version import __version__
 
 FORMAT = "gainratio model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 FilePath = str | os.PathLike[str]
 Matrix = tuple[tuple[float, ...], ...]

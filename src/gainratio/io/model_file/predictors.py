@@ -20,43 +20,51 @@ from gainratio.io.model_file.records import (
     numbers,
     require,
     require_types,
+    sparse_by_class,
     whole_numbers,
     written,
-    written_amounts,
+    written_rows,
 )
 from gainratio.io.model_file.schema import indices_of, label_record, on_scale, read_labels
 from gainratio.model.conditions import Condition
-from gainratio.model.edit import build_tests
-from gainratio.model.numeric import Flags, Floats, Ints, weight_tie
+from gainratio.model.edit import build_tests, with_groups
+from gainratio.model.groups import FIRST_PAIR, MOST_LISTED_IN_FULL, OTHERS, listing, packed
+from gainratio.model.numeric import Flags, Floats, Ints, Longs, weight_tie
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Kind, Schema
 from gainratio.model.tree import NONE, Tests, Tree
 
+MOST_NODES = 2**31
 WEIGHT_SLACK = 1e-6
 """How far, as a part of its weight, a test's branches may be from adding up to it."""
 
 
 def tree_record(schema: Schema, tree: Tree) -> JsonBlock:
-    attribute, first, branches, threshold, unknown, start, groups = (a.tolist() for a in tree.tests)
-    counts = written_amounts(tree.counts)
+    # An empty leaf with its parent's class says nothing, and a test may have thousands.
+    is_implied = (tree.weight == 0) & (tree.label == tree.label[tree.parent]) & (tree.errors == 0)
+    listed = np.flatnonzero(~is_implied | (tree.tests.attribute != NONE))
+    attribute, first, branches, threshold, unknown, start = (
+        array.tolist() for array in tree.tests.take(listed)[:-1]
+    )
+    counts, labels = written_rows(tree.counts.take(listed)), tree.label[listed].tolist()
     classes, nodes = schema.classes, Lines()
-    for node, (label, errors) in enumerate(
-        zip(tree.label.tolist(), tree.errors.tolist(), strict=True)
+    for at, (node, errors) in enumerate(
+        zip(listed.tolist(), tree.errors[listed].tolist(), strict=True)
     ):
         record: Record = {"node": node}
-        if attribute[node] != NONE:
-            tested = schema.attributes[attribute[node]]
+        if attribute[at] != NONE:
+            tested = schema.attributes[attribute[at]]
             record["test"] = tested.name
             if tested.is_continuous:
-                record["threshold"] = written(threshold[node])
+                record["threshold"] = written(threshold[at])
             if tree.soft_bounds is not None and not math.isnan(tree.soft_bounds[node, 0]):
                 record["soft_bounds"] = [written(bound) for bound in tree.soft_bounds[node]]
-            if start[node] != NONE:
-                record["groups"] = groups[start[node] : start[node] + len(tested.values)]
-            if unknown[node] != NONE:
-                record["unknown_branch"] = unknown[node]
-            record["first_child"], record["branches"] = first[node], branches[node]
-        record["class"], record["counts"] = classes[label], counts[node]
+            if start[at] != NONE:
+                record["groups"] = _groups_record(tree.tests.group_table(node))
+            if unknown[at] != NONE:
+                record["unknown_branch"] = unknown[at]
+            record["first_child"], record["branches"] = first[at], branches[at]
+        record["class"], record["counts"] = classes[labels[at]], counts[at]
         if errors:
             record["errors"] = written(errors)
         nodes.append(record)
@@ -66,25 +74,51 @@ def tree_record(schema: Schema, tree: Tree) -> JsonBlock:
     return JsonBlock(block, nodes=nodes)
 
 
+def _groups_record(branches: Ints) -> Any:
+    if len(branches) <= MOST_LISTED_IN_FULL:
+        return branches.tolist()
+    table = packed(branches)
+    values, listed = table[FIRST_PAIR::2].tolist(), table[FIRST_PAIR + 1 :: 2].tolist()
+    return {"values": values, "branches": listed, "others": int(table[OTHERS])}
+
+
 def read_tree(schema: Schema, record: Record, training_weight: float) -> Tree:
-    nodes = items(record, "nodes", dict)
-    require(nodes, "a tree has no nodes")
-    in_order = whole_numbers(_each(nodes, "node"), "node") == np.arange(len(nodes))
-    _require_all(in_order, "is out of order")
-    labels = looked_up(_each(nodes, "class"), "class", indices_of(schema.classes))
+    listed = items(record, "nodes", dict)
+    require(listed, "a tree has no nodes")
+    nodes, line = _with_empty_leaves(schema, listed)
+    tests = _read_tests(schema, nodes)
+    _check_shape(tests, whole_numbers(_each(nodes, "first_child", NONE), "first_child"))
+    labels = np.array(
+        looked_up(_each(listed, "class"), "class", indices_of(schema.classes)), np.int32
+    )
+    counts = sparse_by_class(_each(listed, "counts"), "counts", len(schema.classes))
     tree = Tree(
-        _read_tests(schema, nodes),
-        by_class(_each(nodes, "counts"), "counts", len(schema.classes)),
-        np.array(labels, np.int32),
+        tests,
+        counts.take(line).only(line != NONE),
+        labels[np.where(line == NONE, line[tests.parents()], line)],
         numbers(_each(nodes, "errors", 0), "errors"),
         _read_soft_bounds(nodes) if field(record, "soft", bool, default=False) else None,
         field(record, "skips_empty", bool, default=False),
         amounts([field(record, "smoothing", *NUMBER, default=0)], "smoothing").item(),
     )
-    _check_shape(tree.tests, whole_numbers(_each(nodes, "first_child", NONE), "first_child"))
     _check_thresholds(schema, tree)
     _check_weights(tree, training_weight)
     return tree
+
+
+def _with_empty_leaves(schema: Schema, listed: list[Record]) -> tuple[list[Record], Longs]:
+    """A record for every node, and each one's index in `listed`, or NONE if it was left out."""
+    number = whole_numbers(_each(listed, "node"), "node")
+    _require_all((np.diff(number, prepend=NONE) > 0) & (number[0] == 0), "is out of order")
+    n_branches = whole_numbers(_each(listed, "branches", 0), "branches")
+    widest = max(2, *(len(attribute.values) + 1 for attribute in schema.attributes), 0)
+    _require_all((n_branches >= 0) & (n_branches <= widest), "has the wrong number of branches")
+    size = 1 + int(n_branches.sum(dtype=np.int64))
+    require(number[-1] < size, f"the tests need {size} nodes, but there are {number[-1] + 1}")
+    require(size < MOST_NODES, f"the tests need {size} nodes, which is too many")
+    line = np.full(size, NONE)
+    line[number] = np.arange(len(listed))
+    return list(map([*listed, {}].__getitem__, line.tolist())), line
 
 
 def _each(nodes: list[Record], key: str, default: Any = None) -> list[Any]:
@@ -102,24 +136,39 @@ def _read_tests(schema: Schema, nodes: list[Record]) -> Tests:
     n_branches = whole_numbers(_each(nodes, "branches", 0), "branches")
     n_values = np.array([*(len(a.values) for a in schema.attributes), 0])[attribute]
     categorical = np.array([*(a.is_categorical for a in schema.attributes), False])[attribute]
-    group_sizes, group_branch = _read_groups(nodes, n_values * categorical, n_branches)
+    tables = {
+        node: _read_groups(node, groups, int(n_values[node] * categorical[node]), n_branches[node])
+        for node, groups in enumerate(_each(nodes, "groups"))
+        if groups is not None
+    }
+    is_grouped = np.isin(np.arange(len(nodes)), list(tables))
     usual = np.where(categorical, n_values, 2 * (attribute != NONE))
-    fitting = ((n_branches == usual) | (group_sizes > 0)) & ((n_branches > 0) | (attribute < 0))
+    fitting = ((n_branches == usual) | is_grouped) & ((n_branches > 0) | (attribute < 0))
     _require_all(fitting, "has the wrong number of branches")
     unknown_branch = whole_numbers(_each(nodes, "unknown_branch", NONE), "unknown_branch")
     _require_all(unknown_branch < n_branches, "sends unknown values down a branch that it lacks")
     threshold = numbers(_each(nodes, "threshold"), "threshold")
-    return build_tests(attribute, n_branches, threshold, unknown_branch, group_sizes, group_branch)
+    tests = build_tests(attribute, n_branches, threshold, unknown_branch)
+    return with_groups(tests, tables.items())
 
 
-def _read_groups(nodes: list[Record], n_values: Ints, n_branches: Ints) -> tuple[Ints, Ints]:
-    tables = _each(nodes, "groups", [])
-    require_types(tables, "groups", list)
-    sizes = np.array(list(map(len, tables)))
-    _require_all((sizes == 0) | (sizes == n_values), "needs a group for each value that it tests")
-    branch = whole_numbers(list(chain.from_iterable(tables)), "groups")
-    require((branch < np.repeat(n_branches, sizes)).all(), "a group has no branch")
-    return sizes, branch
+def _read_groups(node: int, groups: Any, n_values: int, n_branches: int) -> Ints:
+    """Read a list of every value's branch, or an object that lists only some."""
+    require_types([groups], "groups", dict, list)
+    if isinstance(groups, list):
+        fits = len(groups) == n_values > 0
+        groups = {"values": list(range(len(groups))), "branches": groups, "others": NONE}
+    else:
+        fits = n_values > 0
+    values, branches = (
+        whole_numbers(field(groups, key, list), "groups") for key in ("values", "branches")
+    )
+    [others] = whole_numbers([field(groups, "others", int)], "groups")
+    rise = (np.diff(values, prepend=NONE, append=n_values) > 0).all()
+    fits = fits and rise and len(values) == len(branches)
+    require(fits, f"node {node} needs a group for each value that it tests")
+    require(branches.max(initial=others) < n_branches, "a group has no branch")
+    return listing(values, branches, others, n_values)
 
 
 def _read_soft_bounds(nodes: list[Record]) -> Floats:
@@ -131,24 +180,27 @@ def _read_soft_bounds(nodes: list[Record]) -> Floats:
 
 def _check_shape(tests: Tests, first_child: Ints) -> None:
     """Numbered breadth first, the children follow on from each other, so there is no cycle."""
-    leaf, needed = tests.attribute == NONE, 1 + tests.n_branches.sum(dtype=np.int64)
+    leaf = tests.attribute == NONE
     onwards = first_child > np.arange(len(leaf))
     _require_all(leaf | onwards, "leads back to an earlier node, which makes a cycle")
     _require_all(leaf | (first_child == tests.first_child), "has the wrong children")
-    require(needed == len(leaf), f"the tests need {needed} nodes, but there are {len(leaf)}")
 
 
 def _check_thresholds(schema: Schema, tree: Tree) -> None:
     threshold = tree.tests.threshold
-    fitting = np.isnan(threshold)
-    for kind in Kind:
-        if kind not in (Kind.CATEGORY, Kind.BOOLEAN):
-            of_kind = np.array([*(a.kind is kind for a in schema.attributes), False])
-            fitting = np.where(of_kind[tree.tests.attribute], on_scale(kind, threshold), fitting)
-    _require_all(fitting, "has a test that does not suit its attribute")
+
+    def suit(points: Floats) -> Flags:
+        fitting = np.isnan(points)
+        for kind in Kind:
+            if kind not in (Kind.CATEGORY, Kind.BOOLEAN):
+                of_kind = np.array([*(a.kind is kind for a in schema.attributes), False])
+                fitting = np.where(of_kind[tree.tests.attribute], on_scale(kind, points), fitting)
+        return fitting
+
+    _require_all(suit(threshold), "has a test that does not suit its attribute")
     if tree.soft_bounds is not None:
         lower, upper = tree.soft_bounds.T
-        around = (lower <= threshold) & (threshold <= upper)
+        around = (lower <= threshold) & (threshold <= upper) & suit(lower) & suit(upper)
         hard = np.isnan(lower) & np.isnan(upper)
         _require_all(around | hard, "has soft bounds that are not around its threshold")
 
@@ -162,7 +214,7 @@ def _check_weights(tree: Tree, training_weight: float) -> None:
     adds_up = (tree.weight_below > 0) & (abs(tree.weight_below - weight) <= slack)
     _require_all(leaf | adds_up, "has branches whose cases do not add up to its own")
     # Predictions come from the counts, so another class would be printed and never predicted.
-    behind = tree.counts.max(axis=1) - tree.counts[np.arange(tree.size), tree.label]
+    behind = tree.counts.maxima() - tree.counts[np.arange(tree.size), tree.label]
     is_led = behind <= WEIGHT_SLACK * weight + 2 * weight_tie(training_weight)
     _require_all(~leaf | is_led, "has a class that is not the one with most of its 'counts'")
     _require_all(np.isfinite(tree.errors) & (tree.errors >= -WEIGHT_SLACK), "has impossible errors")

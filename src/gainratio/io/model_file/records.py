@@ -3,17 +3,19 @@
 import json
 import math
 from collections.abc import Iterator, Mapping
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 
 from gainratio.errors import GainratioError
+from gainratio.model.by_class import ByClass
 from gainratio.model.numeric import Floats, Ints
 
 Record = dict[str, Any]
 NUMBER = (int, float)
 REQUIRED: Any = object()
+MOST_LISTED_CLASSES = 10
 
 _INFINITIES = {"inf": math.inf, "-inf": -math.inf}
 _TYPE_NAMES = {
@@ -66,8 +68,17 @@ def written(number: float) -> float | str:
 
 def written_amounts(array: Floats) -> list[Any]:
     """Finite numbers as nested lists, without their `.0` if all of them are whole."""
-    whole = array.max() < 1e15 and (array == np.floor(array)).all()
+    whole = array.max(initial=0) < 1e15 and (array == np.floor(array)).all()
     return (array.astype(np.int64) if whole else array).tolist()
+
+
+def written_rows(table: ByClass) -> list[Any]:
+    """Each row as a list or, with many classes, as an object of its cells by the class's index."""
+    if table.n_classes <= MOST_LISTED_CLASSES:
+        return written_amounts(np.asarray(table))
+    labels, values = table.label.tolist(), written_amounts(table.value)
+    cells = (slice(*ends) for ends in pairwise(table.start.tolist()))
+    return [dict(zip(labels[own], values[own], strict=True)) for own in cells]
 
 
 def require(holds: Any, fault: str) -> None:
@@ -125,6 +136,18 @@ def by_class(rows: list[Any], key: str, n_classes: int) -> Floats:
     require_types(rows, key, list)
     require(set(map(len, rows)) <= {n_classes}, f"{key!r} needs a number for each class")
     return amounts(list(chain.from_iterable(rows)), key).reshape(len(rows), n_classes)
+
+
+def sparse_by_class(rows: list[Any], key: str, n_classes: int) -> ByClass:
+    """Read what `written_rows` writes, in either form."""
+    if not rows or type(rows[0]) is not dict:
+        return ByClass.of(by_class(rows, key, n_classes))
+    require_types(rows, key, dict)
+    indices = {str(label): label for label in range(n_classes)}
+    label = np.array(looked_up(list(chain.from_iterable(rows)), key, indices), np.int32)
+    value = amounts([amount for row in rows for amount in row.values()], key)
+    row, held = np.arange(len(rows)).repeat(list(map(len, rows))), value > 0
+    return ByClass.of_cells(row[held], label[held], value[held], (len(rows), n_classes))
 
 
 def looked_up(values: list[Any], key: str, indices_of: Mapping[Any, int]) -> list[int]:

@@ -8,6 +8,7 @@ from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.learn.prune.pessimistic import prune_pessimistically
 from gainratio.learn.tree.draft import Draft
+from gainratio.model.by_class import ByClass
 from gainratio.model.edit import sum_upwards
 from gainratio.model.numeric import TIE, Flags, Floats, weight_tie
 from gainratio.model.options import Options
@@ -26,7 +27,7 @@ def prune(draft: Draft, options: Options, workers: Workers, validation: Cases | 
     return draft
 
 
-def leaves_by_validation(tree: Tree, validation: Cases) -> tuple[Flags, Floats, Floats]:
+def leaves_by_validation(tree: Tree, validation: Cases) -> tuple[Flags, ByClass, Floats]:
     """Find the subtrees that a leaf equals or beats on the validation cases (Quinlan 1987).
 
     Returns, by node: whether it ends as a leaf, its validation counts, and its subtrees' errors.
@@ -34,9 +35,9 @@ def leaves_by_validation(tree: Tree, validation: Cases) -> tuple[Flags, Floats, 
     reached = sum_upwards(tree, class_weights_by_leaf(tree, validation))
     tie = weight_tie(float(validation.weights.sum()))
     below, cut = np.zeros(tree.size), np.zeros(tree.size, np.bool_)
+    wrong = reached.sums() - reached[np.arange(tree.size), tree.label]
     for level in reversed(tree.levels):
-        nodes = np.arange(level.start, level.stop)
-        as_leaf = reached[level].sum(axis=1) - reached[nodes, tree.label[level]]
+        as_leaf = wrong[level]
         cut[level] = (tree.tests.attribute[level] == NONE) | (as_leaf <= below[level] + tie)
         if level.start:
             np.add.at(below, tree.parent[level], np.where(cut[level], as_leaf, below[level]))
@@ -60,13 +61,16 @@ def leaves_by_chi_square(tree: Tree, significance: float) -> tuple[Flags, Floats
 
 def _chi_square(tree: Tree) -> tuple[Floats, Floats]:
     """Each test's statistic and degrees of freedom, leaving out empty branches and classes."""
-    parent, weight = tree.parent[1:], tree.weight[1:]
-    expected = weight[:, None] * tree.distribution[parent]
-    squares = (tree.counts[1:] - expected) ** 2
+    counts, parent, weight = tree.counts, tree.parent[1:], tree.weight[1:]
+    above = np.maximum(tree.parent[counts.row], 0)
+    expected = tree.weight[counts.row] * tree.distribution[above, counts.label]
+    squares = (counts.value - expected) ** 2
     terms = np.divide(squares, expected, out=np.zeros_like(expected), where=expected > 0)
-    branches = np.bincount(parent, weight > 0, tree.size)
-    freedom = (branches - 1) * (np.count_nonzero(tree.counts, axis=1) - 1)
-    return np.bincount(parent, terms.sum(axis=1), tree.size).astype(np.float64), freedom
+    # A class that a branch lacks adds all that was expected of it.
+    is_lacking = counts.sizes[1:] < counts.sizes[parent]
+    by_branch = counts.sums(terms)[1:] + np.where(is_lacking, weight - counts.sums(expected)[1:], 0)
+    freedom = (np.bincount(parent, weight > 0, tree.size) - 1) * (counts.sizes - 1)
+    return np.bincount(parent, by_branch, tree.size).astype(np.float64), freedom
 
 
 def _upper_tail(statistic: float, freedom: int) -> float:

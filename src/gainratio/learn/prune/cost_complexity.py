@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from gainratio.model.answers import decide
+from gainratio.model.by_class import ByClass
 from gainratio.model.numeric import Flags, Floats, Ints, Longs, weight_tie
 from gainratio.model.tree import NONE, Tree
 
@@ -18,22 +19,27 @@ class NodeLosses:
     """A tree, and the answer that each node would give as a leaf."""
 
     tree: Tree
-    losses: Floats
+    losses: Floats | None
+    """None if every error loses 1."""
     answers: Ints
 
     @classmethod
-    def of(cls, tree: Tree, losses: Floats) -> "NodeLosses":
+    def of(cls, tree: Tree, losses: Floats | None) -> "NodeLosses":
         return cls(tree, losses, decide(tree.distribution, losses))
 
-    def errors(self, counts: Floats) -> Floats:
+    def errors(self, counts: ByClass) -> Floats:
         """What each node would lose on cases with these class weights."""
-        return np.einsum("nk,nk->n", counts, self.losses.T[self.answers])
+        answers = self.answers[counts.row]
+        if self.losses is None:
+            return counts.sums(counts.value * (counts.label != answers))
+        return counts.sums(counts.value * self.losses[counts.label, answers])
 
-    def risks(self, counts: Floats) -> Floats:
+    def risks(self, counts: ByClass) -> Floats:
         """Each node's risk: half errors, and half the Brier score, which sees near misses too."""
         chances = self.tree.distribution
-        squares = 1 + np.einsum("nk,nk->n", chances, chances)
-        brier = counts.sum(axis=1) * squares / 2 - np.einsum("nk,nk->n", counts, chances)
+        squares = 1 + chances.sums(chances.value**2)
+        right = counts.sums(counts.value * chances[counts.row, counts.label])
+        brier = counts.sums() * squares / 2 - right
         return self.errors(counts) / 2 + brier / 2
 
 

@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from gainratio.learn.tree.node_counts import as_table, new_node_counts, store_counts, with_room
 from gainratio._runtime.threads import ThreadTeam, Workers
 from gainratio.learn.prune import pessimistic_kernels as pruning
 from gainratio.learn.prune.pessimistic_kernels import (
@@ -23,7 +22,8 @@ from gainratio.learn.prune.pessimistic_kernels import (
 )
 from gainratio.learn.tree.draft import Draft
 from gainratio.learn.tree.layout import Record, Records, enlarged, longs
-from gainratio.learn.tree.partition import most_outcomes, new_tally
+from gainratio.learn.tree.node_counts import as_table, new_node_counts, store_counts, with_room
+from gainratio.learn.tree.partition import new_tally
 from gainratio.learn.tree.ranks import Ranked, case_words
 from gainratio.model.estimates import confidence_at
 from gainratio.model.numeric import Floats, Longs

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainratio.learn.tree.node_counts import NodeCounts, add_counts, store_counts, weights_at
 from gainratio._runtime.jit import EntryPoint, inline_kernel, unsigned
 from gainratio.learn.tree.layout import RankTable, Record, Records, record_of_longs
+from gainratio.learn.tree.node_counts import NodeCounts, add_counts, store_counts, weights_at
 from gainratio.learn.tree.partition import (
     DIVIDED,
     Tally,
@@ -110,7 +110,9 @@ def prune(tree: PrunedTree, pruner: Pruner, work: PruningWork, budget: int) -> N
             _settle(tree, pruner, work, job)
         else:
             _gather(work, job)
-            budget -= job["size"] + tree.tests.n_branches[job["node"]] * work.tally.counts.shape[1] // 4
+            budget -= (
+                job["size"] + tree.tests.n_branches[job["node"]] * work.tally.counts.shape[1] // 4
+            )
             _send_down(tree, pruner, work, job)
 
 
@@ -260,7 +262,10 @@ def decide_pruning(as_leaf: int, as_tree: int, as_branch: int, pruner: Pruner) -
 def _settle(tree: PrunedTree, pruner: Pruner, work: PruningWork, job: Record) -> None:
     tests, node = tree.tests, job["node"]
     first, n_branches = tests.first_child[node], tests.n_branches[node]
-    as_leaf, as_branch = leaf_estimate(weights_at(tree.counts, node), pruner), work.state[0]["tried"]
+    as_leaf, as_branch = (
+        leaf_estimate(weights_at(tree.counts, node), pruner),
+        work.state[0]["tried"],
+    )
     as_tree = total_of(tree.estimate[first : first + n_branches])
     largest = first + largest_branch(tests, tree.weight, node, pruner.tie)
     decision = decide_pruning(as_leaf, as_tree, as_branch, pruner)

@@ -201,7 +201,8 @@ class GrowthTrace:
         grower.examine()
         tests = grower.split()
         branches = range(tests.n_branches[0])
-        groups = [tuple(v for v in held if tests.group_branch[v] == b) for b in branches]
+        table = tests.group_table(0)
+        groups = [tuple(v for v in held if table[v] == b) for b in branches]
         return [group for group in groups if group]
 
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gainratio.model.by_class import ByClass
-from gainratio.model.groups import packed
 from gainratio._runtime.threads import Workers
 from gainratio.learn.tree.grower_kernels import label_nodes
 from gainratio.learn.tree.rank_kernels import find_thresholds
 from gainratio.learn.tree.ranks import Ranked, has_negative_zero
+from gainratio.model.by_class import ByClass
 from gainratio.model.edit import cut_tests, renumber, with_groups
+from gainratio.model.groups import packed
 from gainratio.model.numeric import Flags, Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests, Tree
 
@@ -53,7 +53,9 @@ class Draft:
         label, errors = np.empty(self.size, np.int32), np.empty(self.size, np.int64)
         counts, tie = self.counts, ranked.ticks.tie
         find_labels = label_nodes.for_steps(self.size + len(counts.label))
-        find_labels(self.tests.parents(), counts.start, counts.label, counts.value, tie, label, errors)
+        find_labels(
+            self.tests.parents(), counts.start, counts.label, counts.value, tie, label, errors
+        )
         if self.estimate is not None:
             errors = self.estimate
         return Tree(

@@ -1,6 +1,5 @@
 """Starting a node, and finding each attribute's candidate split there."""
 
-from gainratio.learn.tree.node_counts import store_counts
 from gainratio._runtime.jit import inline_kernel, kernel
 from gainratio.learn.tree.growth import NEVER, Growth, copy_entry, line_of
 from gainratio.learn.tree.layout import (
@@ -13,6 +12,7 @@ from gainratio.learn.tree.layout import (
     clear,
     row_of,
 )
+from gainratio.learn.tree.node_counts import store_counts
 from gainratio.learn.tree.splits.candidates import (
     ELIGIBLE,
     EXHAUSTED,

@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainratio.model.by_class import ByClass
-from gainratio.learn.tree.node_counts import as_table, with_room
-from gainratio.errors import GainratioError, Setting
 from gainratio._runtime.threads import ONE_THREAD, ThreadTeam, Workers
 from gainratio.data.cases import UNKNOWN_CODE, Cases
+from gainratio.errors import GainratioError, Setting
 from gainratio.learn.tree import grower_kernels as growing
 from gainratio.learn.tree.draft import Draft, with_thresholds
 from gainratio.learn.tree.grower_kernels import COLLAPSE_SLACK, collapse
@@ -27,7 +25,9 @@ from gainratio.learn.tree.growth import (
     room_needed,
 )
 from gainratio.learn.tree.layout import Records, Settings, enlarged
+from gainratio.learn.tree.node_counts import as_table, with_room
 from gainratio.learn.tree.ranks import Ranked, rank
+from gainratio.model.by_class import ByClass
 from gainratio.model.edit import graft_tests, renumber
 from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.options import Options

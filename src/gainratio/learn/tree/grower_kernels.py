@@ -1,8 +1,13 @@
 """The grower's loop: each pending node goes through four stages, to its test and its children."""
 
-from gainratio.learn.tree.node_counts import store_counts
 from gainratio._runtime.jit import EntryPoint, inline_kernel, kernel
-from gainratio.learn.tree.examining import CELLS_PER_CASE, find_candidates, find_runs, is_grouped, start_node
+from gainratio.learn.tree.examining import (
+    CELLS_PER_CASE,
+    find_candidates,
+    find_runs,
+    is_grouped,
+    start_node,
+)
 from gainratio.learn.tree.growth import (
     NEVER,
     WAVE,
@@ -13,6 +18,7 @@ from gainratio.learn.tree.growth import (
     room_needed,
 )
 from gainratio.learn.tree.layout import WEIGHTS, WORDS, RankTable, Record, Scratch, Settings
+from gainratio.learn.tree.node_counts import store_counts
 from gainratio.learn.tree.partition import (
     DIVIDED,
     DROPPED,
@@ -32,7 +38,6 @@ from gainratio.learn.tree.splits.candidates import choose_test, mark_halves
 from gainratio.learn.tree.splits.counting import Node
 from gainratio.learn.tree.splits.groups import group_values, mark_groups, write_groups
 from gainratio.model.edit import make_leaf
-from gainratio.model.information import first_best
 from gainratio.model.numeric import Ints, Longs
 from gainratio.model.tree import NONE, Tests
 
@@ -77,7 +82,9 @@ def write_test(
             n_present = mark_groups(n_runs, others, merging, branches)
             n_branches = others + (1 if n_present < n_values else 0)
         tests.group_start[at] = start = state["n_groups"]
-        state["n_groups"] += write_groups(runs, branches, others, n_values, tests.group_branch[start:])
+        state["n_groups"] += write_groups(
+            runs, branches, others, n_values, tests.group_branch[start:]
+        )
     else:
         growth.exhausted_at[attribute] = growth.current[0]["depth"]
     tests.attribute[at], tests.n_branches[at] = attribute, n_branches

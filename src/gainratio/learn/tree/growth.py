@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainratio.learn.tree.node_counts import NodeCounts, new_node_counts
-from gainratio.model.groups import FIRST_PAIR
 from gainratio._runtime.jit import inline_kernel, view_kernel
 from gainratio.learn.tree.layout import (
     WEIGHTS,
@@ -23,12 +21,14 @@ from gainratio.learn.tree.layout import (
     longs,
     record_of_longs,
 )
+from gainratio.learn.tree.node_counts import NodeCounts, new_node_counts
 from gainratio.learn.tree.partition import Moves, Tally, most_outcomes, new_tally
 from gainratio.learn.tree.splits.candidates import CANDIDATE
 from gainratio.learn.tree.splits.counting import Node
 from gainratio.learn.tree.splits.cuts import SMALLEST_BLOCK
 from gainratio.learn.tree.splits.groups import MOST_BLOCKS
 from gainratio.model.edit import build_tests
+from gainratio.model.groups import FIRST_PAIR
 from gainratio.model.information import Scale
 from gainratio.model.numeric import Ints, Longs
 from gainratio.model.tree import NONE, Tests
@@ -127,7 +127,9 @@ def room_needed(growth: Growth, settings: Settings) -> tuple[int, int, int, int,
     n_classes, copies = len(growth.present), most_branches if growth.spill_lines else 1
     return (
         state["n_nodes"] + most_branches,
-        growth.nodes.counts.used[0] + n_classes + min(most_branches * n_classes, copies * entry["size"]),
+        growth.nodes.counts.used[0]
+        + n_classes
+        + min(most_branches * n_classes, copies * entry["size"]),
         state["n_groups"] + (FIRST_PAIR + 2 * most_branches if settings.grouping else 0),
         state["n_pending"] + most_branches,
         entry["spill_top"] + WAVE * entry["size"] * growth.spill_lines,

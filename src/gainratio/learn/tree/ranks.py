@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gainratio.model.schema import Schema
 from gainratio._runtime.jit import read_only
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases, Column
@@ -20,6 +19,7 @@ from gainratio.learn.tree.rank_kernels import (
     rank_sorted,
 )
 from gainratio.model.numeric import TIE, Flags, Floats, Longs, weight_tie
+from gainratio.model.schema import Schema
 
 MOST_COUNTED_VALUES = 4095
 MOST_COUNTED_CELLS = 1 << 15

@@ -9,18 +9,16 @@ from functools import cached_property
 
 import numpy as np
 
-from gainratio._runtime.threads import ThreadTeam, Workers
+from gainratio._runtime.threads import Workers
 from gainratio.data.cases import UNKNOWN_CODE, Cases, Column
 from gainratio.learn.tree.draft import Draft
 from gainratio.learn.tree.grower import (
-    STEPS_PER_VALUE,
-    Grower,
-    GrowingJob,
-    draft_of,
     grow_tree,
     settings_for,
 )
 from gainratio.learn.tree.ranks import Ranked, rank
+from gainratio.model.edit import with_groups
+from gainratio.model.groups import packed
 from gainratio.model.information import info
 from gainratio.model.numeric import Flags, Floats
 from gainratio.model.options import Options
@@ -74,33 +72,24 @@ class TwoWayGrower:
     ) -> Draft:
         """Grow a tree from the cases with these weights."""
         settings = settings_for(self.ranked, options)
-        settings = settings._replace(grouping=True, two_way=True, thorough=not collapses)
-        arena = self.ranked.arena_for(weights)
-        if collapses:
-            return grow_tree(self.ranked, arena, settings, workers)
-        steps = arena.shape[1] * len(self.origin) * STEPS_PER_VALUE
-        job = GrowingJob(self.ranked, settings, ThreadTeam(1), workers, steps)
-        return draft_of(self.ranked, Grower.at_root(job, arena).run().nodes, workers)[1]
+        settings = settings._replace(grouping=True, two_way=True, collapses=collapses)
+        return grow_tree(self.ranked, self.ranked.arena_for(weights), settings, workers)
 
     def to_tree(self, draft: Draft) -> Tree:
         """Convert a draft to a tree that tests the real columns."""
         tree = self._with_gaps_apart(draft).to_tree()
-        tests, filled = tree.tests, self.ranked.cases.schema.attributes
+        tests, tables = tree.tests, []
         unknown_branch = np.array([*self.gaps_go, NONE], np.int32)[tests.attribute]
         is_cut = ~np.isnan(tests.threshold)
-        group_start, tables, size = tests.group_start.copy(), [tests.group_branch[:0]], 0
-        for node in np.flatnonzero(~is_cut & ((group_start != NONE) | (unknown_branch != NONE))):
-            n_values, start = len(filled[tests.attribute[node]].values), group_start[node]
-            table = _BY_VALUE if start == NONE else tests.group_branch[start : start + n_values]
+        is_grouped = tests.group_start != NONE
+        for node in np.flatnonzero(~is_cut & (is_grouped | (unknown_branch != NONE))).tolist():
+            table = tests.group_table(node) if is_grouped[node] else _BY_VALUE
             if unknown_branch[node] != NONE:
                 table, unknown_branch[node] = table[:-1], table[-1]
-            group_start[node], size = size, size + len(table)
-            tables.append(table)
-        tests = tests._replace(
+            tables.append((node, packed(table)))
+        tests = with_groups(tests, tables)._replace(
             attribute=np.array([*self.origin, NONE], np.int32)[tests.attribute],
             unknown_branch=unknown_branch,
-            group_start=group_start,
-            group_branch=np.concatenate(tables),
         )
         return replace(tree, tests=tests)
 
@@ -121,7 +110,10 @@ class TwoWayGrower:
         tests = tests.take(order)
         estimate = None if draft.estimate is None else draft.estimate[order]
         mirrored = replace(
-            draft, counts=draft.counts[order], threshold_values=values[order], estimate=estimate
+            draft,
+            counts=draft.counts.take(order),
+            threshold_values=values[order],
+            estimate=estimate,
         )
         return mirrored.reshaped(tests)
 

@@ -26,8 +26,15 @@ class FittedTree {
     let branch = value;
     if (Number.isNaN(value)) branch = NONE;
     else if (!Number.isNaN(this.threshold[node])) branch = value > this.threshold[node] ? 1 : 0;
-    else if (this.groupStart[node] !== NONE) branch = this.groupBranch[this.groupStart[node] + value];
+    else if (this.groupStart[node] !== NONE) branch = this.groupOf(this.groupStart[node], value);
     return branch === NONE ? this.unknownBranch[node] : branch;
+  }
+
+  /** A table has its number of pairs, of values, the others' branch, and then (value, branch) pairs. */
+  groupOf(start, value) {
+    const table = this.groupBranch, stop = start + 3 + 2 * table[start];
+    for (let pair = start + 3; pair < stop; pair += 2) if (table[pair] === value) return table[pair + 1];
+    return table[start + 2];
   }
 
   /** The part of a value that takes the first branch, or NaN if the test is not soft. */

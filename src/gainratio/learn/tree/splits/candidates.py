@@ -11,7 +11,7 @@ from gainratio.learn.tree.splits.counting import Node
 from gainratio.learn.tree.splits.cuts import Cut, both_sides, cut_cost
 from gainratio.learn.tree.splits.groups import LEAST_SPLIT_INFO
 from gainratio.model.information import first_best, ticks_info, ticks_log
-from gainratio.model.numeric import TIE, Ints, Longs
+from gainratio.model.numeric import TIE, Longs
 from gainratio.model.tree import NONE
 
 CANDIDATE = np.dtype(
@@ -139,7 +139,12 @@ def measure_halves(
 
 @kernel
 def mark_halves(
-    candidate: Record, runs: Runs, n_runs: int, merging: Merging, settings: Settings, branches: Longs
+    candidate: Record,
+    runs: Runs,
+    n_runs: int,
+    merging: Merging,
+    settings: Settings,
+    branches: Longs,
 ) -> None:
     """Give each run its branch: 0 for the lighter group, and 1 for the other."""
     _order(runs, n_runs, candidate["low"], candidate["n_cuts"], merging, settings)

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from gainratio.model.groups import FIRST_PAIR, N_LISTED, N_VALUES, OTHERS
 from gainratio._runtime.jit import inline_kernel, kernel
 from gainratio.learn.tree.layout import Merging, Runs, Settings
 from gainratio.learn.tree.rank_kernels import sort_by_key
 from gainratio.learn.tree.splits.counting import Node
+from gainratio.model.groups import FIRST_PAIR, N_LISTED, N_VALUES, OTHERS
 from gainratio.model.information import Scale, first_best, ticks_info, ticks_log
 from gainratio.model.numeric import TIE, Ints, Longs
 
