@@ -56,7 +56,9 @@ def test_saving_again_loses_nothing(kind, tmp_path):
     if kind == "compact":  # the file names a setting that its learner did not yet use
         before["options"]["min_cases"] = 1
     assert before.pop("options").items() <= after.pop("options").items()
-    assert before | {"written_by": ""} == after | {"written_by": ""}
+    for tree in before.get("ensemble", [before.get("tree", {"nodes": []})]):
+        tree["nodes"] = [node for node in tree["nodes"] if any(node["counts"])]
+    assert before | {"written_by": "", "version": 2} == after | {"written_by": ""}
 
 
 @given(st.integers(0, 10_000), st.booleans(), st.booleans(), st.sampled_from([None, "pessimistic"]))
@@ -80,7 +82,7 @@ def test_a_learned_tree_comes_back_bit_for_bit(tmp_path_factory, seed, groups, s
     assert list(again.walk()) == list(tree.walk())
     for part in ("counts", "label", "errors", "soft_bounds"):
         assert_array_equal(getattr(again, part), getattr(tree, part))
-    assert path.read_text().count('\n      {"node": ') == tree.size
+    assert path.read_text().count('\n      {"node": ') == np.count_nonzero(tree.weight)
 
 
 def test_a_missing_option_takes_its_default_but_smoothing_is_off(tmp_path):
@@ -115,7 +117,7 @@ def test_loading_needs_only_numpy():
         (b'{"a": ' * 100_000, "nests too deeply"),
         (b'{"a": NaN}', "NaN"),
         (b'{"a": "\xff"}', "not valid JSON"),
-        (b'{"format": "gainratio model", "version": 2}', "newer release"),
+        (b'{"format": "gainratio model", "version": 3}', "newer release"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

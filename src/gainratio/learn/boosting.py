@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainratio.model.by_class import parts_of
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.learn.compact import AlphaSearch, best_alphas
@@ -39,7 +40,7 @@ LARGEST_BRANCH_NEEDED = 0.05
 
 
 def learn_boosted(
-    cases: Cases, options: Options, workers: Workers, losses: Floats, cv: Cv
+    cases: Cases, options: Options, workers: Workers, losses: Floats | None, cv: Cv
 ) -> Ensemble:
     """Learn the trees, which have equal votes. One that makes no error is the last."""
     # In a seeded order, so that neither the draws nor the sums depend on the order of the rows.
@@ -75,8 +76,11 @@ def _counted(tree: Tree, cases: Cases) -> Tree:
 
 def _likelihoods(tree: Tree, cases: Cases, workers: Workers) -> Floats:
     """The probability that a tree gives to each case's own class."""
-    chances = tree_probabilities(tree, cases, workers, Answers(tree).probabilities)
-    return chances[np.arange(cases.n_rows), cases.classes]
+    by_node, own = Answers(tree).probabilities, np.empty(cases.n_rows)
+    for part in parts_of(cases.n_rows, by_node.n_classes):
+        chances = tree_probabilities(tree, cases.part(part), workers, by_node)
+        own[part] = chances[np.arange(len(chances)), cases.classes[part]]
+    return own
 
 
 def _refitted(trees: list[Tree], cases: Cases, workers: Workers) -> list[Tree]:
