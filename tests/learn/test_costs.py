@@ -54,7 +54,7 @@ def test_a_tree_counts_real_cases(estimator):
     table, labels = noisy_table()
     counts = estimator(costs={("yes", "no"): 3.7}).fit(table, labels).model_.predictor.counts
     assert counts[0].tolist() == [sum(labels == "no"), sum(labels == "yes")]
-    assert not (counts % 1).any()
+    assert not (counts.value % 1).any()
 
 
 @every

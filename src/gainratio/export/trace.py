@@ -46,6 +46,7 @@ _STOPS = {
     Stop.EMPTY: "it has no cases, so it takes its parent's class",
     Stop.PURE: "all its cases have that class",
     Stop.FEW_CASES: "too few cases for two branches of {least}",
+    Stop.FRACTIONS: "it holds only small parts of divided cases",
     Stop.MAX_DEPTH: "the tree may grow no deeper",
     Stop.NO_TEST: "no test qualifies",
 }

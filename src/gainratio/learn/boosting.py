@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from gainratio.model.by_class import parts_of
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.learn.compact import AlphaSearch, best_alphas
@@ -17,6 +16,7 @@ from gainratio.learn.folds import Cv, Fold, inner_folds, shuffled
 from gainratio.learn.prune.pessimistic import prune_pessimistically
 from gainratio.learn.tree.two_way import TwoWayGrower
 from gainratio.model.answers import Answers
+from gainratio.model.by_class import parts_of
 from gainratio.model.edit import recount
 from gainratio.model.fitted import Ensemble
 from gainratio.model.numeric import Floats

@@ -32,6 +32,7 @@ class Stop(StrEnum):
     EMPTY = "empty"
     PURE = "pure"
     FEW_CASES = "few_cases"
+    FRACTIONS = "fractions"
     MAX_DEPTH = "max_depth"
     NO_TEST = "no_test"
 

@@ -10,7 +10,7 @@ import numpy as np
 from gainratio._runtime.threads import ThreadTeam, Workers
 from gainratio.data.cases import Cases
 from gainratio.learn.tree.examining import is_grouped
-from gainratio.learn.tree.grower import STEPS_PER_VALUE, Grower, GrowingJob, draft_of
+from gainratio.learn.tree.grower import STEPS_PER_VALUE, Grower, GrowingJob, draft_of, least_split
 from gainratio.learn.tree.layout import Record, Records, Settings
 from gainratio.learn.tree.partition import DIVIDED, outcomes_at
 from gainratio.learn.tree.rank_kernels import threshold_limit
@@ -79,7 +79,7 @@ class GrowthTrace:
                 **vars(_subset(schema, path, tree.counts[node])),
                 depth=depth,
                 label=schema.classes[tree.label[node]],
-                stop=_stop(tree, node, depth, options),
+                stop=_stop(tree, node, depth, options, least_split(self._ranked.ticks, options)),
             )
             if step.stop is None and cases is not None:
                 average = self._examined[node][1]
@@ -222,7 +222,7 @@ def _why_no_cut(column: Floats) -> Verdict:
     return Verdict.ONE_VALUE if known.min() == known.max() else Verdict.NO_CUT
 
 
-def _stop(tree: Tree, node: int, depth: int, options: Options) -> Stop | None:
+def _stop(tree: Tree, node: int, depth: int, options: Options, least: float) -> Stop | None:
     weight, tie = tree.weight[node], weight_tie(tree.weight[0])
     if not weight:
         return Stop.EMPTY
@@ -230,4 +230,6 @@ def _stop(tree: Tree, node: int, depth: int, options: Options) -> Stop | None:
         return Stop.PURE
     if options.algorithm != "id3" and weight < 2 * options.min_cases - tie:
         return Stop.FEW_CASES
+    if weight < least - tie:
+        return Stop.FRACTIONS
     return Stop.MAX_DEPTH if depth == options.max_depth else None

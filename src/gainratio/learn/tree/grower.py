@@ -26,7 +26,7 @@ from gainratio.learn.tree.growth import (
 )
 from gainratio.learn.tree.layout import Records, Settings, enlarged
 from gainratio.learn.tree.node_counts import as_table, with_room
-from gainratio.learn.tree.ranks import Ranked, rank
+from gainratio.learn.tree.ranks import Ranked, Ticks, rank
 from gainratio.model.by_class import ByClass
 from gainratio.model.edit import graft_tests, renumber
 from gainratio.model.numeric import Floats, Ints, Longs
@@ -54,16 +54,20 @@ class GrownNodes(NamedTuple):
     counts: ByClass
 
 
+def least_split(ticks: Ticks, options: Options) -> float:
+    """The least weight of a node that may be split. ID3 splits any with a whole case in it."""
+    usual = min(1, ticks.lightest) if options.algorithm == "id3" else 2 * options.min_cases
+    return max(usual, LEAST_PART * ticks.lightest)
+
+
 def settings_for(ranked: Ranked, options: Options) -> Settings:
     ticks, id3 = ranked.ticks, options.algorithm == "id3"
-    # ID3 splits any node with a whole case in it.
-    usual = ticks.of(min(1, ticks.lightest)) if id3 else 2 * ticks.of(options.min_cases)
     return Settings(
         tick=ticks.tick,
         shift=ticks.shift,
         tie=ticks.tie,
         min_cases=0 if id3 else ticks.of(options.min_cases),
-        least_split=max(usual, ticks.of(LEAST_PART * ticks.lightest)),
+        least_split=ticks.of(least_split(ticks, options)),
         max_depth=NEVER if options.max_depth is None else min(options.max_depth, NEVER),
         by_ratio=options.criterion == "gain_ratio" and not id3,
         grouping=options.group_values and not id3,
