@@ -176,8 +176,6 @@ def test_zoned_times_are_taken_in_utc(form):
     [
         ([2**53, 2**53 + 1], "too long"),
         ([Decimal("0.1"), Decimal("0.100000000000000000001")], "too long"),
-        ([timedelta(minutes=1), timedelta(minutes=2)], "durations"),
-        ([time(9), time(17)], "times of day"),
     ],
 )
 def test_what_has_no_exact_scale_is_refused_unless_categorical(form, values, cause):
@@ -256,6 +254,13 @@ def test_booleans_among_numbers_are_refused_in_any_order(cells):
         training_cases({"a": cells}, ["x", "y", "x"])
 
 
+@every_form
+def test_times_of_day_and_durations_are_on_a_scale(form):
+    cases = training_cases(form({"a": [time(9), None], "b": [timedelta(seconds=2), None]}), [0, 1])
+    assert [each.kind for each in cases.schema.attributes] == [Kind.TIME, Kind.DURATION]
+    assert_array_equal(cases.columns, [[324e8, np.nan], [2e6, np.nan]])
+
+
 def test_the_id_rule():
     names = [f"n{row}" for row in range(100)]
     assert one_column(names)[0].kind is Kind.IGNORED
@@ -263,7 +268,8 @@ def test_the_id_rule():
     assert one_column(pd.Categorical(names))[0].kind is Kind.IGNORED
     assert one_column(names, categorical="a")[0].kind is Kind.CATEGORY
     assert one_column(names[:65] + names[:35])[0].kind is Kind.IGNORED
-    assert one_column(names[:24])[0].kind is Kind.CATEGORY
+    assert one_column(names[:24])[0].kind is Kind.IGNORED
+    assert one_column(names[:18] + names[:6])[0].kind is Kind.CATEGORY
     assert one_column(names[:50] * 2)[0].kind is Kind.CATEGORY
     assert one_column(pd.Categorical(names[:2] * 20, names))[0].kind is Kind.CATEGORY
 

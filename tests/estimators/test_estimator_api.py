@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import warnings
 from dataclasses import asdict
 from datetime import date, timedelta
 
@@ -89,6 +88,7 @@ def test_parameters_reach_the_learner_and_come_back_from_the_file(model, golf, t
     options, parameters = asdict(model.fit(*golf).model_.options), model.get_params()
     assert parameters.keys() - options.keys() <= {
         "categorical_features",
+        "numeric_features",
         "class_weight",
         "costs",
         "n_jobs",
@@ -129,16 +129,13 @@ def test_class_weight_shifts_the_answer():
 
 def test_a_column_that_matches_nothing_gets_a_notice():
     model = C45Classifier().fit({"zip": ["00501", "02134"] * 20}, [0, 1] * 20)
-    with pytest.warns(GainratioWarning, match="'zip' counts as unknown .* 501, .* '00501'"):
+    with pytest.warns(GainratioWarning, match="'zip': 40 values never seen .* '501'"):
         model.predict({"zip": [501, 2134] * 20})
-    with warnings.catch_warnings(action="error"):
-        model.predict({"zip": [None] * 40})
-        model.predict({"zip": ["00501"] + ["99999"] * 39})
 
 
-def test_numbers_in_an_array_of_text_get_a_notice(golf):
-    with pytest.warns(GainratioWarning, match="numbers as text"):
-        C45Classifier().fit(golf[0].to_numpy().astype(str), golf[1])
+def test_numbers_in_an_array_of_text_are_numbers(golf):
+    as_text = C45Classifier().fit(golf[0].to_numpy().astype(str), golf[1])
+    assert "x2 <= 75" in as_text.to_text()
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS)

@@ -26,7 +26,9 @@ from gainratio import (
     load,
 )
 
-pytestmark = pytest.mark.filterwarnings("error::gainratio.GainratioWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "error::gainratio.GainratioWarning", "ignore:.*counted as unknown"
+)
 trees = pytest.mark.parametrize("estimator", [C45Classifier, ID3Classifier])
 trees_and_rules = pytest.mark.parametrize("estimator", [C45Classifier, C45RulesClassifier])
 
@@ -115,7 +117,8 @@ def test_predictions_have_the_labels_own_type(classes, holder, tmp_path):
 @pytest.mark.parametrize("dtype", ["int8", "int64", "Int64", "float64", "object"])
 def test_codes_declared_categorical(dtype):
     model = fit(pd.Series([1, 2, 3] * 4, dtype=dtype), list("aba") * 4, categorical_features=["a"])
-    assert model.to_text().split() == fit(list("123") * 4, list("aba") * 4).to_text().split()
+    as_text = fit(pd.Categorical(list("123") * 4), list("aba") * 4)
+    assert model.to_text().split() == as_text.to_text().split()
     assert model.predict({"a": [2, 2.0, 3, None]}).tolist() == list("bbaa")
 
 

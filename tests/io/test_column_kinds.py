@@ -148,7 +148,7 @@ def test_a_wrong_decimal_mark_is_an_error_not_a_category():
 
 
 def test_a_column_with_much_text_among_numbers_says_so():
-    note = attribute(with_column([*map(str, range(9)), "low", "high", "mid", "top"])).note
+    note = attribute(with_column([*map(str, range(9)), "low", "high", "mid", "top"] * 2)).note
     assert note == "text, as it has cells like 'high' (--numeric x takes such cells as unknown)"
 
 
@@ -231,8 +231,8 @@ def test_ids_are_left_out_unless_declared():
 def test_row_numbers():
     rows = "".join(f"{at},{at % 3},{'ab'[at // 10]}\n" for at in range(20))
     assert attribute(saved(",x,y\n" + rows), "column_1").kind is Kind.IGNORED
-    assert attribute(saved(rows), "column_1").kind is Kind.NUMBER
-    assert "--ignore Id" in attribute(saved("Id,x,y\n" + rows), "Id").note
+    assert attribute(saved(rows), "column_1").kind is Kind.IGNORED
+    assert "--numeric Id" in attribute(saved("Id,x,y\n" + rows), "Id").note
 
 
 def test_an_estimator_takes_what_read_table_gives():

@@ -12,11 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from pandas.util import hash_array
 
 from gainratio.cluster.connection import rows_per_task
 from gainratio.cluster.partitions import Partitions
-from gainratio.cluster.summaries import ColumnSummary, TableSummary, distinct_range, smallest
+from gainratio.cluster.summaries import ColumnSummary, TableSummary, without_row_numbers
 from gainratio.cluster.tasks import computed, each, shared
 from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.data.columns import Coded, Raw, as_coded
@@ -155,12 +154,15 @@ def training_partitions(pattern: Path, reading: Reading) -> tuple[Partitions, li
             break
         gaps = table.frame[target].filter(is_gap).unique()
         plan = replace(plan, not_classes=(*plan.not_classes, *gaps))
-    for attribute in cases.schema.attributes:
+    by_name = dict(zip(types, summary.columns, strict=True))
+    schema = without_row_numbers(cases.schema, [by_name[a.name] for a in cases.schema.attributes])
+    schema = replace(schema, attributes=tuple(map(labelled.with_keeping_option, schema.attributes)))
+    for attribute in schema.attributes:
         subject = f"{pattern}: column {shown(attribute.name)}"
-        summary.columns[types.names().index(attribute.name)].require_settled(attribute, subject)
+        by_name[attribute.name].require_settled(attribute, subject)
     filled = [shared(part) for part, size in zip(parts, summary.sizes, strict=True) if size]
     scale = summary.totals["counted"] / summary.totals["weighted"]
-    encoded = each(_encoded, filled, plan, cases.schema, scale)
+    encoded = each(_encoded, filled, plan, schema, scale)
     notices += labelled.about_unlabelled(header, int(summary.totals["unlabelled"]), target)
     return Partitions.of(encoded), [*about_folders(files), *notices]
 
@@ -192,16 +194,13 @@ def _summary(part: FileSlice, plan: _ReadingPlan) -> TableSummary:
         raw = read_polars(column) if column.name in coded else read_local(column)
         return ColumnSummary.of(as_coded(raw) if column.name in coded else raw)
 
-    first = table.frame.to_series(0)
-    numbers = first.drop_nulls().cast(pl.Float64).to_numpy() if first.dtype.is_numeric() else ()
     totals = {
         "unlabelled": n_unlabelled,
         "counted": factors["count"].sum(),
         "weighted": float(factors["count"] @ factors["weight"]),
     }
     columns = [summarise(column) for column in table.frame]
-    hashes = smallest(hash_array(np.asarray(numbers, np.float64)))
-    return TableSummary([table.frame.height], columns, totals, hashes)
+    return TableSummary([table.frame.height], columns, totals)
 
 
 def _is_read(dtype: pl.DataType) -> bool:
@@ -218,11 +217,6 @@ def _stand_in(file: str, summary: TableSummary, plan: _ReadingPlan) -> Table:
     if not summary.columns[names.index(target)].n_known:
         raise GainratioError(f"{subject} is {plan.types[target]}, not classes")
     frame = pl.DataFrame({name: _as_series(raw, plan.types[name]) for name, raw in raws})
-    has_numbers = summary.columns[0].extremes is not None
-    if has_numbers and distinct_range(summary.first_hashes)[1] >= n_rows:
-        first = frame.to_series(0).cast(pl.Float64)
-        if (first == first.floor()).all() and first.abs().lt(2**53).all():
-            frame = frame.with_columns(pl.Series(names[0], range(frame.height)))
     frame = frame.with_columns(pl.lit(1).alias(name) for name in set(plan.weighing.values()))
     tallies = {
         name: {**column.rows, None: n_rows - column.n_known}

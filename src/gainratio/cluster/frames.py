@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gainratio.cluster.connection import require_room
 from gainratio.cluster.partitions import Partitions
-from gainratio.cluster.summaries import ColumnSummary, TableSummary
+from gainratio.cluster.summaries import ColumnSummary, TableSummary, without_row_numbers
 from gainratio.cluster.tasks import Lazy, each, shared
 from gainratio.data.cases import Cases
 from gainratio.data.columns import as_coded, length, take
@@ -24,6 +24,7 @@ from gainratio.data.tables import TableView, as_table, chosen_indices, default_n
 from gainratio.data.times import read_local
 from gainratio.data.weights import are_whole, case_weights, with_mean_of_one
 from gainratio.errors import GainratioError
+from gainratio.io.text_columns import read_as_in_file
 from gainratio.model.schema import Kind, Schema
 
 _Partition = tuple[Any, Any, Any]
@@ -33,14 +34,14 @@ _TOGETHER = "take them from one Dask frame"
 
 
 def training_partitions(
-    X: Any, y: Any, weights: Any, categorical: Any, target_name: str
+    X: Any, y: Any, weights: Any, categorical: Any, numeric: Any, target_name: str
 ) -> Partitions:
     """Encode the partitions as `training_cases` would encode the whole table."""
     parts, header = _aligned(X, y, weights), _header(X)
     names = header.names or [default_name(index) for index in range(header.n_columns)]
     as_categories = chosen_indices(categorical, names)
     summary = TableSummary.of(_summary, parts, names, as_categories, target_name)
-    schema = _schema(summary, header, sorted(as_categories), target_name)
+    schema = _schema(summary, header, sorted(as_categories), numeric, target_name)
     require_room(sum(summary.sizes), len(names))
     filled = [part for part, size in zip(parts, summary.sizes, strict=True) if size]
     mean = summary.totals["weight"] / sum(summary.sizes) if summary.totals["fractional"] else None
@@ -131,7 +132,7 @@ def _weights(weights: Any, n_rows: int) -> NDArray[np.float64]:
 
 
 def _schema(
-    summary: TableSummary, header: TableView, categorical: list[int], target_name: str
+    summary: TableSummary, header: TableView, categorical: list[int], numeric: Any, target_name: str
 ) -> Schema:
     n_cases, target = sum(summary.sizes), f"the target {target_name!r}"
     if not summary.totals["rows"]:
@@ -144,7 +145,15 @@ def _schema(
             f"{target} is unknown in {n_unknown:,} of {n_cases:,} rows: drop them or fill them in"
         )
     table = TableView(length(labels), len(columns), columns.__getitem__, header.names, header.named)
-    schema = training_cases(table, labels, categorical=categorical, target_name=target_name).schema
+    cases = training_cases(
+        table,
+        labels,
+        categorical=categorical,
+        numeric=numeric,
+        target_name=target_name,
+        read_text=read_as_in_file,
+    )
+    schema = without_row_numbers(cases.schema, summary.columns[:-1])
     for column, attribute in zip(summary.columns[:-1], schema.attributes, strict=True):
         column.require_settled(attribute, f"column {attribute.name!r}")
     return schema

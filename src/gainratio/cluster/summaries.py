@@ -16,9 +16,16 @@ from gainratio.cluster.tasks import Lazy, each, merged
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import looks_like_id
 from gainratio.data.columns import Coded, Raw, as_coded, length, plain
-from gainratio.data.infer import ID_NOTE, UnsuitableTarget
+from gainratio.data.identifiers import (
+    ID_NOTE,
+    NUMBERING_NOTE,
+    WholeNumbers,
+    may_number_rows,
+    numbers_the_rows,
+)
+from gainratio.data.infer import UnsuitableTarget
 from gainratio.errors import GainratioError
-from gainratio.model.schema import Attribute
+from gainratio.model.schema import Attribute, Kind, Schema
 
 MOST_CATEGORIES = 200_000
 SAMPLE_VALUES = 10_000
@@ -40,11 +47,15 @@ class ColumnSummary:
     """Of a column that came as an array of numbers or dates: enough values to tell its kind."""
     declared: bool = False
     hashes: NDArray[np.uint64] | None = None
+    n_numbers: int = 0
+    """The known values of a column that came as an array of numbers."""
+    number_hashes: NDArray[np.uint64] | None = None
+    """The smallest of their hashes, as long as they may turn out to number the rows."""
 
     @classmethod
     def of(cls, raw: Raw) -> "ColumnSummary":
         if not isinstance(raw, Coded):
-            return cls(extremes=_extremes(raw))
+            return cls._of_array(raw)
         counts = np.bincount(raw.codes + np.intp(1), minlength=len(raw.values) + 1)[1:].tolist()
         if raw.texts and raw.all_occur:
             return cls(sum(counts), dict(zip(raw.values, counts, strict=True)))._bounded()
@@ -53,6 +64,15 @@ class ColumnSummary:
             if (count or raw.declared) and (cell := plain(value)) is not None:
                 rows[cell] += count
         return cls(rows.total(), rows, None, raw.declared)._bounded()
+
+    @classmethod
+    def _of_array(cls, array: NDArray[Any]) -> "ColumnSummary":
+        if array.dtype.kind == "M":
+            return cls(extremes=_extremes(array))
+        known = array[~np.isnan(array)].astype(np.float64, copy=False)
+        may_be_id = may_number_rows(known) and (known == np.floor(known)).all()
+        hashes = smallest(hash_array(known)) if may_be_id else None
+        return cls(extremes=_extremes(array), n_numbers=len(known), number_hashes=hashes)
 
     @classmethod
     def merged(cls, parts: Sequence["ColumnSummary"]) -> "ColumnSummary":
@@ -69,7 +89,11 @@ class ColumnSummary:
             rows,
             _extremes(np.concatenate(arrays)) if arrays else None,
             any(part.declared for part in parts),
+            n_numbers=sum(part.n_numbers for part in parts),
         )
+        hashed = [part.number_hashes for part in parts if part.n_numbers]
+        if hashed and all(hashes is not None for hashes in hashed):
+            whole = replace(whole, number_hashes=smallest(np.concatenate(hashed)))
         if all(part.hashes is None for part in parts):
             return whole._bounded()
         return whole._sampled(np.concatenate([part._hashed() for part in parts]))
@@ -101,6 +125,12 @@ class ColumnSummary:
         codes = np.repeat(np.arange(len(counts), dtype=np.int32), repeats)
         return Coded(codes, list(rows), all_occur=False, declared=self.declared)
 
+    def whole_numbers(self) -> WholeNumbers | None:
+        if self.number_hashes is None or self.extremes is None or np.isinf(self.extremes).any():
+            return None
+        n_distinct = min(self.n_numbers, distinct_range(self.number_hashes)[1])
+        return WholeNumbers(self.n_numbers, n_distinct, *map(float, self.extremes[[0, -1]]))
+
     def require_settled(self, attribute: Attribute, subject: str) -> None:
         """Refuse a column that was judged by a sample, unless the whole bears that out."""
         if self.hashes is None or not (attribute.values or ID_NOTE in attribute.note):
@@ -121,8 +151,6 @@ class TableSummary:
     columns: list[ColumnSummary]
     totals: dict[str, float]
     """Any figures that add up over the partitions."""
-    first_hashes: NDArray[np.uint64] = field(default_factory=lambda: np.empty(0, np.uint64))
-    """Of a file's first column, which is left out if it only numbers the rows."""
 
     @classmethod
     def of(
@@ -138,7 +166,6 @@ class TableSummary:
             [size for part in parts for size in part.sizes],
             [ColumnSummary.merged(column) for column in by_column],
             {name: sum(part.totals[name] for part in parts) for name in parts[0].totals},
-            smallest(np.concatenate([part.first_hashes for part in parts])),
         )
 
     def stand_in(self, target: int, subject: str) -> list[Raw]:
@@ -153,6 +180,16 @@ class TableSummary:
         if length(labels):
             columns[target] = labels._replace(codes=np.resize(labels.codes, height))
         return [_padded(column, height) for column in columns]
+
+
+def without_row_numbers(schema: Schema, columns: Sequence[ColumnSummary]) -> Schema:
+    """Leave out the attributes that number the rows, which a stand-in is too short to show."""
+    attributes, names = list(schema.attributes), [each.name for each in schema.attributes]
+    for at, (attribute, column) in enumerate(zip(schema.attributes, columns, strict=True)):
+        is_open = schema.named and attribute.kind is Kind.NUMBER and not attribute.is_chosen
+        if is_open and (numbers := column.whole_numbers()) and numbers_the_rows(names, at, numbers):
+            attributes[at] = Attribute(attribute.name, Kind.IGNORED, note=NUMBERING_NOTE)
+    return replace(schema, attributes=tuple(attributes))
 
 
 def smallest(hashes: NDArray[np.uint64]) -> NDArray[np.uint64]:

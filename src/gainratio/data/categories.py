@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from gainratio.data.cases import UNKNOWN_CODE, Column
-from gainratio.data.columns import Coded, as_label
+from gainratio.data.columns import Coded, as_label, is_period
 from gainratio.model.schema import Attribute, Label
 from gainratio.model.wording import label_text
 
@@ -68,6 +68,8 @@ def unseen_rows(attribute: Attribute, coded: Coded) -> Column:
 
 
 def code_of(lookup: dict[Label, int], value: Any) -> int:
+    if is_period(value) and str(value) in lookup:  # as release 0.1.0 learned it
+        return lookup[str(value)]
     label = as_label(value)
     if label is None:
         return UNKNOWN_CODE

@@ -60,6 +60,8 @@ def plain(value: Any) -> Cell:
     if isinstance(value, datetime):
         moment = value.astimezone(UTC) if value.tzinfo else value
         return datetime.combine(moment.date(), moment.time())
+    if is_period(value):
+        return plain(value.start_time)
     if isinstance(value, date):
         return datetime.combine(value, time())
     if isinstance(value, timedelta):
@@ -76,6 +78,11 @@ def plain(value: Any) -> Cell:
             "a string, a number, a boolean or a date"
         )
     return str(value)
+
+
+def is_period(value: Any) -> bool:
+    """Whether it is a pandas month, quarter or the like, which stands for its start."""
+    return type(value).__name__ == "Period"
 
 
 def as_label(value: Any) -> Label | None:
@@ -110,18 +117,18 @@ _SORTS = {
 class LazyValues(Sequence[Any]):
     """Values that are fetched only if they are looked at, which those of an id never are."""
 
-    def __init__(self, n_values: int, fetch: Callable[[], list[Any]]) -> None:
-        self._n_values, self._fetch = n_values, fetch
+    def __init__(self, source: Any, as_list: Callable[[Any], list[Any]]) -> None:
+        self._source, self._as_list = source, as_list
 
     @cached_property
     def _values(self) -> list[Any]:
-        return self._fetch()
+        return self._as_list(self._source)
 
     def __len__(self) -> int:
-        return self._n_values
+        return len(self._source)
 
     def __getitem__(self, index: Any) -> Any:
-        return self._values[index]
+        return self._as_list(self._source[index]) if type(index) is slice else self._values[index]
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._values)

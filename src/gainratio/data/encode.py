@@ -30,12 +30,14 @@ from gainratio.data.columns import (
     take,
 )
 from gainratio.data.continuous import as_floats
+from gainratio.data.identifiers import NUMBERING_NOTE, is_row_number
 from gainratio.data.infer import (
     UnsuitableTarget,
     categorical_attribute,
     infer_attribute,
     infer_target,
 )
+from gainratio.data.mismatches import Mismatches
 from gainratio.data.tables import (
     TableView,
     as_table,
@@ -59,6 +61,9 @@ MOST_CLASSES = 5000
 """Each node has a count for each class, and a confusion matrix one for each pair."""
 _STEPS_PER_VALUE = 0.25
 
+TextReader = Callable[[str, Any, Coded, bool], tuple[Attribute, Raw] | None]
+"""From a name, a column, its values and whether it must be numbers, to any numbers or times."""
+
 
 def training_cases(
     table: Any,
@@ -66,15 +71,18 @@ def training_cases(
     weights: Any = None,
     *,
     categorical: Any = (),
+    numeric: Any = (),
     ignored: Any = (),
     declared: Mapping[str, Attribute] = {},
     target_name: str = "class",
     workers: Workers = ONE_THREAD,
+    read_text: TextReader | None = None,
 ) -> Cases:
     """Find a table's schema and encode its rows, leaving out those of weight 0.
 
-    `categorical` and `ignored` pick columns by name or position. `declared` holds attributes,
-    the target too, that a file has fixed; a category without values gets them from the rows.
+    `categorical`, `numeric` and `ignored` pick columns by name or position. `declared` holds
+    attributes, the target too, that a file has fixed; a category without values gets them from
+    the rows. Without `read_text`, all text is categories.
     """
     table = as_table(table)
     if table.n_rows and not table.n_columns:
@@ -100,6 +108,9 @@ def training_cases(
     names = table.names or [default_name(index) for index in range(table.n_columns)]
     require_distinct(names, names)
     as_categories, left_out = chosen_indices(categorical, names), chosen_indices(ignored, names)
+    as_numbers = chosen_indices(numeric, names)
+    if both := as_categories & as_numbers:
+        raise GainratioError(f"column {names[min(both)]!r} cannot be both categorical and numeric")
 
     def encode(index: int) -> tuple[Attribute, Column | None]:
         name = names[index]
@@ -110,7 +121,11 @@ def training_cases(
         if not (attribute or index in as_categories) and (clock := typed_clock(column)):
             return Attribute(name, clock[0]), clock[1] if kept is None else clock[1][kept]
         raw = take(read_column(column), kept)
-        if not (attribute and (attribute.is_continuous or attribute.values)):
+        is_open = not (attribute or index in as_categories)
+        if read_text and is_open and isinstance(raw, Coded):
+            attribute, raw = read_text(name, column, raw, index in as_numbers) or (None, raw)
+        is_inferred = not (attribute and (attribute.is_continuous or attribute.values))
+        if attribute is None or is_inferred:
             if index in as_categories:
                 raw = as_coded(raw)
                 attribute = _completed(attribute, categorical_attribute(name, raw))
@@ -118,7 +133,7 @@ def training_cases(
                 attribute = _completed(attribute, infer_attribute(name, raw))
             if attribute.values and isinstance(raw, Coded) and raw.texts and raw.all_occur:
                 return attribute, in_own_order(attribute, raw)
-        if attribute.kind in DATE_KINDS and name not in declared:
+        if attribute.kind in DATE_KINDS and is_inferred:
             local = take(read_local(column), kept)
             attribute = infer_attribute(name, local)
             raw = local if attribute.takes_local_day else raw
@@ -126,12 +141,17 @@ def training_cases(
             attribute = replace(attribute, is_float32=True)
         return attribute, encoded(attribute, raw)
 
-    found_columns = workers.map(
-        lambda index: about(f"column {names[index]!r}", encode, index),
-        range(len(names)),
-        table.n_rows * len(names) * _STEPS_PER_VALUE,
-    )
-    attributes, columns = zip(*found_columns, strict=True)
+    def encode_unless_id(index: int) -> tuple[Attribute, Column | None]:
+        attribute, column = about(f"column {names[index]!r}", encode, index)
+        if index in as_categories or index in as_numbers:
+            return replace(attribute, is_chosen=True), column
+        is_number = attribute.kind is Kind.NUMBER and attribute.name not in declared
+        if table.named and is_number and is_row_number(names, index, cast(Floats, column)):
+            return Attribute(attribute.name, Kind.IGNORED, note=NUMBERING_NOTE), None
+        return attribute, column
+
+    steps = table.n_rows * len(names) * _STEPS_PER_VALUE
+    attributes, columns = zip(*workers.map(encode_unless_id, range(len(names)), steps), strict=True)
     schema = Schema(attributes, target, table.named)
     return Cases(schema, list(columns), len(classes), classes, kept_weights)
 
@@ -143,6 +163,7 @@ def encode_rows(
     workers: Workers = ONE_THREAD,
     *,
     widen: bool = True,
+    mismatches: Mismatches | None = None,
 ) -> Rows:
     """Encode some attributes, or all. The table needs no others. Unseen values are unknown.
 
@@ -166,13 +187,18 @@ def encode_rows(
             columns[number] = cast(Column, raw)
         else:
             columns[number] = encoded(attribute, raw)
+        if mismatches and attribute.is_categorical:
+            mismatches.add_values(attribute, cast(Coded, raw), cast(Column, columns[number]))
 
     workers.map(
         lambda number: about(f"column {schema.attributes[number].name!r}", encode, number),
         wanted,
         table.n_rows * len(wanted) * _STEPS_PER_VALUE,
     )
-    return Rows(schema, columns, table.n_rows)
+    rows = Rows(schema, columns, table.n_rows)
+    if mismatches:
+        mismatches.add_columns(rows, wanted)
+    return rows
 
 
 def encode_cases(
@@ -184,6 +210,7 @@ def encode_cases(
     attributes: Sequence[int] | None = None,
     workers: Workers = ONE_THREAD,
     new_classes: bool = False,
+    mismatches: Mismatches | None = None,
 ) -> Cases:
     """Labelled rows by an existing schema, leaving out those of weight 0.
 
@@ -196,7 +223,7 @@ def encode_cases(
         new = in_order(as_label(coded.values[code]) for code in np.unique(coded.codes[is_new]))
         schema = schema.with_classes(new)
     classes = _classes(schema.target, coded)
-    columns = encode_rows(schema, table, attributes, workers).columns
+    columns = encode_rows(schema, table, attributes, workers, mismatches=mismatches).columns
     if kept is not None:
         columns = [None if column is None else column[kept] for column in columns]
     return Cases(schema, columns, len(classes), classes, kept_weights)
@@ -283,15 +310,22 @@ class MatrixRows(Rows):
 
 
 def rows_to_predict(
-    schema: Schema, table: TableView, attributes: Sequence[int], workers: Workers
+    schema: Schema,
+    table: TableView,
+    attributes: Sequence[int],
+    workers: Workers,
+    mismatches: Mismatches | None = None,
 ) -> Rows:
     """Encode rows to predict. Numbers are neither copied nor widened until a batch is wanted."""
     declared, matrix = schema.attributes, table.matrix
     if matrix is not None and all(is_plain_number(declared[a]) for a in attributes):
         column_indices(schema, table, attributes)
-        return MatrixRows(schema, matrix.T, table.n_rows)
+        rows = MatrixRows(schema, matrix.T, table.n_rows)
+        if mismatches and table.n_rows > 1 and np.isnan(matrix[0]).any():
+            mismatches.add_columns(rows, attributes)
+        return rows
     if table.n_rows != 1 or table.first_cells is None:
-        return encode_rows(schema, table, attributes, workers, widen=False)
+        return encode_rows(schema, table, attributes, workers, widen=False, mismatches=mismatches)
     values = [math.nan] * len(declared)
     cells = table.first_cells(column_indices(schema, table, attributes))
     for a, cell in zip(attributes, cells, strict=True):
@@ -302,16 +336,18 @@ def rows_to_predict(
             values[a] = lookup_of(attribute).get(cell, math.nan)
         else:
             values[a] = about(f"column {attribute.name!r}", _value_of, attribute, cell)
+        if mismatches and values[a] != values[a] and attribute.is_categorical:
+            mismatches.add_lost(attribute, cell, 1)
     return MatrixRows(schema, np.array(values, np.float64)[:, None], 1)
 
 
 def _value_of(attribute: Attribute, cell: Any) -> float:
-    cell = plain(without_zone(cell) if attribute.takes_local_day else cell)
-    if cell is None:
-        return math.nan
     if attribute.is_categorical:
         code = code_of(lookup_of(attribute), cell)
         return math.nan if code == UNKNOWN_CODE else code
+    cell = plain(without_zone(cell) if attribute.takes_local_day else cell)
+    if cell is None:
+        return math.nan
     if type(cell) is int and is_plain_number(attribute) and abs(cell) <= LARGEST_EXACT:
         return cell
     return cast(Floats, encoded(attribute, from_list([cell])))[0]

@@ -91,6 +91,9 @@ def _read_pandas(column: Any) -> Raw:
     if isinstance(array, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
         stored = array.dtype.numpy_dtype
         return from_array(array.to_numpy(stored, na_value=stored.type(0)), array.isna())
+    if isinstance(array, pd.arrays.PeriodArray):
+        codes, periods = array.factorize()
+        return Coded(codes, list(periods))
     if isinstance(array.dtype, pd.DatetimeTZDtype):
         array = array.tz_convert(None)
     return from_array(np.asarray(array))
@@ -126,11 +129,11 @@ def _polars_text(column: Any) -> Coded:
     # Polars is slow to code a column of ids, and texts whose hashes all differ need no coding.
     parts = (column.head(_ID_SAMPLE_ROWS), column)
     if not column.null_count() and all(part.hash().n_unique() == len(part) for part in parts):
-        return Coded(np.arange(len(column)), LazyValues(len(column), column.to_list), texts=True)
+        return Coded(np.arange(len(column)), LazyValues(column, pl.Series.to_list), texts=True)
     categories = pl.Categories.random()
     column = column.cast(pl.String).cast(pl.Categorical(categories))
     own = categories.to_series()
-    return Coded(_polars_codes(column, len(own)), LazyValues(len(own), own.to_list), texts=True)
+    return Coded(_polars_codes(column, len(own)), LazyValues(own, pl.Series.to_list), texts=True)
 
 
 def _polars_codes(column: Any, n_values: int) -> Any:
@@ -156,7 +159,7 @@ def _read_arrow(column: Any) -> Raw:
         encoded = column.dictionary_encode()
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
-        values = LazyValues(len(encoded.dictionary), encoded.dictionary.to_pylist)
+        values = LazyValues(encoded.dictionary, lambda part: part.to_pylist())
         return Coded(_arrow_codes(encoded.indices), values, texts=is_text)
     if types.is_floating(dtype) or types.is_timestamp(dtype) or types.is_date(dtype):
         return column.to_numpy(zero_copy_only=False)

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 
 from gainratio.data.cases import UNKNOWN_CODE
-from gainratio.data.categories import ID_LEAST_ROWS, in_order, looks_like_id
+from gainratio.data.categories import in_order, looks_like_id
 from gainratio.data.columns import FLAGS, Cell, Coded, Raw, as_coded, as_label, plain, sort_of
 from gainratio.data.continuous import moment_kind, require_exact
+from gainratio.data.identifiers import ID_NOTE, names_the_rows
 from gainratio.errors import GainratioError
 from gainratio.model.schema import Attribute, Kind
 
-ID_NOTE = "its values are mostly distinct, like ids or names"
+BYTES_LABELS = {"labels": "bytes"}
+"""The `reading` of a target whose labels were bytes, which the model holds as text."""
 EMPTY_NOTE = "it has no known values"
 
 
@@ -59,7 +61,8 @@ def infer_target(name: str, labels: Raw) -> Attribute:
             f"has {len(classes):,} distinct values in {len(coded.codes):,} rows, "
             "so it is an id or continuous, not classes"
         )
-    return Attribute(name, Kind.CATEGORY, classes)
+    are_bytes = any(isinstance(value, bytes) for value in coded.values)
+    return Attribute(name, Kind.CATEGORY, classes, reading=BYTES_LABELS if are_bytes else {})
 
 
 def _of_values(name: str, coded: Coded) -> Attribute:
@@ -77,22 +80,19 @@ def _of_values(name: str, coded: Coded) -> Attribute:
             return Attribute(name, Kind.NUMBER)
         if "dates" in examples:
             return Attribute(name, moment_kind(np.array(cells, "M8[us]")))
-        if examples.keys() - {"text", "booleans"}:
-            raise GainratioError(
-                f"holds {_listed(examples)}: convert it to a number, such as of minutes, "
-                "declare it categorical, or leave it out"
-            )
-    if _is_id(coded):
+        if "times of day" in examples:
+            return Attribute(name, Kind.TIME)
+        if "durations" in examples:
+            return Attribute(name, Kind.DURATION)
+    if _is_id(name, coded):
         return Attribute(name, Kind.IGNORED, note=ID_NOTE)
     return categorical_attribute(name, coded)
 
 
-def _is_id(coded: Coded) -> bool:
-    if not looks_like_id(len(coded.values), ID_LEAST_ROWS):  # too few for any table
-        return False
+def _is_id(name: str, coded: Coded) -> bool:
     n_known = int(np.count_nonzero(coded.codes != UNKNOWN_CODE))
     if coded.texts and coded.all_occur:
-        return looks_like_id(len(coded.values), n_known)
+        return names_the_rows(name, len(coded.values), n_known)
     gaps = [
         code
         for code, cell in enumerate(coded.values)
@@ -100,9 +100,9 @@ def _is_id(coded: Coded) -> bool:
     ]
     if gaps:
         n_known -= int(np.count_nonzero(np.isin(coded.codes, gaps)))
-    if not looks_like_id(len(coded.values), n_known):
+    if 2 * len(coded.values) < n_known:  # so far from an id that they need not be counted
         return False
-    return looks_like_id(len(_known_cells(coded)), n_known)
+    return names_the_rows(name, len(set(_known_cells(coded))), n_known)
 
 
 def _known_cells(coded: Coded) -> list[Any]:

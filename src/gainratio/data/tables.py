@@ -240,6 +240,8 @@ def column_indices(schema: Schema, table: TableView, attributes: Sequence[int]) 
 
 def chosen_indices(chosen: Any, names: list[str]) -> set[int]:
     """The columns that a user picked: by names, by positions or with a flag for each."""
+    if chosen is None:
+        return set()
     items = (
         list(chosen) if isinstance(chosen, Iterable) and not isinstance(chosen, str) else [chosen]
     )

@@ -63,6 +63,8 @@ class C45Classifier(TreeClassifier):
         `predict` gives the class with the lowest expected cost.
     categorical_features : list of str, int or bool, default=None
         Columns to take as categories whatever they hold, by name, position or mask.
+    numeric_features : list of str, int or bool, default=None
+        Columns to take as numbers though they look like ids. Any other text in them is unknown.
     class_weight : dict or "balanced", default=None
         A factor for each class's cases. The total weight is kept.
     n_jobs : int, default=None
@@ -140,7 +142,7 @@ class CompactTreeClassifier(TreeClassifier):
         The most tests on a path.
     cv : int, cross-validation splitter or list of (train, test), default=None
         The inner folds that judge each size. By default 5, or one fifth of the rows above 10,000.
-    smoothing, costs, categorical_features, class_weight, n_jobs
+    smoothing, costs, categorical_features, numeric_features, class_weight, n_jobs
         As for `C45Classifier`.
     random_state : int, RandomState or None, default=0
         The seed of the inner folds.
@@ -187,7 +189,7 @@ class RiskTreeClassifier(TreeClassifier):
         are none. They are needed where rows are not independent, such as visits of one patient.
     costs : dict, default=None
         As for `C45Classifier`, but they choose only the leaves' classes, never the tests.
-    smoothing, categorical_features, class_weight, n_jobs
+    smoothing, categorical_features, numeric_features, class_weight, n_jobs
         As for `C45Classifier`.
     random_state : int, RandomState or None, default=0
         The seed of the inner folds.
@@ -224,7 +226,7 @@ class BoostedC45Classifier(Classifier):
         Those of each tree, as for `C45Classifier`.
     cv, random_state
         The inner folds, as for `CompactTreeClassifier`, and the seed of those and of the weights.
-    costs, categorical_features, class_weight, n_jobs
+    costs, categorical_features, numeric_features, class_weight, n_jobs
         As for `C45Classifier`.
 
     Attributes
@@ -269,7 +271,7 @@ class C45RulesClassifier(Classifier):
         Whether to search longer for each class's rules, by slow simulated annealing.
     min_cases, criterion, max_depth, group_values, trials, window, increment
         Those of the tree, as for `C45Classifier`.
-    costs, categorical_features, class_weight, n_jobs, random_state
+    costs, categorical_features, numeric_features, class_weight, n_jobs, random_state
         As for `C45Classifier`.
 
     Attributes
@@ -313,7 +315,10 @@ def load(path: str | os.PathLike[str]) -> Classifier:
 
     model = load_model(path)
     estimator = globals()[ALGORITHMS[model.options.algorithm].estimator]()
-    settings = asdict(model.options) | {"categorical_features": _coded_columns(model) or None}
+    settings = asdict(model.options) | {
+        "categorical_features": _chosen_columns(model, Kind.CATEGORY),
+        "numeric_features": _chosen_columns(model, Kind.NUMBER),
+    }
     if model.costs is not None:
         settings["costs"] = costs_by_name(model.schema, model.costs)
     known = settings.keys() & estimator.get_params().keys()
@@ -321,10 +326,7 @@ def load(path: str | os.PathLike[str]) -> Classifier:
     return estimator._adopt(model)
 
 
-def _coded_columns(model: Model) -> list[str]:
-    """The categories that a refit would otherwise take for numbers."""
-    return [
-        attribute.name
-        for attribute in model.schema.attributes
-        if attribute.kind is Kind.CATEGORY and not all(isinstance(v, str) for v in attribute.values)
-    ]
+def _chosen_columns(model: Model, kind: Kind) -> list[str] | None:
+    """The columns that a refit would otherwise take for another kind, or for ids."""
+    attributes = model.schema.attributes
+    return [each.name for each in attributes if each.kind is kind and each.needs_choosing] or None

@@ -1,5 +1,6 @@
 """Fitting and predicting, as all the estimators do it."""
 
+import re
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -13,12 +14,17 @@ from sklearn.utils import check_random_state
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases, Rows
 from gainratio.data.categories import codes_of, in_order
+from gainratio.data.columns import as_label
 from gainratio.data.costs import cost_matrix
 from gainratio.data.encode import encode_cases, rows_to_predict, training_cases
+from gainratio.data.infer import BYTES_LABELS
+from gainratio.data.leaks import with_leak_notes
+from gainratio.data.mismatches import Mismatches
 from gainratio.data.tables import as_table
 from gainratio.data.weights import case_weights, repeats_or_relative
 from gainratio.errors import GainratioError
 from gainratio.estimators import notices, on_dask
+from gainratio.io.text_columns import read_as_in_file
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import Floats
 from gainratio.model.options import OPTIONS, Options
@@ -39,6 +45,7 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     max_depth: int | None = None
     costs: Any = None
     categorical_features: Any = None
+    numeric_features: Any = None
     n_jobs: int | None = None
     random_state: Any = Options.random_state
 
@@ -53,7 +60,7 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         y = _one_column(y)
         if on_dask.is_on_dask(X):
             model = on_dask.learn(self, (X, y, sample_weight), validation, _name_of(y))
-            notices.about_columns(model.schema, X, self.categorical_features)
+            notices.about_columns(model.schema)
         else:
             model = self._training(X, y, sample_weight, validation).model()
         return self._adopt(model, getattr(y, "dtype", None))
@@ -72,6 +79,15 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             return on_dask.predict(self, X, probabilities=True)
         answers = probabilities(model, self._rows(X), Workers(self.n_jobs))
         return answers if self._sorting is None else answers[:, self._sorting]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose class is predicted, by their weights."""
+        if self._fitted().schema.target.reading != BYTES_LABELS:
+            return float(super().score(X, y, sample_weight))
+        from sklearn.metrics import accuracy_score  # which refuses bytes
+
+        true, predicted = (list(map(as_label, np.ravel(it))) for it in (y, self.predict(X)))
+        return float(accuracy_score(true, predicted, sample_weight=sample_weight))
 
     @property
     def feature_importances_(self) -> Floats:
@@ -103,11 +119,18 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         from gainratio.learn.train import Training
 
         options, workers, y = self._options(), Workers(self.n_jobs), _one_column(y)
-        categorical = () if self.categorical_features is None else self.categorical_features
         cases = training_cases(
-            X, y, sample_weight, categorical=categorical, target_name=_name_of(y), workers=workers
+            X,
+            y,
+            sample_weight,
+            categorical=self.categorical_features,
+            numeric=self.numeric_features,
+            target_name=_name_of(y),
+            workers=workers,
+            read_text=read_as_in_file,
         )
-        notices.about_columns(cases.schema, X, self.categorical_features)
+        cases = with_leak_notes(cases)
+        notices.about_columns(cases.schema)
         if sample_weight is not None:
             cases = _weighed(cases)
         held_out = None if validation is None else _held_out(cases, options, validation)
@@ -118,14 +141,15 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _adopt(self, model: Model, label_type: Any = None) -> Self:
         """Become fitted, with this model."""
         schema = model.schema
-        if not (isinstance(label_type, np.dtype) and label_type.kind in "biufU"):
+        if not (isinstance(label_type, np.dtype) and label_type.kind in "biufUS"):
             exact = all(not isinstance(c, str) and abs(c) < 2**63 for c in schema.classes)
             label_type = None if exact else object
         self.model_: Model = model
         # A names file declares classes in any order, but scorers assume that they are sorted.
         classes = in_order(schema.classes)
-        self.classes_ = np.array(classes, label_type)
-        self._labels = np.array(schema.classes, label_type)
+        own = _as_bytes if schema.target.reading == BYTES_LABELS else tuple
+        self.classes_ = np.array(own(classes), label_type)
+        self._labels = np.array(own(schema.classes), label_type)
         self._sorting = None if classes == schema.classes else codes_of(schema.target, classes)
         self.n_features_in_ = len(schema.attributes)
         self.__dict__.pop("feature_names_in_", None)
@@ -140,11 +164,17 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _rows(self, X: Any) -> Rows:
         model, table = self._fitted(), as_table(X)
-        used = model.predictor.used_attributes
-        rows = rows_to_predict(model.schema, table, used, Workers(self.n_jobs))
+        used, mismatches = model.predictor.used_attributes, Mismatches()
+        rows = rows_to_predict(model.schema, table, used, Workers(self.n_jobs), mismatches)
         notices.about_matching(model.schema, table)
-        notices.about_values(rows, table, used)
+        notices.about_values(mismatches)
         return rows
+
+
+def _as_bytes(labels: tuple[Any, ...]) -> tuple[bytes, ...]:
+    """Turn labels back into bytes. Those that were not UTF-8 are held as escapes."""
+    escape = re.compile(rb"\\x([89a-f][0-9a-f])")
+    return tuple(escape.sub(lambda it: bytes([int(it[1], 16)]), each.encode()) for each in labels)
 
 
 def _name_of(labels: Any) -> str:

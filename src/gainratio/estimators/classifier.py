@@ -9,7 +9,9 @@ from sklearn import get_config
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.encode import encode_cases
+from gainratio.data.mismatches import Mismatches
 from gainratio.errors import GainratioError
+from gainratio.estimators import notices
 from gainratio.estimators.base import Learner
 from gainratio.export.registry import FORMATS, SQL_DIALECTS
 from gainratio.model.fitted import Ensemble
@@ -39,7 +41,17 @@ class Classifier(Learner):
 
         model, workers = self._fitted(), Workers(self.n_jobs)
         used = model.predictor.used_attributes
-        cases = encode_cases(model.schema, X, y, sample_weight, attributes=used, workers=workers)
+        mismatches = Mismatches()
+        cases = encode_cases(
+            model.schema,
+            X,
+            y,
+            sample_weight,
+            attributes=used,
+            workers=workers,
+            mismatches=mismatches,
+        )
+        notices.about_values(mismatches)
         return evaluate(model, cases, workers)
 
     def explain(self, X: Any) -> "Explanations":

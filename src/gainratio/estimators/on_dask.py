@@ -23,14 +23,16 @@ def learn(
     from gainratio.cluster.frames import training_partitions
     from gainratio.cluster.training import require_supported, train, unsupported
 
-    options, chosen = estimator._options(), estimator.categorical_features
+    options = estimator._options()
     require_supported(options)
     if not hasattr(table[1], "iloc"):  # an array's name is only its key in the graph
         target_name = "class"
     if validation is not None:
         raise unsupported("validation")
     with on_current_cluster():
-        parts = training_partitions(*table, () if chosen is None else chosen, target_name)
+        parts = training_partitions(
+            *table, estimator.categorical_features, estimator.numeric_features, target_name
+        )
         costs = cost_matrix(parts.overview.schema, estimator.costs)
         return train(parts, options, Workers(estimator.n_jobs), costs)
 

@@ -1,7 +1,6 @@
 """From a table to cases: its target, its weights, and the rows that have no class."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +8,12 @@ import polars as pl
 
 from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.data.encode import training_cases
+from gainratio.data.identifiers import KEPT_BY
 from gainratio.data.infer import UnsuitableTarget
 from gainratio.data.weights import case_weights, repeats_or_relative
 from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.bulk import reading_workers
-from gainratio.io.inference import Typed, whole_if_possible, with_remedy
+from gainratio.io.inference import Typed, with_remedy
 from gainratio.io.inference.by_schema import ContinuousReader, SchemaReader
 from gainratio.io.inference.kinds import typed_columns
 from gainratio.io.reading import Reading
@@ -28,10 +28,6 @@ from gainratio.parsing.quantities import any_of
 
 MOST_LIKELY_CLASSES = 20
 MANY_CLASSES, FEW_ROWS_PER_CLASS = 50, 20
-_INDEX_NAMES = ("column_1", "Unnamed: 0", "rownames")
-"""What pandas and R call the row numbers that they write in the first column."""
-_ID_NAME = re.compile(r"(?i:(\b|_)(id|no|index|row_?num(ber)?)\.?$)|[a-z]I[dD]$")
-_LEAST_NUMBERED = 10
 _FEW_ROWS = 20
 _TARGET_WORDS = ("class", "label", "target", "outcome", "result", "churn", "surviv", "diagnos")
 
@@ -57,9 +53,9 @@ def cases_to_learn(table: Table, reading: Reading) -> tuple[Cases, list[str]]:
     notices += about_unlabelled(table, n_rows - n_labelled, target)
     for option, name in weighing.items():
         typed[name] = replace(typed[name], notes=(Message("it is the ", Setting(option)),))
-    _mark_row_numbers(typed, target, reading)
+    numeric = {table.find(name) for name in reading.numeric}
     try:
-        cases = _encoded(typed, target, None if weights is None else weights[weights > 0])
+        cases = _encoded(typed, target, numeric, None if weights is None else weights[weights > 0])
     except UnsuitableTarget as error:
         raise _unsuitable(table, target, error.message) from None
     if reading.target is None and table.target is None:
@@ -85,26 +81,17 @@ def _about_default_target(table: Table, cases: Cases, n_rows: int) -> list[str]:
     return []
 
 
-def _mark_row_numbers(typed: dict[str, Typed], target: str, reading: Reading) -> None:
-    """Note a first column of row numbers: in a sorted table, a tree would learn nothing else."""
-    (name, first), *others = typed.items()
-    numbers = first.values
-    is_chosen = folded(name) in map(folded, (target, *reading.numeric, *reading.categorical))
-    is_index = name in _INDEX_NAMES and others[0][0] != "column_2"
-    if is_chosen or first.is_left_out or not (is_index or _ID_NAME.search(name)):
-        return
-    if not numbers.dtype.is_numeric() or numbers.n_unique() < max(len(numbers), _LEAST_NUMBERED):
-        return
-    if not whole_if_possible(numbers).dtype.is_integer():
-        return
-    if is_index:
-        note = with_remedy("it numbers the rows", "numeric", name, "keeps it")
-    else:
-        note = with_remedy("it looks like an id", "ignore", name, "leaves it out")
-    typed[name] = replace(first, notes=(note,), is_left_out=is_index)
+def with_keeping_option(attribute: Attribute) -> Attribute:
+    """If the column is left out as an id, add to its note the flag that keeps it."""
+    if attribute.note not in KEPT_BY:
+        return attribute
+    note = with_remedy(attribute.note, KEPT_BY[attribute.note], attribute.name, "keeps it")
+    return replace(attribute, note=note.spelled())
 
 
-def _encoded(typed: dict[str, Typed], target: str, weights: Floats | None) -> Cases:
+def _encoded(
+    typed: dict[str, Typed], target: str, numeric: Collection[str | None], weights: Floats | None
+) -> Cases:
     labels = typed.pop(target)
     declared = {}
     if labels.is_categorical and isinstance(labels.values.dtype, pl.Enum):
@@ -117,12 +104,14 @@ def _encoded(typed: dict[str, Typed], target: str, weights: Floats | None) -> Ca
         labels.values,
         weights,
         categorical=[name for name, column in typed.items() if column.is_categorical],
+        numeric=[name for name in typed if name in numeric],
         ignored=[name for name, column in typed.items() if column.is_left_out],
         declared=declared,
         target_name=target,
         workers=reading_workers(),
     )
-    attributes = tuple(typed[each.name].described(each) for each in cases.schema.attributes)
+    described = (typed[each.name].described(each) for each in cases.schema.attributes)
+    attributes = tuple(map(with_keeping_option, described))
     if labels.is_left_out:
         labels = Typed(labels.values)
     return replace(cases, schema=Schema(attributes, labels.described(cases.schema.target)))

@@ -100,6 +100,15 @@ class Model:
             return [Answers(self.predictor, 1.0, self.decision_costs, np.array(self.class_factors))]
         return voters_of(self.predictor, self.decision_costs)
 
+    def without_untested_values(self) -> "Model":
+        """The model as it is saved and reported. It predicts the same."""
+        used = set(self.predictor.used_attributes)
+        attributes = tuple(
+            attribute if at in used else attribute.without_values()
+            for at, attribute in enumerate(self.schema.attributes)
+        )
+        return replace(self, schema=replace(self.schema, attributes=attributes))
+
     @cached_property
     def twins(self) -> dict[int, dict[float, float]]:
         """By attribute, then threshold: the 32-bit float above it that counts as equal to it."""

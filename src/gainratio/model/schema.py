@@ -39,8 +39,22 @@ class Attribute:
     """How the file reader parsed this column's text, so that it can do the same again."""
     note: str = ""
     """What the user should know about this column, such as why it is ignored."""
+    is_chosen: bool = field(default=False, compare=False)
+    """Whether the user chose its kind, which learning again from the same table must repeat."""
     is_float32: bool = field(default=False, compare=False)
     """Whether training got 32-bit floats. It is not saved, as prediction does not depend on it."""
+
+    @property
+    def needs_choosing(self) -> bool:
+        """Whether a table alone would not give the column this kind again."""
+        are_codes = self.kind is Kind.CATEGORY and not all(isinstance(v, str) for v in self.values)
+        return self.is_chosen or are_codes
+
+    def without_values(self) -> "Attribute":
+        """Its name and kind, and nothing that could quote a cell, such as a person's name."""
+        values = self.values if self.kind is Kind.BOOLEAN else ()
+        note = self.note if self.kind is Kind.IGNORED else ""
+        return Attribute(self.name, self.kind, values, note=note, is_chosen=self.needs_choosing)
 
     @property
     def is_continuous(self) -> bool:

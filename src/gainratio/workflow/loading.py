@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gainratio.data.cases import Cases, Rows
+from gainratio.data.leaks import with_leak_notes
 from gainratio.io.reading import Reading
 from gainratio.io.source import opened
 from gainratio.model.fitted import Model
@@ -37,7 +38,8 @@ def load_training(path: str | Path, reading: Reading) -> Loaded:
     from gainratio.io.labelled import cases_to_learn
 
     with opened(path, reading.encoding) as source:
-        return Loaded(*cases_to_learn(whole_table(source, reading), reading))
+        cases, notices = cases_to_learn(whole_table(source, reading), reading)
+    return Loaded(with_leak_notes(cases), notices)
 
 
 def load_labelled(

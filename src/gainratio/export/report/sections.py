@@ -132,19 +132,16 @@ def columns(model: Model) -> list[ColumnRow]:
     target, used = model.schema.target, set(model.predictor.used_attributes)
     thresholds = _thresholds(model)
     rows = [ColumnRow(target.name, target.kind, "target", _details(target, []))]
-    for at, attribute in enumerate(model.schema.attributes):
+    for at, attribute in enumerate(model.without_untested_values().schema.attributes):
         use = "used" if at in used else "left out" if attribute.kind is Kind.IGNORED else "not used"
-        if at in used:
-            details = _details(attribute, sorted(thresholds[at]))
-        else:
-            details = _details_without_values(attribute)
+        details = _details(attribute, sorted(thresholds[at]))
         rows.append(ColumnRow(attribute.name, attribute.kind, use, details))
     return rows
 
 
 def _details(attribute: Attribute, thresholds: list[float]) -> list[str]:
     details = []
-    if attribute.kind is Kind.CATEGORY:
+    if attribute.kind is Kind.CATEGORY and attribute.values:
         values = listed([label_text(value) for value in attribute.values], VALUES_ROOM)
         details.append(f"{counted(len(attribute.values), 'value')}: {values}")
     if len(thresholds) > LISTED_THRESHOLDS:
@@ -152,14 +149,6 @@ def _details(attribute: Attribute, thresholds: list[float]) -> list[str]:
         details.append(f"tested at {len(thresholds):,} thresholds, from {least} to {most}")
     elif thresholds:
         details.append(f"tested at {', '.join(value_text(attribute, t) for t in thresholds)}")
-    return [*details, attribute.note] if attribute.note else details
-
-
-def _details_without_values(attribute: Attribute) -> list[str]:
-    """Describe a column that is never tested, which may well hold people's names."""
-    details = [counted(len(attribute.values), "value")] if attribute.kind is Kind.CATEGORY else []
-    if details and attribute.aliases:  # the note would quote them
-        return [*details, f"{counted(len(attribute.aliases), 'other spelling')} merged"]
     return [*details, attribute.note] if attribute.note else details
 
 

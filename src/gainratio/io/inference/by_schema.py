@@ -13,6 +13,7 @@ import polars as pl
 from gainratio.data.cases import UNKNOWN_CODE, Column, Rows
 from gainratio.data.categories import codes_of
 from gainratio.data.encode import encoded
+from gainratio.data.mismatches import Mismatches
 from gainratio.data.tables import read_column
 from gainratio.data.times import read_local, typed_clock
 from gainratio.errors import GainratioError
@@ -108,7 +109,7 @@ class SchemaReader:
     def __init__(self, schema: Schema, reading: Reading) -> None:
         self.schema, self.reading = schema, reading
         self._continuous = ContinuousReader(reading)
-        self._unseen, self._respelled = _Tally(), _Tally()
+        self._mismatches, self._respelled = Mismatches(), _Tally()
 
     def notices(self) -> list[str]:
         return [notice for _, notice in self.notices_by_attribute()]
@@ -116,7 +117,7 @@ class SchemaReader:
     def notices_by_attribute(self) -> list[tuple[str, str]]:
         """Each notice, after the name that the schema has for its column."""
         return [
-            *self._unseen.notices("never seen in training", "counted as unknown"),
+            *self._mismatches.notices(),
             *self._respelled.notices(
                 "in a new spelling",
                 "matched apart from case and spaces (exported SQL and Python would not match them)",
@@ -160,7 +161,7 @@ class SchemaReader:
             )
         )
 
-    def rows(self, table: Table, attributes: Iterable[int]) -> Rows:
+    def rows(self, table: Table, attributes: Sequence[int]) -> Rows:
         columns: list[Column | None] = [None] * len(self.schema.attributes)
         continuous: dict[int, tuple[pl.Series, Attribute]] = {}
         for index in attributes:
@@ -170,13 +171,16 @@ class SchemaReader:
                 continuous[index] = column, attribute
             else:
                 codes = self._codes(column, attribute)
-                self._unseen.add(attribute, column, codes == _UNSEEN)
+                if len(unseen := np.flatnonzero(codes == _UNSEEN)):
+                    self._mismatches.add_unseen(attribute, len(unseen), column[int(unseen[0])])
                 columns[index] = np.maximum(codes, UNKNOWN_CODE)
         for index, floats in zip(
             continuous, self._continuous.read(table, continuous.values()), strict=True
         ):
             columns[index] = floats
-        return Rows(self.schema, columns, table.frame.height)
+        rows = Rows(self.schema, columns, table.frame.height)
+        self._mismatches.add_columns(rows, attributes)
+        return rows
 
     def classes(self, table: Table, name: str) -> tuple[Column, list[str]]:
         """Each row's class, and the new classes, whose codes follow those of the model's."""

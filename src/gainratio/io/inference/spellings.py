@@ -8,7 +8,7 @@ from typing import Literal
 import polars as pl
 
 from gainratio.data.categories import looks_like_id
-from gainratio.data.infer import ID_NOTE
+from gainratio.data.identifiers import ID_NOTE
 from gainratio.errors import Message, Setting
 from gainratio.io.inference import Typed, with_remedy
 from gainratio.io.reading import Reading

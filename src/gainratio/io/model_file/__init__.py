@@ -46,11 +46,12 @@ Matrix = tuple[tuple[float, ...], ...]
 
 
 def save_model(model: Model, path: FilePath) -> None:
-    save_models([model], path)
+    """Save one model, without the values of the columns that it never tests."""
+    save_models([model.without_untested_values()], path)
 
 
 def save_models(models: Sequence[Model], path: FilePath) -> None:
-    """Several models in one file, such as the trees of windowing trials."""
+    """Several models in one file, with every declared value, as c4.5rules needs its trees."""
     records = Lines(map(_model_record, models))
     document = JsonBlock(format=FORMAT, version=FORMAT_VERSION, written_by=__version__)
     document.update(records[0] if len(records) == 1 else {"models": records})

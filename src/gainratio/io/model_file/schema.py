@@ -95,6 +95,7 @@ def _attribute_record(attribute: Attribute) -> Record:
         "aliases": {spelling: values[code] for spelling, code in attribute.aliases.items()},
         "reading": {key: it for key, it in attribute.reading.items() if key != OLD_DATES},
         "local_dates": attribute.kind in DATE_KINDS and not attribute.has_old_dates,
+        "chosen": attribute.is_chosen,
         "note": attribute.note,
     }
     given = {key: value for key, value in optional.items() if value}
@@ -122,4 +123,5 @@ def _read_attribute(record: Record) -> Attribute:
         reading = {**reading, OLD_DATES: "0.1"}
     aliases = {spelling: codes[value] for spelling, value in zip(spelled, meant, strict=True)}
     note = field(record, "note", str, default="")
-    return Attribute(name, Kind(kind), values, aliases, reading, note)
+    is_chosen = field(record, "chosen", bool, default=False)
+    return Attribute(name, Kind(kind), values, aliases, reading, note, is_chosen)

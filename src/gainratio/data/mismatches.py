@@ -1,0 +1,76 @@
+"""What is told about new rows whose values a model cannot use, in Python and in the commands."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from gainratio.data.cases import UNKNOWN_CODE, Column, Rows
+from gainratio.data.columns import Coded, as_label
+from gainratio.model.schema import Attribute
+from gainratio.model.wording import counted, label_text
+from gainratio.parsing import missing
+
+_LEAST_BLANK_ROWS = 2
+"""A gap in a lone row is no sign that its column was lost."""
+_LONGEST_EXAMPLE = 60
+
+
+class Mismatches:
+    """Counts, over any number of batches, the unseen values and the wholly blank columns."""
+
+    def __init__(self) -> None:
+        self._unseen: dict[str, tuple[int, object]] = {}
+        self._blank_rows: dict[str, int] = {}
+        self._filled: set[str] = set()
+
+    def add_unseen(self, attribute: Attribute, count: int, example: object) -> None:
+        earlier, first = self._unseen.get(attribute.name, (0, example))
+        self._unseen[attribute.name] = earlier + count, first
+        self._filled.add(attribute.name)
+
+    def add_columns(self, rows: Rows, attributes: Iterable[int]) -> None:
+        for at in attributes:
+            self.add_column(rows.schema.attributes[at], rows.column(at))
+
+    def add_column(self, attribute: Attribute, column: Column) -> None:
+        """Look whether an encoded column has any known value."""
+        if attribute.name in self._filled or not len(column):
+            return
+        if attribute.is_categorical:
+            is_blank = column[0] == UNKNOWN_CODE and column.max() == UNKNOWN_CODE
+        else:
+            is_blank = column[0] != column[0] and np.isnan(column).all()
+        if is_blank:
+            self._blank_rows[attribute.name] = self._blank_rows.get(attribute.name, 0) + len(column)
+        else:
+            self._filled.add(attribute.name)
+
+    def add_values(self, attribute: Attribute, coded: Coded, column: Column) -> None:
+        """Count the values of a categorical column that its encoding, `column`, has as unknown."""
+        if column.min(initial=0) != UNKNOWN_CODE:
+            return
+        lost = np.bincount(coded.codes[column == UNKNOWN_CODE] + np.intp(1))[1:]
+        for code in lost.nonzero()[0].tolist():
+            self.add_lost(attribute, coded.values[code], int(lost[code]))
+
+    def add_lost(self, attribute: Attribute, value: object, count: int) -> None:
+        """Count a value that has no code, unless it is a way to write a gap."""
+        if (label := as_label(value)) is None:
+            return
+        text = label_text(label)
+        if text.strip() not in missing.ALWAYS and text not in attribute.reading.get("unknown", ()):
+            self.add_unseen(attribute, count, text)
+
+    def notices(self) -> Iterator[tuple[str, str]]:
+        """Each notice, after the name of its attribute."""
+        for name, (count, example) in self._unseen.items():
+            finding = f"{counted(count, 'value')} never seen in training"
+            yield name, f"{name!r}: {finding}, such as {_shown(example)}, counted as unknown"
+        for name, n_rows in self._blank_rows.items():
+            if name not in self._filled and n_rows >= _LEAST_BLANK_ROWS:
+                yield name, f"{name!r}: blank in all {n_rows:,} rows, counted as unknown"
+
+
+def _shown(cell: object) -> str:
+    text = str(cell)
+    return repr(text if len(text) <= _LONGEST_EXAMPLE else f"{text[: _LONGEST_EXAMPLE - 3]}...")
