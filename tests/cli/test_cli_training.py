@@ -109,8 +109,10 @@ def test_reduced_error_prunes_on_the_validation_file(run):
 
 def test_a_class_that_is_never_predicted_is_named_with_a_remedy_that_works(run):
     write_churn()
-    notice = run("train churn.csv").err
-    assert "left (5.0% of rows) is never predicted; --class-weight balanced" in notice
+    notice = run("train churn.csv -a c45").err
+    assert "left (5.0% of rows) is never predicted; --algorithm risk ranks" in notice
+    assert "set a cut-off with --min-recall 0.8" in run("train churn.csv -a risk").err
+    assert run("train churn.csv -a risk --min-recall 0.8").err == ""
     assert "never predicted" in run("cv churn.csv -k 2").err
     balanced = run("train churn.csv --class-weight balanced --test churn.csv --cv 5 --json")
     assert balanced.err == ""
@@ -118,7 +120,7 @@ def test_a_class_that_is_never_predicted_is_named_with_a_remedy_that_works(run):
         assert balanced.json[part]["confusion"] == [[5, 0], [15, 80]]
 
 
-def test_balancing_is_not_suggested_where_it_would_not_help(run):
+def test_a_risk_tree_is_not_suggested_where_it_would_not_help(run):
     Path("even.csv").write_text("\n".join(["x,y", *(f"1,{c}" for c in "abc" * 5)]))
     assert "b, c (66.7% of rows) are never predicted; the columns" in run("train even.csv").err
     Path("ids.csv").write_text("\n".join(["x,y", *(f"n{n},{'ab'[n % 2]}" for n in range(40))]))

@@ -77,8 +77,7 @@ def _generate(given: Given) -> None:
     evaluations = [RuleEvaluation(it.rules, it.default, induction.bits) for it in selections]
     training = [_outcome_tables(schema, evaluation, dropping=True) for evaluation in evaluations]
     model = Training(cases, options, Workers()).model_of(induction.rule_set(evaluations[-1]))
-    confusion = tuple(map(tuple, evaluations[-1].confusion().tolist()))
-    model = replace(model, training_confusion=confusion)
+    model = replace(model, training=Evaluation.from_confusion(evaluations[-1].confusion()))
     # Saving comes before the long printing, so that `c4.5rules | head` still leaves its file.
     save_model(model, Path(f"{stem}.rules"))
 
@@ -157,7 +156,10 @@ def _evaluation(
     """The last rule set is the one that is saved."""
     yield evaluation_heading(cases, which)
     for trial, (evaluation, table) in enumerate(zip(evaluations, tables, strict=True)):
-        is_saved, result = evaluation is evaluations[-1], Evaluation(evaluation.confusion())
+        is_saved, result = (
+            evaluation is evaluations[-1],
+            Evaluation.from_confusion(evaluation.confusion()),
+        )
         if len(evaluations) > 1:
             yield "Composite ruleset:\n" if is_saved else f"Ruleset from tree {trial}:\n"
         yield table

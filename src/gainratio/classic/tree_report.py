@@ -49,8 +49,7 @@ def generate(given: Given) -> None:
     own = evaluate(best, cases, workers) if options.soft_thresholds else training[run.best][1]
     # Saving comes before the long printing, so that `c4.5 | head` still leaves its files.
     save_models([replace(best, predictor=t.unpruned) for t in run.trials], Path(f"{stem}.unpruned"))
-    confusion = tuple(map(tuple, own.confusion.tolist()))
-    save_model(replace(best, training_confusion=confusion), Path(f"{stem}.tree"))
+    save_model(replace(best, training=Evaluation(own.cells)), Path(f"{stem}.tree"))
 
     if given.get("v"):
         print(_trace_text(pipeline))

@@ -62,6 +62,10 @@ def _json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+def _full(parser: ArgumentParser) -> None:
+    parser.add_argument("--full", action="store_true", help="show every figure, for any model")
+
+
 def _jobs(parser: ArgumentParser) -> None:
     text = "threads to use (default: one for each core)"
     parser.add_argument("-j", "--jobs", metavar="N", type=whole_from(1), help=text)
@@ -93,6 +97,7 @@ def _depth(parser: ArgumentParser, default: str) -> None:
     "DATA",
     "tennis.csv",
     "churn.xlsx --target churned --ignore phone --cv 10 -o model.json",
+    "loans.csv --positive bad --min-recall 0.8 --group customer --cv 5",
     "adult.data --test adult.test --algorithm rules",
 )
 def _train(parser: ArgumentParser) -> None:
@@ -137,6 +142,9 @@ def _predict(parser: ArgumentParser) -> None:
 def _evaluate(parser: ArgumentParser) -> None:
     _model(parser)
     _data(parser)
+    text = "the class to rank the rows for (default: the model's, or else the rarest)"
+    parser.add_argument("--positive", metavar="CLASS", help=text)
+    _full(parser)
     _json(parser)
     _jobs(parser)
     add_reading_flags(parser, "labelled")
@@ -153,6 +161,7 @@ def _cv(parser: ArgumentParser) -> None:
     _data(parser)
     text = "how many folds (default 10)"
     parser.add_argument("-k", "--folds", metavar="N", type=whole_from(2), default=10, help=text)
+    _full(parser)
     _costs(parser)
     _json(parser)
     _jobs(parser)

@@ -25,11 +25,11 @@ _DEST = "option_"
 
 def add_learning_flags(parser: ArgumentParser, *, only_traced: bool = False) -> None:
     algorithms = [name for name, it in ALGORITHMS.items() if it.traced or not only_traced]
+    default = "c45" if only_traced else "c45, or risk where a class is rare"
     parser.add_argument(
         "-a",
         "--algorithm",
-        default=Options.algorithm,
-        help=f"one of {', '.join(algorithms)} (default {Options.algorithm})",
+        help=f"one of {', '.join(algorithms)} (default {default})",
         type=keyword,
         choices=algorithms,
         metavar="NAME",
@@ -68,21 +68,32 @@ def _how(name: str) -> dict[str, Any]:
     return {"type": domain.parse, "metavar": domain.metavar}
 
 
+def _options_given(args: Namespace) -> dict[str, Any]:
+    given = {name: vars(args)[_DEST + name] for name in OPTIONS if _DEST + name in args}
+    return {
+        name: None if value == "none" and OPTIONS[name].domain.choices else value
+        for name, value in given.items()
+    }
+
+
+def risk_options_from(args: Namespace) -> Options | None:
+    """Those of the risk tree that may stand in for C4.5; None if any flag asks for C4.5 itself."""
+    given = _options_given(args)
+    is_open = all("risk" in OPTIONS[name].algorithms for name in given)
+    return Options.of("risk", **given) if is_open and args.algorithm is None else None
+
+
 def options_from(args: Namespace) -> Options:
     """The options that were given. One that would have no effect is refused."""
-    given = {
-        name.removeprefix(_DEST): None if value == "none" else value
-        for name, value in vars(args).items()
-        if name.startswith(_DEST)
-    }
-    options = Options.of(args.algorithm, **given)
+    given, algorithm = _options_given(args), args.algorithm or Options.algorithm
+    options = Options.of(algorithm, **given)
     used = {OptionSetting(name).as_flag(): OPTIONS[name] for name in given}
     if args.validation:
         used["--validation"] = OPTIONS["validation_fraction"]
     for flag, option in used.items():
-        if args.algorithm not in option.algorithms:
+        if algorithm not in option.algorithms:
             raise UsageError(
-                f"--algorithm {args.algorithm} does not use {flag}, "
+                f"--algorithm {algorithm} does not use {flag}, "
                 f"which is for {', '.join(option.algorithms)}"
             )
         if option.pruning not in (None, options.pruning):

@@ -99,8 +99,10 @@ def importance_lines(model: Model) -> list[Line]:
 
 def model_record(model: Model) -> dict[str, Any]:
     size = "rules" if isinstance(model.predictor, RuleSet) else "leaves"
+    cutoff = model.cutoff
     return {
         "algorithm": model.options.algorithm,
         size: model.n_leaves,
         "importance": ranked_importances(model),
+        "cutoff": cutoff and {"class": model.schema.classes[cutoff.label], **cutoff.figures},
     }

@@ -84,7 +84,9 @@ class Partitions:
         )
 
     def evaluate(self, model: Model) -> Evaluation:
-        return Evaluation(merged(sum, each(_confusion, self.parts, model)), model.costs)
+        return Evaluation.from_confusion(
+            merged(sum, each(_confusion, self.parts, model)), model.costs
+        )
 
 
 def _profile(cases: Cases) -> _Profile:

@@ -56,12 +56,22 @@ class Cases(Rows):
 
     classes: Ints
     weights: Floats
+    groups: Column | None = None
+    """Cases with the same number here, such as one patient's, are never divided among folds."""
+    times: Floats | None = None
+    """If given, a fold tests only on cases that are later than those it learns from."""
+
+    @property
+    def are_independent(self) -> bool:
+        """Whether any case may go to any fold."""
+        return self.groups is None and self.times is None
 
     def take(self, rows: NDArray[Any] | slice) -> "Cases":
         """The cases in a slice, at some row numbers or under a mask, with the same schema."""
         columns = [None if column is None else column[rows] for column in self.columns]
         classes = self.classes[rows]
-        return Cases(self.schema, columns, len(classes), classes, self.weights[rows])
+        groups, times = (None if it is None else it[rows] for it in (self.groups, self.times))
+        return Cases(self.schema, columns, len(classes), classes, self.weights[rows], groups, times)
 
     def as_printed(self) -> "Cases":
         """The cases with each 32-bit float as the decimal that it prints as, which is slow."""

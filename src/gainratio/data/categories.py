@@ -9,8 +9,9 @@ import numpy as np
 
 from gainratio.data.cases import UNKNOWN_CODE, Column
 from gainratio.data.columns import Coded, as_label, is_period
-from gainratio.model.schema import Attribute, Label
-from gainratio.model.wording import label_text
+from gainratio.errors import GainratioError, did_you_mean
+from gainratio.model.schema import Attribute, Label, Schema
+from gainratio.model.wording import class_names, label_text, listed
 
 ID_LEAST_ROWS = 30
 """In a smaller table, distinct values are no sign of an id."""
@@ -39,6 +40,19 @@ def codes_of(attribute: Attribute, values: Sequence[Any]) -> list[int]:
         lookup.get(value, UNKNOWN_CODE) if type(value) is str else code_of(lookup, value)
         for value in values
     ]
+
+
+def class_named(schema: Schema, name: Any) -> int:
+    """The class that a user means, in any letter case that leaves no doubt."""
+    if (code := codes_of(schema.target, [name])[0]) != UNKNOWN_CODE:
+        return code
+    spellings, folded = lookup_of(schema.target).items(), str(name).casefold()
+    alike = {code for text, code in spellings if str(text).casefold() == folded}
+    if len(alike) == 1:
+        return alike.pop()
+    names = class_names(schema)
+    hint = did_you_mean(str(name), names)
+    raise GainratioError(f"there is no class {name!r}: they are {listed(names, room=200)}{hint}")
 
 
 def recode(attribute: Attribute, coded: Coded) -> Column:

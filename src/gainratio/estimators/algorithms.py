@@ -61,6 +61,13 @@ class C45Classifier(TreeClassifier):
     costs : dict, default=None
         `{(true class, predicted class): cost}`; any other error costs 1. They steer learning, and
         `predict` gives the class with the lowest expected cost.
+    positive : class label, default=None
+        The class of interest, for `min_recall` and `evaluate`. By default the rarest.
+    min_recall : float, default=None
+        Sets the cut-off at which `predict` finds this share of that class in held-out folds.
+    group, time : str or int, default=None
+        A column that inner folds obey and that is not learned from. Rows of one group stay
+        together, and the rows that are held out are the later ones. Every estimator has these four.
     categorical_features : list of str, int or bool, default=None
         Columns to take as categories whatever they hold, by name, position or mask.
     numeric_features : list of str, int or bool, default=None

@@ -17,16 +17,17 @@ from gainratio.data.categories import codes_of, in_order
 from gainratio.data.columns import as_label
 from gainratio.data.costs import cost_matrix
 from gainratio.data.encode import encode_cases, rows_to_predict, training_cases
+from gainratio.data.groups import group_codes, set_apart
 from gainratio.data.infer import BYTES_LABELS
 from gainratio.data.leaks import with_leak_notes
 from gainratio.data.mismatches import Mismatches
-from gainratio.data.tables import as_table
+from gainratio.data.tables import as_table, chosen_indices, default_name
 from gainratio.data.weights import case_weights, repeats_or_relative
 from gainratio.errors import GainratioError
 from gainratio.estimators import notices, on_dask
 from gainratio.io.text_columns import read_as_in_file
 from gainratio.model.fitted import Model
-from gainratio.model.numeric import Floats
+from gainratio.model.numeric import Flags, Floats
 from gainratio.model.options import OPTIONS, Options
 
 if TYPE_CHECKING:
@@ -42,7 +43,14 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     _algorithm: ClassVar[str]
 
+    # Asked for by default, since folds that quietly ignored a search's groups would leak.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
     max_depth: int | None = None
+    positive: Any = None
+    min_recall: float | None = None
+    group: str | int | None = None
+    time: str | int | None = None
     costs: Any = None
     categorical_features: Any = None
     numeric_features: Any = None
@@ -50,19 +58,25 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     random_state: Any = Options.random_state
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, validation: tuple[Any, ...] | None = None
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        validation: tuple[Any, ...] | None = None,
+        groups: Any = None,
     ) -> Self:
         """Learn from a table as it is: text, categories, booleans, dates and gaps.
 
         Whole weights count as repeats, and any others are scaled to a mean of 1. `validation` is
         `(X, y)` or `(X, y, sample_weight)`, the rows that `pruning="reduced_error"` judges by.
+        `groups` has a label for each row, such as its patient, and no inner fold divides a group.
         """
         y = _one_column(y)
-        if on_dask.is_on_dask(X):
+        if on_dask.is_on_dask(X):  # a cluster makes no folds, so it needs no groups
             model = on_dask.learn(self, (X, y, sample_weight), validation, _name_of(y))
             notices.about_columns(model.schema)
         else:
-            model = self._training(X, y, sample_weight, validation).model()
+            model = self._training(X, y, sample_weight, validation, groups).model()
         return self._adopt(model, getattr(y, "dtype", None))
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -114,27 +128,39 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _has_own_folds(self) -> bool:
         return not isinstance(getattr(self, "cv", None), Integral | None)
 
-    def _training(self, X: Any, y: Any, sample_weight: Any, validation: Any) -> "Training":
+    def _training(
+        self, X: Any, y: Any, sample_weight: Any, validation: Any, groups: Any = None
+    ) -> "Training":
         """The arguments of `fit` and the parameters, as the training pipeline takes them."""
         from gainratio.learn.train import Training
 
         options, workers, y = self._options(), Workers(self.n_jobs), _one_column(y)
+        categorical, apart = self.categorical_features, _columns_set_apart(options, X)
+        if "group" in apart:
+            categorical = [*chosen_indices(categorical, _column_names(X)), apart["group"]]
         cases = training_cases(
             X,
             y,
             sample_weight,
-            categorical=self.categorical_features,
+            categorical=categorical,
             numeric=self.numeric_features,
             target_name=_name_of(y),
             workers=workers,
             read_text=read_as_in_file,
         )
+        for option, name in apart.items():
+            cases = set_apart(cases, option, name)
         cases = with_leak_notes(cases)
         notices.about_columns(cases.schema)
         if sample_weight is not None:
             cases = _weighed(cases)
+        if groups is not None and cases.groups is None:
+            kept = _kept_rows(X, sample_weight)
+            cases = replace(cases, groups=group_codes(groups, len(kept))[kept])
         held_out = None if validation is None else _held_out(cases, options, validation)
-        folds = _folds(vars(self)["cv"], X, y, sample_weight) if self._has_own_folds() else None
+        folds = None
+        if self._has_own_folds():
+            folds = _folds(vars(self)["cv"], cases, _kept_rows(X, sample_weight), y)
         costs = cost_matrix(cases.schema, self.costs)
         return Training(cases, options, workers, held_out, costs, folds)
 
@@ -195,14 +221,36 @@ def _weighed(cases: Cases) -> Cases:
     return replace(cases, weights=repeats_or_relative(cases.weights))
 
 
-def _folds(cv: Any, X: Any, y: Any, sample_weight: Any) -> list["Fold"]:
+def _column_names(X: Any) -> list[str]:
+    table = as_table(X)
+    return table.names or [default_name(index) for index in range(table.n_columns)]
+
+
+def _columns_set_apart(options: Options, X: Any) -> dict[str, str]:
+    """The name of the column that each of `group` and `time` stands for, if it is given."""
+    found = {}
+    for option in "group", "time":
+        if (column := getattr(options, option)) is not None:
+            names = _column_names(X)
+            [index] = chosen_indices([column], names)
+            found[option] = names[index]
+    return found
+
+
+def _kept_rows(X: Any, sample_weight: Any) -> Flags:
+    return case_weights(sample_weight, as_table(X).n_rows) > 0
+
+
+def _folds(cv: Any, cases: Cases, kept: Flags, y: Any) -> list["Fold"]:
     """The splits of a scikit-learn splitter, among the rows that have a weight."""
     from sklearn.model_selection import check_cv
 
     from gainratio.learn.folds import Fold
 
-    n_rows = as_table(X).n_rows
-    kept = case_weights(sample_weight, n_rows) > 0
+    n_rows, groups = len(kept), None
+    if cases.groups is not None:
+        groups = np.full(n_rows, cases.groups[0])
+        groups[kept] = cases.groups
 
     def marks(rows: Any) -> Floats:
         marked = np.zeros(n_rows)
@@ -210,10 +258,16 @@ def _folds(cv: Any, X: Any, y: Any, sample_weight: Any) -> list["Fold"]:
         return marked[kept]
 
     try:
-        splits = check_cv(cv).split(np.empty((n_rows, 0)), np.ravel(y))
+        splits = check_cv(cv).split(np.empty((n_rows, 0)), np.ravel(y), groups)
         return [Fold(marks(train), marks(test)) for train, test in splits]
     except (ValueError, TypeError, IndexError) as error:
-        raise GainratioError(f"cv cannot divide these rows: {error}") from None
+        hint = ""
+        if groups is None and "groups" in str(error):
+            hint = (
+                " Give fit the groups. A search hands them on only with metadata routing, "
+                "so without it, name their column with `group`."
+            )
+        raise GainratioError(f"cv cannot divide these rows: {error}{hint}") from None
 
 
 def _one_column(labels: Any) -> Any:

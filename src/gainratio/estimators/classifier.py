@@ -3,11 +3,13 @@
 import html
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from sklearn import get_config
 
 from gainratio._runtime.threads import Workers
+from gainratio.data.categories import class_named
 from gainratio.data.encode import encode_cases
 from gainratio.data.mismatches import Mismatches
 from gainratio.errors import GainratioError
@@ -31,12 +33,34 @@ class Classifier(Learner):
         """The leaves that hold cases; for a rule set, its rules."""
         return self._fitted().n_leaves
 
-    def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> "Evaluation":
-        """Error beside the baseline, the confusion matrix, precision, recall and AUC."""
-        evaluation = self._evaluation(X, y, sample_weight)
-        return evaluation if self._sorting is None else evaluation.reordered(self._sorting)
+    def evaluate(
+        self, X: Any, y: Any, sample_weight: Any = None, *, positive: Any = None
+    ) -> "Evaluation":
+        """Errors, precision, recall, AUC and log loss; and segments, gains and calibration.
 
-    def _evaluation(self, X: Any, y: Any, sample_weight: Any = None) -> "Evaluation":
+        The last three are for the class `positive`: by default the model's own, or the rarest.
+        """
+        from gainratio.export.segments import with_conditions
+
+        found = self._evaluation(X, y, sample_weight, positive, new_classes=True)
+        found = replace(found, segments=with_conditions(self.model_, found.segments))
+        return found if self._sorting is None else found.reordered(self._sorting)
+
+    @property
+    def cutoff_(self) -> float | None:
+        """With `min_recall`, the probability above which the class of interest is predicted."""
+        cutoff = self._fitted().cutoff
+        return cutoff.probability if cutoff else None
+
+    def _evaluation(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        positive: Any = None,
+        *,
+        new_classes: bool = False,
+    ) -> "Evaluation":
         from gainratio.predict.evaluation import evaluate
 
         model, workers = self._fitted(), Workers(self.n_jobs)
@@ -50,9 +74,11 @@ class Classifier(Learner):
             attributes=used,
             workers=workers,
             mismatches=mismatches,
+            new_classes=new_classes,
         )
         notices.about_values(mismatches)
-        return evaluate(model, cases, workers)
+        label = None if positive is None else class_named(model.schema, positive)
+        return evaluate(model, cases, workers, label)
 
     def explain(self, X: Any) -> "Explanations":
         """Why each row gets its class: print it, index it, or call `to_frame` or `to_dicts`."""

@@ -21,7 +21,15 @@ from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Model
 from gainratio.model.schema import Attribute, Kind, Label
 from gainratio.model.tree import Tree
-from gainratio.model.wording import amount, counted, label_text, listed, percent, value_text
+from gainratio.model.wording import (
+    amount,
+    counted,
+    cutoff_text,
+    label_text,
+    listed,
+    percent,
+    value_text,
+)
 from gainratio.predict.explain import explain, readable_predictor
 
 if TYPE_CHECKING:
@@ -75,6 +83,8 @@ class Explanation:
         cheapest = "" if self._model.costs is None else ", the lowest expected cost"
         weighted = " with the classes weighted" if self._model.class_factors else ""
         figures = f"probability {percent(self.probability)}{weighted}{cheapest}"
+        if self._model.cutoff:
+            figures += f"; {cutoff_text(self._model)}"
         yield f"Row {self.row}: {label_text(self.prediction)} ({figures})"
         if not isinstance(self._model.predictor, Tree):
             lines = self._rule_lines(self._paths[0][1])

@@ -1,6 +1,6 @@
 """Leaves and rules alike, with the conditions and training cases of each, and as a table."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from gainratio.model.conditions import Condition, merged
+from gainratio.model.evaluation import Band
 from gainratio.model.fitted import Model
 from gainratio.model.rules import RuleSet
 from gainratio.model.tree import NONE, Tree
@@ -127,6 +128,22 @@ def rule_segments(model: Model) -> list[Segment]:
 def conditions_text(segment: Segment, predictor: Tree | RuleSet) -> str:
     unconditional = "every row" if isinstance(predictor, Tree) else "no rule applies"
     return " and ".join(segment.wording) or unconditional
+
+
+def with_conditions(model: Model, segments: Sequence[Band]) -> tuple[Band, ...]:
+    """An evaluation's segments, each with its conditions in words."""
+    if not segments:
+        return ()
+    predictor = readable_predictor(model, "be listed as leaves")
+    if isinstance(predictor, Tree):
+        leaves = (band.number for band in segments if band.number is not None)
+        found = segments_of_leaves(model, predictor, leaves)
+    else:
+        found = rule_segments(model)
+    texts: dict[int | None, str] = {it.number: conditions_text(it, predictor) for it in found}
+    return tuple(
+        band._replace(conditions=texts.get(band.number, "all the others")) for band in segments
+    )
 
 
 def leaf_table(model: Model) -> "pl.DataFrame":

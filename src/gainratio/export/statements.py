@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 
-from gainratio.data.cases import UNKNOWN_CODE
-from gainratio.data.categories import codes_of
-from gainratio.errors import GainratioError, did_you_mean
+from gainratio.data.categories import class_named
 from gainratio.export.segments import (
     Branches,
     Segment,
@@ -18,18 +16,13 @@ from gainratio.export.text import class_text, printable
 from gainratio.model.fitted import Model
 from gainratio.model.schema import Label
 from gainratio.model.tree import Tree
-from gainratio.model.wording import class_names, listed
 from gainratio.predict.explain import readable_predictor
 
 
 def class_statement(model: Model, class_name: Label) -> str:
     """When the model predicts a class. For a tree, that is of the rows that it does not divide."""
     predictor, schema = readable_predictor(model, "state a class's condition"), model.schema
-    [label] = codes_of(schema.target, [class_name])
-    if label == UNKNOWN_CODE:
-        names = printable(listed(class_names(schema), room=200))
-        hint = printable(did_you_mean(str(class_name), class_names(schema)))
-        raise GainratioError(f"there is no class {class_name!r}: they are {names}{hint}")
+    label = class_named(schema, class_name)
     claim = f"{printable(schema.target.name)} = {class_text(schema, label)}"
     if isinstance(predictor, Tree):
         return "\n".join(_tree_lines(model, predictor, label, claim))

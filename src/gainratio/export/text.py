@@ -13,7 +13,15 @@ from gainratio.model.numeric import TIE
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.tree import NONE, Branch, Tree
-from gainratio.model.wording import condition_text, counted, label_text, value_text
+from gainratio.model.wording import (
+    amount,
+    condition_text,
+    counted,
+    cutoff_text,
+    label_text,
+    percent,
+    value_text,
+)
 
 PAGE_WIDTH = 80
 INDENT = "|   "
@@ -60,6 +68,9 @@ def model_text(model: Model, *, max_depth: int | None = None) -> str:
         text = "\n\n".join([*(rule_text(schema, rule) for rule in rules), ending])
     else:
         text = part_text(model, 0, max_depth=max_depth)
+    if cutoff := model.cutoff:
+        found = f"recall {percent(cutoff.recall)}, precision {percent(cutoff.precision)}"
+        return f"{text}\n\nCut-off: {printable(cutoff_text(model))} (held-out {found})."
     if model.costs is None:
         return text
     return f"{text}\n\nThe class with the lowest expected cost is chosen."
@@ -69,6 +80,8 @@ def part_text(model: Model, index: int, *, max_depth: int | None = None) -> str:
     """Print the subtree at a node of a tree, or the rule at an index of a rule set."""
     if isinstance(model.predictor, RuleSet):
         return rule_text(model.schema, model.answers.rules[index])
+    if model.options.algorithm == "risk":
+        return "\n".join(_RiskPrinter(model, max_depth).lines(index))
     return tree_text(model.schema, model.answers.tree, root=index, max_depth=max_depth)
 
 
@@ -152,9 +165,9 @@ class _TreePrinter:
 
     def _wording(self, condition: Condition) -> list[str]:
         """A branch's condition, on one line unless it is a long group."""
-        if condition.values is None:
+        if condition.values is None and not self.schema.attributes[condition.attribute].is_yes_no:
             return [f"{printable(condition_text(self.schema, condition))} "]
-        if len(condition.values) <= 1:
+        if condition.values is None or len(condition.values) <= 1:
             return [printable(condition_text(self.schema, condition))]
         attribute = self.schema.attributes[condition.attribute]
         lines = [f"{printable(attribute.name)} in {{"]
@@ -185,3 +198,27 @@ class _TreePrinter:
         attribute = self.schema.attributes[tested]
         lengths = [len(label_text(value)) for value in attribute.values] or [4, 4]
         return [len(attribute.name) + 5 + length for length in lengths]
+
+
+class _RiskPrinter(_TreePrinter):
+    """Prints a leaf as the rate of the class of interest, or of its own among many classes."""
+
+    def __init__(self, model: Model, max_depth: int | None) -> None:
+        super().__init__(model.schema, model.answers.tree, max_depth)
+        is_named = model.options.positive is not None or model.cutoff is not None
+        self.positive = model.positive if is_named or len(self.classes) == 2 else None
+        self.commonest = int(np.argmax(model.class_weights))
+
+    def _ending(self, node: int) -> str:
+        label, weight = self.label[node], self.weight[node]
+        shown = label if self.positive is None else self.positive
+        rate = percent(self.tree.distribution[node, shown])
+        text = f"{rate} {self.classes[shown]} of {amount(weight)}"
+        if self.tested[node] != NONE:
+            return f"[{self.leaves_below()[node]} leaves folded: {text}]"
+        is_plain = self.positive is None or label == self.commonest
+        return text if is_plain else f"{text} -> {self.classes[label]}"
+
+    def _width(self, node: int) -> int:
+        """None, so that a subtree is broken off only when its indentation fills the page."""
+        return 0

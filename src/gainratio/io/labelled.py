@@ -13,6 +13,7 @@ from gainratio.data.infer import UnsuitableTarget
 from gainratio.data.weights import case_weights, repeats_or_relative
 from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.bulk import reading_workers
+from gainratio.io.grouping import FoldColumns, about_repeated_ids
 from gainratio.io.inference import Typed, with_remedy
 from gainratio.io.inference.by_schema import ContinuousReader, SchemaReader
 from gainratio.io.inference.kinds import typed_columns
@@ -20,6 +21,7 @@ from gainratio.io.reading import Reading
 from gainratio.io.source import shown
 from gainratio.io.table import SAVED_INDEX, Table, folded, listed
 from gainratio.model.numeric import Floats
+from gainratio.model.options import Options
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.wording import counted
 from gainratio.parsing import missing
@@ -32,9 +34,14 @@ _FEW_ROWS = 20
 _TARGET_WORDS = ("class", "label", "target", "outcome", "result", "churn", "surviv", "diagnos")
 
 
-def cases_to_learn(table: Table, reading: Reading) -> tuple[Cases, list[str]]:
+def cases_to_learn(
+    table: Table, reading: Reading, options: Options | None = None
+) -> tuple[Cases, list[str]]:
     weighing = weighing_columns(table, reading)
-    target = target_column(table, reading, list(weighing.values()))
+    for_folds = FoldColumns.of(table, options)
+    passed_over = replace(reading, ignore=(*reading.ignore, *for_folds.names))
+    target = target_column(table, passed_over, list(weighing.values()))
+    reading = for_folds.reading(table, reading, target)
     n_rows, notices = table.frame.height, list(table.notices)
     # Notes and totals below a table have no class either, and must not decide a column's kind.
     has_class = marks_labelled(table, target, reading)
@@ -54,10 +61,15 @@ def cases_to_learn(table: Table, reading: Reading) -> tuple[Cases, list[str]]:
     for option, name in weighing.items():
         typed[name] = replace(typed[name], notes=(Message("it is the ", Setting(option)),))
     numeric = {table.find(name) for name in reading.numeric}
+    for_folds.check(counting, typed)
     try:
         cases = _encoded(typed, target, numeric, None if weights is None else weights[weights > 0])
     except UnsuitableTarget as error:
         raise _unsuitable(table, target, error.message) from None
+    cases = for_folds.applied(counting, cases)
+    if options and options.group is None:
+        others = {name: it for name, it in typed.items() if name not in (target, for_folds.time)}
+        notices += about_repeated_ids(others)
     if reading.target is None and table.target is None:
         notices += _about_default_target(table, cases, n_rows)
     return cases, notices

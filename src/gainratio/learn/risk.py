@@ -82,7 +82,7 @@ def learn_risk(cases: Cases, options: Options, workers: Workers, cv: Cv) -> Tree
     """Learn a risk tree. Inner folds, if any are asked for, can only make it smaller."""
     grower = TwoWayGrower.of(cases, workers)
     best = _candidate(grower, options, workers)
-    if cv is not None:
+    if cv is not None or not cases.are_independent:
         folds = inner_folds(grower.ranked, cv, options.random_state)
         best = best.pruned(best.alpha * _factor_by_folds(grower, folds, options, workers))
     draft = best.draft

@@ -9,14 +9,17 @@ import numpy as np
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
+from gainratio.data.categories import class_named
 from gainratio.data.weights import class_factors, with_class_weight
-from gainratio.errors import GainratioError
+from gainratio.errors import GainratioError, Setting, UsageError
 from gainratio.learn.costs import CostWeighting, with_real_counts
-from gainratio.learn.folds import Cv, Fold
+from gainratio.learn.folds import N_FOLDS, Cv, Fold, default_folds, inner_folds
+from gainratio.learn.tree.ranks import rank
 from gainratio.learn.trees import Trials, grow_trials, learn_trees
-from gainratio.model.fitted import Ensemble, Model, Predictor, as_printed
+from gainratio.model.fitted import Ensemble, Model, Predictor, as_printed, rarest_class
 from gainratio.model.numeric import Floats
-from gainratio.model.options import Options
+from gainratio.model.options import Options, OptionSetting
+from gainratio.model.schema import Kind, Schema
 from gainratio.model.smoothing import with_smoothing
 from gainratio.model.tree import Tree
 
@@ -37,12 +40,58 @@ class Training:
     """By true class, then predicted class."""
     folds: Sequence[Fold] | None = None
     """The user's own inner folds, for the learners that cross-validate."""
+    is_fold: bool = False
+    """Whether the model is only there to be measured, so that even a useless one will do."""
 
     def __post_init__(self) -> None:
         if not self.cases.n_rows:
             raise GainratioError("there are no cases to learn from")
+        if self.options.min_recall is not None and self.costs is not None:
+            both = OptionSetting("min_recall"), " and ", Setting("costs")
+            raise UsageError(*both, " each decide which class is predicted; give only one")
+        if self.options.positive is not None:
+            label = self.cases.schema.classes[self.positive]
+            object.__setattr__(self, "options", replace(self.options, positive=label))
+
+    @property
+    def positive(self) -> int:
+        """The class of interest."""
+        if self.options.positive is None:
+            return rarest_class(self.cases.class_weights())
+        return class_named(self.cases.schema, self.options.positive)
+
+    def on_part(self, cases: Cases, workers: Workers) -> "Training":
+        """The same training on a fold's cases, in which another class may be the rarest."""
+        options = replace(self.options, positive=self.cases.schema.classes[self.positive])
+        return replace(self, cases=cases, options=options, workers=workers, is_fold=True)
 
     def model(self) -> Model:
+        """The learned model, with a cut-off if a recall is asked for."""
+        if self.options.min_recall is None:
+            return self.learned
+        from gainratio.learn.cutoff import choose_cutoff, cutoff_scores
+
+        cases, workers, positive, held_out = self.cases, self.workers, self.positive, []
+        for fold in filter(lambda fold: fold.is_usable, self._cutoff_folds()):
+            grown, tested = fold.divide(cases)
+            inner = [each.among(fold.grown > 0) for each in self.folds or ()]
+            usable = [each for each in inner if each.is_usable]
+            part = replace(self.on_part(grown, workers), folds=usable or None)
+            held_out.append(cutoff_scores(part.learned, tested, positive, workers))
+        own = cutoff_scores(self.learned, cases, positive, workers)
+        cutoff = choose_cutoff(self.learned, own, held_out, strict=not self.is_fold)
+        return replace(self.learned, cutoff=cutoff)
+
+    def _cutoff_folds(self) -> Sequence[Fold]:
+        if self.folds is not None:
+            return self.folds
+        n_folds, seed = self.options.cv, self.options.random_state
+        if self.cases.are_independent and self.cases.weights.sum() >= 2 * self.cases.n_rows:
+            return inner_folds(rank(self.cases, self.workers), n_folds or N_FOLDS, seed)
+        return default_folds(self.cases, n_folds, seed)
+
+    @cached_property
+    def learned(self) -> Model:
         """Learn by the algorithm of the options. Each learner is imported only when it is run."""
         cases, options, workers = self.weighted, self.options, self.workers
         if options.algorithm == "rules":
@@ -62,7 +111,8 @@ class Training:
         if options.algorithm == "risk":
             from gainratio.learn.risk import learn_risk
 
-            return self.model_of(learn_risk(cases, options, workers, self._cv))
+            tree = learn_risk(cases, options, workers, self._cv)
+            return replace(self.model_of(tree), schema=_with_yes_no(cases, tree.used_attributes))
         learned = self.trials()
         return self.model_of(learned.trials[learned.best].pruned)
 
@@ -143,10 +193,21 @@ class Training:
         if self.folds is None:
             return self.options.cv
         kept = (self._class_weighted.class_weights() > 0)[self.cases.classes]
-        folds = [Fold(fold.grown[kept], fold.held_out[kept]) for fold in self.folds]
-        if not (usable := [fold for fold in folds if fold.grown.any() and fold.held_out.any()]):
+        folds = [fold.among(kept) for fold in self.folds]
+        if not (usable := [fold for fold in folds if fold.is_usable]):
             raise GainratioError("cv has no fold with rows both to learn from and to judge by")
         return usable
+
+
+def _with_yes_no(cases: Cases, tested: Sequence[int]) -> Schema:
+    """The schema, with those of the tested numbers marked that are all 0 or 1."""
+    attributes = list(cases.schema.attributes)
+    for at in tested:
+        values = cases.column(at)
+        if attributes[at].kind is Kind.NUMBER:
+            is_yes_no = bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+            attributes[at] = replace(attributes[at], is_yes_no=is_yes_no)
+    return replace(cases.schema, attributes=tuple(attributes))
 
 
 def _rounded(figures: Floats) -> tuple[float, ...]:

@@ -10,7 +10,7 @@ import numpy as np
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.errors import GainratioError
-from gainratio.learn.folds import shuffled, stratified_share
+from gainratio.learn.folds import one_fold, shuffled
 from gainratio.learn.prune import prune
 from gainratio.learn.soft_thresholds import soften
 from gainratio.learn.tree.draft import Draft, trim_groups
@@ -116,8 +116,7 @@ def set_aside_validation(
         if validation is not None:
             raise GainratioError("only reduced-error pruning uses a validation set")
     elif validation is None:
-        held_out = stratified_share(cases, options.validation_fraction, options.random_state)
-        return cases.take(~held_out), cases.take(held_out)
+        return one_fold(cases, options.validation_fraction, options.random_state).divide(cases)
     return cases, validation
 
 

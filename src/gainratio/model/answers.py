@@ -34,6 +34,8 @@ class Answers:
     costs: Floats | None = None
     class_factors: Floats | None = None
     """The class weights by which a tree's real counts are scaled into its probabilities."""
+    cutoff_costs: Floats | None = None
+    """The matrix of a cut-off, which chooses the classes and leaves the probabilities alone."""
 
     @cached_property
     def probabilities(self) -> ByClass:
@@ -55,6 +57,8 @@ class Answers:
     @cached_property
     def labels(self) -> list[int]:
         """The class of such a case. Under costs, it need not be the one that was learned."""
+        if self.cutoff_costs is not None:
+            return list(decide(self.probabilities, self.cutoff_costs).tolist())
         return list(self._labels.tolist())
 
     @cached_property

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from gainratio.model import float32
 from gainratio.model.answers import Answers, decide
-from gainratio.model.numeric import Floats, Ints
+from gainratio.model.evaluation import CrossValidation, Evaluation, Tested
+from gainratio.model.numeric import TIE, Floats, Ints
 from gainratio.model.options import Options
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Schema
@@ -54,17 +56,24 @@ def voters_of(predictor: Predictor, costs: Floats | None = None) -> list[Answers
     return [Answers(tree, float(vote), costs) for tree, vote in pairs]
 
 
-@dataclass(frozen=True)
-class CrossValidation:
-    """The outcome of cross-validating a model's settings."""
+def rarest_class(class_weights: Floats) -> int:
+    """The last of equals, as `yes`, `true` and 1 are. A class without cases is passed over."""
+    weights = np.where(class_weights > 0, class_weights, np.inf)
+    return int(np.flatnonzero(weights <= weights.min() * (1 + TIE))[-1])
 
-    folds: int
-    error: float
-    standard_error: float
-    mean_size: float
-    """Leaves that hold cases, or rules."""
-    confusion: tuple[tuple[float, ...], ...]
-    """Pooled weight by true class, then predicted class."""
+
+class Cutoff(NamedTuple):
+    """A class is predicted from this probability up, measured against its likeliest rival alone."""
+
+    label: int
+    probability: float
+    recall: float
+    precision: float
+    """What it gave on the held-out folds."""
+
+    @property
+    def figures(self) -> dict[str, float]:
+        return dict(zip(self._fields[1:], self[1:], strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,18 +85,37 @@ class Model:
     """The training weight of each class."""
     costs: Floats | None = None
     """By true class, then predicted class. With costs, the cheapest class is predicted."""
-    training_confusion: tuple[tuple[float, ...], ...] | None = None
-    """Weight by true class, then predicted class, if the training cases were evaluated."""
+    training: Evaluation | None = None
+    """Its results on the training cases, if they were evaluated."""
     cross_validation: CrossValidation | None = None
     size_curve: tuple[tuple[int, float], ...] = ()
     """A compact tree's cross-validated error at each number of leaves."""
     class_factors: tuple[float, ...] | None = None
     """With `class_weight`, how much a row of each class counts in the probabilities."""
+    test: Tested | None = None
+    cutoff: Cutoff | None = None
 
     @property
+    def positive(self) -> int:
+        """The class of interest: the one that was named, or else the rarest in training."""
+        if self.options.positive in self.schema.classes:
+            return self.schema.classes.index(self.options.positive)
+        return rarest_class(np.array(self.class_weights))
+
+    @cached_property
     def decision_costs(self) -> Floats | None:
         """The matrix by which a class is chosen, here and in exported code that mixes leaves."""
-        return self.costs
+        if self.cutoff is None:
+            return self.costs
+        miss_costs = np.full(len(self.schema.classes), self.cutoff.probability)
+        miss_costs[self.cutoff.label] = 1 - self.cutoff.probability
+        return miss_costs[:, None] * (1 - np.eye(len(miss_costs)))
+
+    def costs_for(self, n_classes: int) -> Floats | None:
+        """The costs, with a row for each further true class, whose every error costs 1."""
+        if self.costs is None:
+            return None
+        return np.pad(self.costs, ((0, n_classes - len(self.costs)), (0, 0)), constant_values=1)
 
     def decide(self, probabilities: Floats) -> Ints:
         """The class that the model gives for each row of probabilities."""
@@ -97,8 +125,12 @@ class Model:
     def voters(self) -> list[Answers]:
         """The answers of each tree, or of the rule set. All that shows or predicts asks here."""
         if self.class_factors and isinstance(self.predictor, Tree):
-            return [Answers(self.predictor, 1.0, self.decision_costs, np.array(self.class_factors))]
-        return voters_of(self.predictor, self.decision_costs)
+            voters = [Answers(self.predictor, 1.0, self.costs, np.array(self.class_factors))]
+        else:
+            voters = voters_of(self.predictor, self.costs)
+        if self.cutoff is None:
+            return voters
+        return [replace(voter, cutoff_costs=self.decision_costs) for voter in voters]
 
     def without_untested_values(self) -> "Model":
         """The model as it is saved and reported. It predicts the same."""
@@ -119,6 +151,13 @@ class Model:
         """The answers of a model that is not an ensemble."""
         [answers] = self.voters
         return answers
+
+    @property
+    def segment_numbers(self) -> list[int]:
+        """What each node or rule is called, in the order of `answers`. An ensemble has none."""
+        if isinstance(self.predictor, RuleSet):
+            return [rule.number for rule in self.predictor.with_default]
+        return list(range(self.predictor.size)) if isinstance(self.predictor, Tree) else []
 
     @property
     def n_leaves(self) -> int:

@@ -81,6 +81,8 @@ _POSITIVE = _number("a number above 0", lambda value: 0 < value < math.inf, "N")
 _LEVEL = _number("above 0 and at most 1", lambda value: 0 < value <= 1, "P")
 _SHARE = _number("between 0 and 1", lambda value: 0 < value < 1, "P")
 _CRITERION = _one_of(*get_args(Criterion))._replace(aliases={"entropy": "gain", "log_loss": "gain"})
+_CLASS = Domain("a class", lambda value: isinstance(value, str | Real), str, "CLASS")
+_COLUMN = Domain("a column", lambda value: isinstance(value, str | Integral), str, "COLUMN")
 _CLASS_WEIGHT = _one_of("balanced")._replace(
     wanted="'balanced' or a weight for each class",
     accepts=lambda value: isinstance(value, Mapping) or str(value) == "balanced",
@@ -111,7 +113,7 @@ def _option(default: Any, domain: Domain, topic: str, users: str, help: str, **m
     return field(default=default, metadata={"option": option})
 
 
-GROWING, PRUNING = "growing", "pruning"
+GROWING, PRUNING, JUDGING = "growing", "pruning", "ranking and validation"
 WINDOWING, SPECIFIC = "windowing (any of these turns it on)", "for some algorithms"
 
 
@@ -184,6 +186,17 @@ class Options:
         0, _whole_from(0), GROWING, "all",
         "fixes folds, windows and every other random choice (default 0)",
         flag="--seed", on_cluster=True)
+    positive: str | int | float | bool | None = _option(
+        None, _CLASS, JUDGING, "all", "the class of interest (default: the rarest)",
+        traced=False, on_cluster=True)
+    min_recall: float | None = _option(
+        None, _LEVEL, JUDGING, "all",
+        "set the cut-off so as to find this share of that class in held-out folds", traced=False)
+    group: str | int | None = _option(
+        None, _COLUMN, JUDGING, "all",
+        "rows with the same value here, such as a patient's, stay in one fold")
+    time: str | int | None = _option(
+        None, _COLUMN, JUDGING, "all", "always test on rows that are later in this column")
     # fmt: on
 
     @classmethod

@@ -43,6 +43,8 @@ class Attribute:
     """Whether the user chose its kind, which learning again from the same table must repeat."""
     is_float32: bool = field(default=False, compare=False)
     """Whether training got 32-bit floats. It is not saved, as prediction does not depend on it."""
+    is_yes_no: bool = False
+    """Whether it held only 0 and 1, and a test on it is to read as no and yes."""
 
     @property
     def needs_choosing(self) -> bool:

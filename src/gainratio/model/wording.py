@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from gainratio.model.conditions import Condition
+from gainratio.model.fitted import Model
+from gainratio.model.options import Options
 from gainratio.model.schema import Attribute, Kind, Label, Schema
 
 EPOCH = datetime(1970, 1, 1)
@@ -71,6 +73,8 @@ def condition_text(schema: Schema, condition: Condition) -> str:
         text = f"{name} = {labels[0]}" if len(labels) == 1 else f"{name} in {{{', '.join(labels)}}}"
     elif above == math.inf:
         return f"{name} is unknown"
+    elif attribute.is_yes_no and condition.holds(0) != condition.holds(1):
+        text = f"{name} = {'yes' if condition.holds(1) else 'no'}"
     elif up_to is None or up_to == math.inf:
         text = f"{name} is known" if above is None else f"{name} > {value_text(attribute, above)}"
     else:
@@ -104,6 +108,22 @@ def listed(names: Sequence[str], room: int = 60) -> str:
 
 def class_names(schema: Schema) -> list[str]:
     return [label_text(label) for label in schema.classes]
+
+
+def cutoff_text(model: Model) -> str:
+    """How a model's cut-off chooses its class; empty if it has none."""
+    if model.cutoff is None:
+        return ""
+    name = label_text(model.schema.classes[model.cutoff.label])
+    against = " against its likeliest rival" if len(model.schema.classes) > 2 else ""
+    probability = f"{model.cutoff.probability * 100:.3g}%"
+    return f"{name} is predicted above a probability of {probability}{against}"
+
+
+def folded_by(options: Options) -> str:
+    """Completes "cross-validation" with the columns that the folds obey, such as ` by patient`."""
+    columns = [str(column) for column in (options.group, options.time) if column is not None]
+    return f" by {' and '.join(columns)}" if columns else ""
 
 
 def file_name(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""Seeded, stratified cross-validation of any way to learn a model."""
+"""Seeded cross-validation of any way to learn a model."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -8,10 +8,11 @@ import numpy as np
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
 from gainratio.errors import GainratioError
-from gainratio.learn.folds import stratified_folds
-from gainratio.model.fitted import CrossValidation, Model
-from gainratio.model.numeric import Floats
-from gainratio.predict.evaluation import Evaluation, evaluate
+from gainratio.learn.folds import dealt_folds, with_weights
+from gainratio.model.evaluation import Confusion, CrossValidation, Evaluation
+from gainratio.model.fitted import Model
+from gainratio.predict.evaluation import measure
+from gainratio.predict.ranking import Scores
 
 MAX_REPEATS = 10**9
 """NumPy draws without replacement only from fewer than this many."""
@@ -23,23 +24,33 @@ class Folds:
 
     evaluations: tuple[Evaluation, ...]
     sizes: tuple[int, ...]
+    scores: Scores
+    """The held-out probabilities of the class of interest, in all folds."""
 
     def pooled(self) -> Evaluation:
-        """AUC is averaged instead, since different models' probabilities do not rank together."""
-        confusion = np.sum([fold.confusion for fold in self.evaluations], axis=0)
-        aucs = np.array([fold.class_auc for fold in self.evaluations])
+        """AUC is the folds' mean. There are no segments, as each fold has other leaves."""
+        folds = self.evaluations
+        n_classes, *by_fold = zip(*(fold.cells for fold in folds), strict=True)
+        aucs = np.array([fold.class_auc for fold in folds])
         with np.errstate(invalid="ignore"):  # NaN for a class that no fold can rank
             class_auc = np.nansum(aucs, axis=0) / np.isfinite(aucs).sum(axis=0)
-        return Evaluation(confusion, self.evaluations[0].costs, class_auc)
+        losses = np.array([fold.log_loss for fold in folds])
+        return replace(
+            folds[0],
+            cells=Confusion.of(n_classes[0], *map(np.concatenate, by_fold)),
+            class_auc=class_auc,
+            log_loss=float(np.average(losses, weights=[fold.weight for fold in folds])),
+            gains=self.scores.gains(),
+            calibration=self.scores.calibration(),
+        )
 
     def summary(self) -> CrossValidation:
-        pooled, errors = self.pooled(), [fold.error for fold in self.evaluations]
+        errors = [fold.error for fold in self.evaluations]
         return CrossValidation(
             folds=len(errors),
-            error=pooled.error,
             standard_error=float(np.std(errors, ddof=1) / np.sqrt(len(errors))),
             mean_size=float(np.mean(self.sizes)),
-            confusion=tuple(map(tuple, pooled.confusion.tolist())),
+            evaluation=self.pooled(),
         )
 
 
@@ -51,33 +62,34 @@ def cross_validate(
     workers: Workers,
     *,
     repeats: bool = False,
+    positive: int = 0,
 ) -> Folds:
     """With `repeats`, a case of whole weight n is n cases, which may fall in different folds."""
-    repeats = repeats and not np.any(cases.weights % 1)
+    repeats = repeats and cases.are_independent and not np.any(cases.weights % 1)
     n_cases = int(cases.weights.sum()) if repeats else cases.n_rows
-    if not 2 <= n_folds <= n_cases:
+    if cases.are_independent and not 2 <= n_folds <= n_cases:
         raise GainratioError(
             f"cross-validation needs at least 2 folds and a row for each: "
             f"cannot divide {n_cases:,} into {n_folds:,}"
         )
     deal = _deal_repeats if repeats else _deal_rows
-    evaluations, sizes = [], []
-    for fold, held_out in enumerate(deal(cases, n_folds, seed)):
+    results, sizes = [], []
+    for fold, (grown, held_out) in enumerate(deal(cases, n_folds, seed)):
         inner = _fold_workers(workers, fold, n_folds)
         inner.report("", 0)
-        model = learn(_with_weights(cases, cases.weights - held_out), inner)
-        evaluations.append(evaluate(model, _with_weights(cases, held_out), inner))
+        model = learn(grown, inner)
+        results.append(measure(model, held_out, inner, positive))
         sizes.append(model.n_leaves)
-    return Folds(tuple(evaluations), tuple(sizes))
+    evaluations, scores = zip(*results, strict=True)
+    return Folds(evaluations, tuple(sizes), Scores.pooled(scores))
 
 
-def _deal_rows(cases: Cases, n_folds: int, seed: int) -> Iterator[Floats]:
-    """For each fold, the weight of each case in it."""
-    folds = stratified_folds(cases, n_folds, seed)
-    return (np.where(folds == fold, cases.weights, 0) for fold in range(n_folds))
+def _deal_rows(cases: Cases, n_folds: int, seed: int) -> Iterator[tuple[Cases, Cases]]:
+    """For each fold, the cases to learn from and those to test on."""
+    return (fold.divide(cases) for fold in dealt_folds(cases, n_folds, seed))
 
 
-def _deal_repeats(cases: Cases, n_folds: int, seed: int) -> Iterator[Floats]:
+def _deal_repeats(cases: Cases, n_folds: int, seed: int) -> Iterator[tuple[Cases, Cases]]:
     """As if the table were expanded: else no model would have seen a held-out row's repeats."""
     if cases.class_weights().max() >= MAX_REPEATS:
         raise GainratioError(f"cross-validation takes counts of under {MAX_REPEATS:,} a class")
@@ -92,11 +104,7 @@ def _deal_repeats(cases: Cases, n_folds: int, seed: int) -> Iterator[Floats]:
             members = cases.classes == label
             held_out[members] = random.multivariate_hypergeometric(left[members], shares[label])
         left -= held_out
-        yield held_out.astype(np.float64)
-
-
-def _with_weights(cases: Cases, weights: Floats) -> Cases:
-    return replace(cases, weights=weights).take(np.flatnonzero(weights))
+        yield with_weights(cases, cases.weights - held_out), with_weights(cases, held_out * 1.0)
 
 
 def _fold_workers(workers: Workers, fold: int, n_folds: int) -> Workers:

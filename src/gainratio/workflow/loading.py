@@ -9,6 +9,7 @@ from gainratio.data.leaks import with_leak_notes
 from gainratio.io.reading import Reading
 from gainratio.io.source import opened
 from gainratio.model.fitted import Model
+from gainratio.model.options import Options
 from gainratio.model.schema import Schema
 
 __all__ = ["Loaded", "Reading", "load_labelled", "load_rows", "load_training"]
@@ -32,13 +33,16 @@ class Loaded:
         return [notice for name, notice in self.about_values if name in used]
 
 
-def load_training(path: str | Path, reading: Reading) -> Loaded:
-    """Read the rows that have a class, with the schema that its columns suggest."""
+def load_training(path: str | Path, reading: Reading, options: Options | None = None) -> Loaded:
+    """Read the rows that have a class, with the schema that its columns suggest.
+
+    With `options`, their group and time columns are set apart.
+    """
     from gainratio.io.formats import whole_table
     from gainratio.io.labelled import cases_to_learn
 
     with opened(path, reading.encoding) as source:
-        cases, notices = cases_to_learn(whole_table(source, reading), reading)
+        cases, notices = cases_to_learn(whole_table(source, reading), reading, options)
     return Loaded(with_leak_notes(cases), notices)
 
 

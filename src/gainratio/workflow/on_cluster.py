@@ -20,9 +20,9 @@ from gainratio.io.source import Source
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
-from gainratio.workflow.loading import Loaded, Reading, load_labelled
+from gainratio.workflow.loading import Reading
 from gainratio.workflow.scoring import score_file
-from gainratio.workflow.training import Trained
+from gainratio.workflow.training import TestFile, Trained
 
 MOST_NOTICES = 10
 
@@ -32,7 +32,7 @@ class ClusterTables:
     """As `Tables`. The test file, if there is one, is read by this process."""
 
     training: Partitions
-    test: Loaded | None
+    test: TestFile | None
     notices: list[str]
     costs: Floats | None
 
@@ -42,10 +42,10 @@ class ClusterTables:
     ) -> "ClusterTables":
         training, notices = training_partitions(pattern, reading)
         schema = training.overview.schema
-        loaded = load_labelled(test, schema, reading) if test else None
-        notices += loaded.about_file if loaded else []
+        tested = TestFile.load(test, schema, reading) if test else None
+        notices += tested.loaded.about_file if tested else []
         matrix = read_costs(costs, schema) if costs else None
-        return cls(training, loaded, notices, matrix)
+        return cls(training, tested, notices, matrix)
 
     @property
     def overview(self) -> Overview:

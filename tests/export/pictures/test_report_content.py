@@ -12,6 +12,7 @@ from pictured import mixed_table
 from gainratio import C45Classifier
 from gainratio.cli.main import main
 from gainratio.export.report import to_html
+from gainratio.model.evaluation import Evaluation
 
 
 def words(page, section=None):
@@ -91,7 +92,13 @@ def test_many_classes_are_listed_in_place_of_a_matrix():
 
 def test_with_costs_the_cost_leads():
     costs, confusion = np.array([[0.0, 1], [10, 0]]), ((5, 3), (0, 2))
-    text = words(to_html(made_model([X], chain(1), costs=costs, training_confusion=confusion)))
+    text = words(
+        to_html(
+            made_model(
+                [X], chain(1), costs=costs, training=Evaluation.from_confusion(confusion, costs)
+            )
+        )
+    )
     assert "cases 0.300 cost of the cheapest fixed answer 0.800 error on" in text
     assert "error of always answering" not in text
 

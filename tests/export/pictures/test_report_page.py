@@ -19,6 +19,7 @@ from pictured import (
 from gainratio import C45Classifier
 from gainratio.export.picture.svg import to_svg
 from gainratio.export.report import to_html
+from gainratio.model.evaluation import Evaluation
 from gainratio.model.fitted import Ensemble
 from gainratio.model.schema import Attribute, Kind
 
@@ -53,7 +54,7 @@ def long_winded_model():
     soft = Split(1, [(1e6, 1), (1, 2e6)], threshold=1.7e15 + 1, bounds=(1.6e15 + 1, 1.8e15 + 1))
     attributes = [Attribute("unbroken_" * 9, Kind.CATEGORY, values), MOMENT]
     model = made_model(attributes, Split(0, [soft, (1, 0), (0, 1), (1, 2)]), ("M" * 50, "no " * 30))
-    return replace(model, training_confusion=((1e6, 2), (3, 2e6)))
+    return replace(model, training=Evaluation.from_confusion(((1e6, 2), (3, 2e6))))
 
 
 def test_folding_by_mouse(visit, golf):

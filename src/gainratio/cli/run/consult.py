@@ -9,7 +9,7 @@ from gainratio.errors import GainratioError
 from gainratio.export.text import part_text
 from gainratio.io.model_file import load_model
 from gainratio.model.fitted import Model
-from gainratio.model.wording import label_text, listed, percent
+from gainratio.model.wording import cutoff_text, label_text, listed, percent
 from gainratio.predict.consult import Consultation, Question
 from gainratio.predict.consult.answers import example_text, is_value
 from gainratio.predict.consult.flows import ClassEstimate, Decision
@@ -110,6 +110,8 @@ def _verdict(model: Model, decision: Decision) -> list[Line]:
     ]
     if model.costs is not None:
         lines.append("  This class has the lowest expected cost.")
+    if model.cutoff:
+        lines.append(f"  Cut-off: {cutoff_text(model)}.")
     likely = (other for other in decision.others if other.certainty >= LEAST_SHOWN)
     lines += [f"  or {label_text(other.label)}, {figures(other)}" for other in likely]
     return [*lines, "Because:", *(f"  {line}" for line in decision.reason_lines)]

@@ -10,6 +10,7 @@ from gainratio.io.atomic import replacing
 TABLES = {
     "tennis.csv": "whether to play tennis, from four categories of weather",
     "stock.csv": "whether a company's profit goes up or down",
+    "loans.csv": "which loans go bad: a generated table with a rare class",
     "golf.names": "whether to play golf, with numbers too, in C4.5's own files",
     "golf.data": "",
     "bare.names": "bare or bear, from the parts of speech before it",

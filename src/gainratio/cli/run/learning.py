@@ -4,20 +4,20 @@ from argparse import Namespace
 from collections.abc import Callable
 
 from gainratio._runtime.threads import Workers
-from gainratio.cli.checks import check_output, check_scheduler, require_one_file
+from gainratio.cli.checks import check_output, check_scheduler
 from gainratio.cli.evaluation_view import (
-    Measured,
     class_lines,
     error_lines,
     evaluation_record,
     folds_record,
+    kept_measures,
     never_predicted_notices,
     on_folds,
-    on_training,
 )
-from gainratio.cli.flags import options_from, reading_from
+from gainratio.cli.flags import options_from, reading_from, risk_options_from
 from gainratio.cli.model_view import importance_lines, model_lines, model_record
 from gainratio.cli.progress import progress_bar
+from gainratio.cli.ranking_view import detail_sections, gains_lines, is_about_ranking
 from gainratio.cli.table_view import table_lines, table_record
 from gainratio.cli.terminal import (
     BOLD,
@@ -37,7 +37,7 @@ from gainratio.data.weights import starved_by_weights
 from gainratio.errors import UsageError
 from gainratio.io.model_file import save_model
 from gainratio.model.options import ALGORITHMS, Options
-from gainratio.model.wording import amount, counted, file_name, percent
+from gainratio.model.wording import amount, counted, percent
 from gainratio.workflow.cross_validation import Folds
 from gainratio.workflow.training import AsRead, Tables, Trained
 
@@ -49,11 +49,12 @@ def run_train(args: Namespace) -> None:
     if args.scheduler:
         _on_cluster(args, options)
         return
-    require_one_file(args.data)
     check_output(args.output, args.data, args.test, args.validation, args.costs, suffix=".json")
     with progress_bar("Reading"):
-        tables = Tables.load(args.data, reading_from(args), args.validation, args.test, args.costs)
-    _learn(args, tables, lambda workers: tables.train(options, workers, args.cv))
+        files = args.validation, args.test, args.costs
+        tables = Tables.load(args.data, reading_from(args), options, *files)
+    risk = risk_options_from(args)
+    _learn(args, tables, lambda workers: tables.train(options, risk, workers, args.cv))
 
 
 def _on_cluster(args: Namespace, options: Options) -> None:
@@ -100,11 +101,7 @@ def _say_how_read(args: Namespace, tables: AsRead) -> None:
 
 
 def _say_result(args: Namespace, trained: Trained) -> None:
-    model, measures = trained.model, [on_training(trained.training)]
-    if trained.folds:
-        measures.append(on_folds(trained.folds.pooled(), trained.folds.summary()))
-    if trained.test:
-        measures.append(Measured(f"test file {file_name(args.test)}", trained.test))
+    model, measures = trained.model, kept_measures(trained.model)
     errors = error_lines(model.schema, measures)
     if len(measures) == 1:
         remedy = "--test FILE" if args.scheduler else "--cv 10 or --test FILE"
@@ -113,19 +110,19 @@ def _say_result(args: Namespace, trained: Trained) -> None:
         model_lines(model, args.depth, args.full),
         importance_lines(model),
         errors,
-        class_lines(model.schema, measures[-1]),
+        *detail_sections(model, measures, full=args.full),
     )
 
 
 def _say_record(args: Namespace, tables: AsRead, trained: Trained) -> None:
-    schema, folds, test = trained.model.schema, trained.folds, trained.test
+    model, folds = trained.model, trained.folds
     say_json(
         {
             "table": table_record(args.data, tables.overview),
-            "model": model_record(trained.model),
-            "training": evaluation_record(schema, trained.training),
-            "cross_validation": folds and folds_record(schema, folds),
-            "test": test and evaluation_record(schema, test),
+            "model": model_record(model),
+            "training": model.training and evaluation_record(model, model.training),
+            "cross_validation": folds and folds_record(model.schema, folds, model.options),
+            "test": model.test and evaluation_record(model, model.test.evaluation),
             "notices": [*tables.notices, *trained.notices, *_warnings(tables, trained)],
         }
     )
@@ -139,37 +136,43 @@ def _warnings(tables: AsRead, trained: Trained) -> list[str]:
             f"{counted(read.class_weights.sum(), 'case')}; give relative weights with --weight, "
             f"which scales them to a mean of 1"
         ]
-    balanced = model.options.class_weight is not None
-    return never_predicted_notices(model.schema, trained.training, balanced)
+    assert model.training is not None
+    return never_predicted_notices(model.schema, model.training, model.options)
+
+
+def _tables(args: Namespace, options: Options) -> Tables:
+    return Tables.load(args.data, reading_from(args), options, args.validation, costs=args.costs)
 
 
 def run_cv(args: Namespace) -> None:
     options = options_from(args)
     with progress_bar("Reading"):
-        tables = Tables.load(args.data, reading_from(args), args.validation, costs=args.costs)
+        tables = _tables(args, options)
     if not args.json:
         say([*table_lines(args.data, tables.overview, every_column=False), ""])
     notify(*tables.notices)
     with progress_bar("Cross-validating", args.jobs) as workers:
-        folds = tables.cross_validate(options, args.folds, workers)
-    schema, pooled = tables.training.schema, folds.pooled()
-    warnings = never_predicted_notices(schema, pooled, options.class_weight is not None)
+        risk = risk_options_from(args)
+        folds, options, notices = tables.cross_validate(options, risk, workers, args.folds)
+    schema, measured = tables.training.schema, on_folds(folds.summary(), options)
+    warnings = [*notices, *never_predicted_notices(schema, measured.evaluation, options)]
     if args.json:
         say_json(
             {
                 "table": table_record(args.data, tables.overview),
                 "algorithm": options.algorithm,
                 "seed": options.random_state,
-                **folds_record(schema, folds),
+                **folds_record(schema, folds, options),
                 "notices": [*tables.notices, *warnings],
             }
         )
     else:
-        measured = on_folds(pooled, folds.summary())
+        ranks = args.full or is_about_ranking(options, tables.overview.class_weights.tolist())
         say_sections(
             _fold_lines(options.algorithm, folds),
             error_lines(schema, [measured]),
-            class_lines(schema, measured),
+            class_lines(schema, measured, intervals=ranks),
+            gains_lines(measured) if ranks else [],
         )
     notify(*warnings)
 
@@ -193,7 +196,7 @@ def run_steps(args: Namespace) -> None:
 
     options = options_from(args)
     with progress_bar("Working", args.jobs) as workers:
-        tables = Tables.load(args.data, reading_from(args), args.validation, costs=args.costs)
+        tables = _tables(args, options)
         depth = args.depth if args.depth or args.full else readable_depth(tables.training.n_rows)
         found = tables.training_on(tables.training, options, workers).trace(depth)
     say([*table_lines(args.data, tables.overview, every_column=args.full), ""])

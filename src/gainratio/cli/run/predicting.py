@@ -9,11 +9,13 @@ import numpy as np
 
 from gainratio._runtime.threads import Workers
 from gainratio.cli.checks import check_output, check_scheduler, require_one_file
-from gainratio.cli.evaluation_view import Measured, class_lines, error_lines, evaluation_record
+from gainratio.cli.evaluation_view import Measured, error_lines, evaluation_record
 from gainratio.cli.flags import reading_from
 from gainratio.cli.progress import progress_bar
+from gainratio.cli.ranking_view import detail_sections
 from gainratio.cli.terminal import notify, on_terminal, say_json, say_sections, tell
 from gainratio.data.cases import Rows
+from gainratio.data.categories import class_named
 from gainratio.errors import GainratioError, UsageError
 from gainratio.export.explanation import Explanations
 from gainratio.io.model_file import load_model
@@ -56,16 +58,18 @@ def _predict_on_cluster(args: Namespace) -> None:
 
 def run_evaluate(args: Namespace) -> None:
     model = load_model(args.model)
+    positive = None if args.positive is None else class_named(model.schema, args.positive)
     with progress_bar("Evaluating", args.jobs) as workers:
         used = model.predictor.used_attributes
-        loaded = load_labelled(args.data, model.schema, reading_from(args), used)
-        evaluation = evaluate(model, loaded.cases, workers)
+        loaded = load_labelled(args.data, model.schema, reading_from(args), used, new_classes=True)
+        evaluation = evaluate(model, loaded.cases, workers, positive)
     notify(*loaded.notices)
     if args.json:
-        say_json({**evaluation_record(model.schema, evaluation), "notices": loaded.notices})
+        say_json({**evaluation_record(model, evaluation), "notices": loaded.notices})
     else:
-        measured = Measured(file_name(args.data), evaluation)
-        say_sections(error_lines(model.schema, [measured]), class_lines(model.schema, measured))
+        measures = [Measured(file_name(args.data), evaluation)]
+        details = detail_sections(model, measures, full=args.full, asked=positive is not None)
+        say_sections(error_lines(model.schema, measures), *details)
 
 
 def run_explain(args: Namespace) -> None:

@@ -3,22 +3,23 @@
 from argparse import Namespace
 
 from gainratio.cli.checks import check_output
-from gainratio.cli.evaluation_view import error_lines, on_folds, on_training
+from gainratio.cli.evaluation_view import error_lines, kept_measures
 from gainratio.cli.flags import reading_from, reading_given
 from gainratio.cli.model_view import importance_lines, model_lines
+from gainratio.cli.ranking_view import is_about_ranking, ranking_sections
 from gainratio.cli.terminal import Line, notify, say_sections, say_text, tell, write_text
 from gainratio.errors import UsageError
 from gainratio.io.model_file import load_model
 from gainratio.model.fitted import Model
 from gainratio.model.wording import file_name
-from gainratio.predict.evaluation import Evaluation, evaluate
+from gainratio.predict.evaluation import evaluate
 
 
 def run_show(args: Namespace) -> None:
     model = load_model(args.model)
     if args.class_name is None:
         lines = model_lines(model, args.depth, args.full)
-        say_sections(lines, importance_lines(model), _kept_errors(model))
+        say_sections(lines, importance_lines(model), *_kept_sections(model, full=args.full))
         return
     if args.depth:
         raise UsageError("--class prints an exact condition, which --depth cannot shorten")
@@ -27,15 +28,12 @@ def run_show(args: Namespace) -> None:
     say_text(class_statement(model, args.class_name))
 
 
-def _kept_errors(model: Model) -> list[Line]:
-    measures = []
-    if model.training_confusion:
-        measures.append(
-            on_training(Evaluation.from_confusion(model.training_confusion, model.costs))
-        )
-    if folds := model.cross_validation:
-        measures.append(on_folds(Evaluation.from_confusion(folds.confusion, model.costs), folds))
-    return error_lines(model.schema, measures) if measures else []
+def _kept_sections(model: Model, *, full: bool) -> list[list[Line]]:
+    if not (measures := kept_measures(model)):
+        return []
+    ranks = is_about_ranking(model.options, model.class_weights)
+    details = ranking_sections(model, measures, full=full) if ranks else []
+    return [error_lines(model.schema, measures), *details]
 
 
 def run_report(args: Namespace) -> None:

@@ -19,7 +19,14 @@ from gainratio.model.numeric import Floats
 from gainratio.model.options import ALGORITHMS
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.tree import NONE, Branch, Tree
-from gainratio.model.wording import amount, class_names, condition_text, counted, percent
+from gainratio.model.wording import (
+    amount,
+    class_names,
+    condition_text,
+    counted,
+    cutoff_text,
+    percent,
+)
 from gainratio.predict.probabilities import skipped_branches
 
 WHOLE_ROWS, WHOLE_DEPTH = 24, 8
@@ -261,6 +268,8 @@ def _tree_picture(tree_cards: TreeCards, max_depth: int | None, root: int) -> Pi
 def _picture(model: Model, caption: str, cards: list[Card]) -> Picture:
     if model.costs is not None:
         caption += " · each class shown is the cheapest answer"
+    if model.cutoff:
+        caption += f" · {cutoff_text(model)}"
     return Picture(model_title(model), caption, cards)
 
 

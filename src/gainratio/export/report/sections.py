@@ -10,7 +10,7 @@ from gainratio.model.fitted import Model
 from gainratio.model.float32 import thresholds_in
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.tree import Tree
-from gainratio.model.wording import counted, label_text, listed, percent, value_text
+from gainratio.model.wording import counted, folded_by, label_text, listed, percent, value_text
 from gainratio.predict.evaluation import Evaluation
 from gainratio.predict.importance import importances
 
@@ -37,22 +37,24 @@ def results(model: Model, evaluation: Evaluation | None, evaluated_on: str | Non
     """The model's evaluations, starting with the one that says most about new cases."""
     found = []
     if evaluation is not None:
-        if len(evaluation.confusion) != len(model.schema.classes):
+        if evaluation.cells.n_classes != len(model.schema.classes):
             raise GainratioError("the evaluation has other classes than the model")
         name = evaluated_on or "the evaluation data"
         remark = "If the model learned from these cases too, expect more errors on new ones."
         found.append(Result(f"On {name}", f"on {name}", remark, evaluation))
+    if (test := model.test) and not test.evaluation.new_classes:
+        remark = "These cases were kept apart when the model was learned."
+        source = f"on {test.file}"
+        found.append(Result(f"On the test file, {test.file}", source, remark, test.evaluation))
     if folds := model.cross_validation:
-        heading = f"By {folds.folds}-fold cross-validation"
+        heading = f"By {folds.folds}-fold cross-validation{folded_by(model.options)}"
         remark = (
             "Each case was classified by a model learned without it, with the same settings. "
             f"The standard error is {percent(folds.standard_error)}."
         )
-        pooled = Evaluation.from_confusion(folds.confusion, model.costs)
-        found.append(Result(heading, "by cross-validation", remark, pooled))
-    if model.training_confusion is not None:
+        found.append(Result(heading, "by cross-validation", remark, folds.evaluation))
+    if own := model.training:
         remark = "The model learned from these cases, so expect more errors on new ones."
-        own = Evaluation.from_confusion(model.training_confusion, model.costs)
         found.append(Result("On the training cases", "on the training cases", remark, own))
     return found
 

@@ -7,13 +7,11 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from gainratio.data.columns import as_label
 from gainratio.errors import GainratioError, GainratioWarning
 from gainratio.io.atomic import replacing
+from gainratio.io.model_file.evaluations import evaluation_records, read_matrix, with_evaluations
 from gainratio.io.model_file.predictors import read_rules, read_tree, rules_record, tree_record
 from gainratio.io.model_file.records import (
     NUMBER,
@@ -25,13 +23,14 @@ from gainratio.io.model_file.records import (
     field,
     items,
     lay_out,
+    looked_up,
     require,
     whole_numbers,
     written,
     written_amounts,
 )
-from gainratio.io.model_file.schema import read_schema, schema_record
-from gainratio.model.fitted import CrossValidation, Ensemble, Model, Predictor
+from gainratio.io.model_file.schema import indices_of, read_schema, schema_record
+from gainratio.model.fitted import Cutoff, Ensemble, Model, Predictor
 from gainratio.model.options import ALGORITHMS, OPTIONS, Options
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Schema
@@ -42,7 +41,6 @@ FORMAT = "gainratio model"
 FORMAT_VERSION = 2
 
 FilePath = str | os.PathLike[str]
-Matrix = tuple[tuple[float, ...], ...]
 
 
 def save_model(model: Model, path: FilePath) -> None:
@@ -120,12 +118,11 @@ def _model_record(model: Model) -> JsonBlock:
     )
     if model.class_factors:
         record["class_factors"] = list(map(written, model.class_factors))
-    for key in ("costs", "training_confusion"):
-        if (matrix := getattr(model, key)) is not None:
-            record[key] = _matrix_record(matrix)
-    if (outcome := model.cross_validation) is not None:
-        confusion = _matrix_record(outcome.confusion)
-        record["cross_validation"] = JsonBlock(asdict(outcome), confusion=confusion)
+    if model.costs is not None:
+        record["costs"] = Lines(written_amounts(model.costs))
+    if cutoff := model.cutoff:
+        record["cutoff"] = {"class": model.schema.classes[cutoff.label], **cutoff.figures}
+    record.update(evaluation_records(model))
     if model.size_curve:
         record["size_curve"] = Lines(
             {"leaves": int(leaves), "error": written(error)} for leaves, error in model.size_curve
@@ -151,35 +148,26 @@ def _options_record(options: Options) -> Record:
     return record
 
 
-def _matrix_record(matrix: Any) -> Lines:
-    return Lines(written_amounts(np.asarray(matrix, np.float64)))
-
-
 def _read_model(record: Record) -> Model:
     schema = read_schema(field(record, "schema", dict))
     n_classes = len(schema.classes)
     [class_weights] = by_class([field(record, "class_weights", list)], "class_weights", n_classes)
     require(class_weights.any(), "'class_weights' are all zero")
-    costs, confusion = (
-        None if record.get(key) is None else _read_matrix(record, key, n_classes)
-        for key in ("costs", "training_confusion")
-    )
-    outcome = field(record, "cross_validation", dict, default=None)
     curve = items(record, "size_curve", dict, default=[])
     leaves = whole_numbers([point.get("leaves") for point in curve], "leaves").tolist()
     errors = amounts([point.get("error") for point in curve], "error").tolist()
     predictor = _read_predictor(schema, record, float(class_weights.sum()))
-    return Model(
+    model = Model(
         schema,
         predictor,
         _read_options(field(record, "options", dict, default={}), predictor),
         tuple(class_weights.tolist()),
-        None if costs is None else np.array(costs),
-        confusion,
-        None if outcome is None else _read_cross_validation(outcome, n_classes),
-        tuple(zip(leaves, errors, strict=True)),
+        None if record.get("costs") is None else read_matrix(record, "costs", n_classes),
+        size_curve=tuple(zip(leaves, errors, strict=True)),
         class_factors=_read_class_factors(record, n_classes),
+        cutoff=_read_cutoff(record, schema),
     )
+    return with_evaluations(model, record)
 
 
 def _read_class_factors(record: Record, n_classes: int) -> tuple[float, ...] | None:
@@ -250,16 +238,10 @@ def _read_predictor(schema: Schema, record: Record, training_weight: float) -> P
     return Ensemble(trees, tuple(votes.tolist()))
 
 
-def _read_matrix(record: Record, key: str, n_classes: int) -> Matrix:
-    matrix = by_class(field(record, key, list), key, n_classes)
-    require(len(matrix) == n_classes, f"{key!r} needs a row for each class")
-    return tuple(map(tuple, matrix.tolist()))
-
-
-def _read_cross_validation(record: Record, n_classes: int) -> CrossValidation:
-    error, standard_error, mean_size = (
-        amounts([field(record, key, *NUMBER)], key).item()
-        for key in ("error", "standard_error", "mean_size")
-    )
-    confusion = _read_matrix(record, "confusion", n_classes)
-    return CrossValidation(field(record, "folds", int), error, standard_error, mean_size, confusion)
+def _read_cutoff(record: Record, schema: Schema) -> Cutoff | None:
+    if (cutoff := field(record, "cutoff", dict, default=None)) is None:
+        return None
+    [label] = looked_up([cutoff.get("class")], "cutoff", indices_of(schema.classes))
+    figures = amounts([field(cutoff, key, *NUMBER) for key in Cutoff._fields[1:]], "cutoff")
+    require(0 < figures[0] < 1, "'cutoff' needs a probability between 0 and 1")
+    return Cutoff(label, *figures.tolist())

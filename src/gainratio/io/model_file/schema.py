@@ -96,6 +96,7 @@ def _attribute_record(attribute: Attribute) -> Record:
         "reading": {key: it for key, it in attribute.reading.items() if key != OLD_DATES},
         "local_dates": attribute.kind in DATE_KINDS and not attribute.has_old_dates,
         "chosen": attribute.is_chosen,
+        "yes_no": attribute.is_yes_no,
         "note": attribute.note,
     }
     given = {key: value for key, value in optional.items() if value}
@@ -124,4 +125,7 @@ def _read_attribute(record: Record) -> Attribute:
     aliases = {spelling: codes[value] for spelling, value in zip(spelled, meant, strict=True)}
     note = field(record, "note", str, default="")
     is_chosen = field(record, "chosen", bool, default=False)
-    return Attribute(name, Kind(kind), values, aliases, reading, note, is_chosen)
+    is_yes_no = field(record, "yes_no", bool, default=False)
+    return Attribute(
+        name, Kind(kind), values, aliases, reading, note, is_chosen, is_yes_no=is_yes_no
+    )
