@@ -109,8 +109,8 @@ def test_few_or_long_padded_codes_stay_codes(cells):
 
 @pytest.mark.parametrize("options", [{}, {"numeric": "x"}])
 def test_flags_are_dropped(options):
-    cells = ["26.5 p", ": ", "30.5 ", "1.5 be", ": c", "7.5*", "8 e"]
-    assert values(cells, **options) == [26.5, None, 30.5, 1.5, None, 7.5, 8]
+    cells = ["26.5 p", ": ", "30.5 ", "1.5 be", ": c", "7.5*", "8 e", "9.5 (p)", "2.5 s", "3.5E"]
+    assert values(cells, **options) == [26.5, None, 30.5, 1.5, None, 7.5, 8, 9.5, 2.5, 3.5]
 
 
 def test_a_model_remembers_flags():
@@ -121,12 +121,14 @@ def test_a_model_remembers_flags():
 
 def test_letters_that_are_no_flags():
     assert values(["1 b", "2 b", "1 e", "2 e", "3 a"] * 4)[:2] == ["1 b", "2 b"]
+    assert attribute(with_column([f"{at} {'sd'[at % 2]}" for at in range(20)] * 3)).values
     assert attribute(with_column([f"{at} d" for at in range(20)])).reading == {"unit": "d"}
 
 
 @pytest.mark.parametrize(
     "cells",
     [
+        [*map(str, range(1, 17))] * 10 + ["deck", "raft"] * 8,
         [*"345678" * 5, *"AAAAABB"],
         [*map(str, range(1, 17))] * 10 + [*"ABC"] * 8,
         [*map(str, range(90210, 90240))] * 3 + ["90210-1234"],

@@ -17,7 +17,10 @@ CLOCK = (
 )
 """For text in lower case. It means the same to Polars and to JavaScript."""
 PYTHON_CLOCK = CLOCK.replace("(?<", "(?P<")
-_LIKE_A_CLOCK = re.compile(r"\s*(-?\d+ days?,? )?[-+]?\d+[:h]\d\d")
+_LIKE_A_CLOCK = re.compile(r"\s*((-?\d+ days?,? )?[-+]?\d+(:\d\d|[dhm] ?\d)|P(\d+D)?T\d)")
+_IN_UNITS = r"^p?(?:(\d{1,6})d ?)?t?(?:(\d{1,7})h ?)?(?:(\d{1,7})m(?:in)? ?)?(?:([\d.]{1,12})s)?$"
+"""Days, hours, minutes and seconds, as in 1h 30m and ISO 8601's PT1H30M."""
+_UNIT_SECONDS = (86_400, 3600, 60, 1)
 _ZONE = r"(:\d\d:\d\d(?:\.\d+)?)[-+]\d\d(?::?\d\d)?$"
 DAY_MICROSECONDS = 86_400_000_000
 
@@ -51,7 +54,19 @@ def read_clock(text: pl.Series, short_unit: str | None) -> tuple[pl.Series, str]
     size = 1_000_000 * seconds + (fraction.fill_null("") + "000000").str.head(6).cast(int)
     signed = pl.when(sign == "-").then(-size).otherwise(size)
     total = parts.select(signed + days.fill_null(0) * DAY_MICROSECONDS).to_series()
+    total = total.fill_null(_in_units(tidy))
     return cells.spread(total.cast(pl.Duration("us"))).alias(text.name), short_unit
+
+
+def _in_units(texts: pl.Series) -> pl.Series:
+    import polars as pl
+
+    counts = texts.str.extract_groups(_IN_UNITS).struct.unnest().cast(pl.Float64, strict=False)
+    seconds = pl.DataFrame(
+        [count * size for count, size in zip(counts, _UNIT_SECONDS, strict=True)]
+    )
+    total = pl.when(pl.any_horizontal(pl.all().is_not_null())).then(pl.sum_horizontal(pl.all()))
+    return seconds.select((1e6 * total).round().cast(int)).to_series()
 
 
 def _short_unit(parts: pl.DataFrame) -> str:
@@ -72,7 +87,8 @@ def times_if_within_a_day(durations: pl.Series, text: pl.Series) -> pl.Series:
     import polars as pl
 
     microseconds = durations.dt.total_microseconds()
-    if not microseconds.is_between(0, DAY_MICROSECONDS - 1).all() or text.str.contains("day").any():
+    has_units = text.str.contains(r"day|\d[dDmMsS]|PT").any()
+    if has_units or not microseconds.is_between(0, DAY_MICROSECONDS - 1).all():
         return durations
     return (1000 * microseconds).cast(pl.Time)
 

@@ -31,7 +31,10 @@ NUMBER = {
 _FRACTION = r"[.,]\d"
 _CODE = r"^\s*(0\d+|[-+]?\d{16,})\s*$"
 _LONG_CODE = r"^\s*(0\d{4,}|[-+]?\d{16,})\s*$"
-FLAGGED = r"^(.*\d) [bdepu]{1,3}\s*$|^(.*[.,]\d+) ?[*†‡]+\s*$|^\s*(:) ?[a-z]{1,3}\s*$"
+FLAGGED = (
+    r"^(.*\d)(?: [bcdefnprsuz]{1,3}| ?\([a-z]{1,3}\))\s*$"
+    r"|^(.*[.,]\d+) ?(?:[*†‡]+|[bepruE])\s*$|^\s*(:) ?[a-z]{1,3}\s*$"
+)
 """A statistician's flag, as in 26.5 p for provisional. The one group that matches is the rest."""
 # Digits with signs and separators, and then perhaps a unit.
 _LIKE_A_NUMBER = re.compile(

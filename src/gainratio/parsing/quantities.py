@@ -26,6 +26,7 @@ FEW_VALUES, REPEATED = 10, 3
 SLIP_SHARE, MOST_SLIPS = 0.05, 20
 """More cells than either are no typing slips, if they are also 1% of the column."""
 _OLD_LAST_SURE_YEAR = 2039
+_MOST_NUMBERED_THINGS = 30
 _CODE_LIKE = r"^\s*[-/ \d]*[A-Z]{0,2}[-/ \d]*[A-Za-z]?\s*$"
 _ZIP_PLUS_FOUR = r"^\s*\d{5}-\d{4}\s*$"
 _COMMA_IS_DECIMAL = r",(\d\d?|\d{4,})$"
@@ -142,10 +143,13 @@ def as_flagged_numbers(
     if (bare == column).all():
         return None
     quantity = as_numbers(bare, unknown, mark, "")
-    # A few whole numbers with letters name things, as 1 b and 2 b do. 5 d alone is five days.
+    # A few whole numbers with letters name things, as 1 b and 2 b do.
     is_measured = _is_varied(quantity) or not _are_whole(quantity)
-    is_unit = column.filter(quantity.text.is_not_null()).str.ends_with(" d").all()
-    if is_unit or not (is_measured and _is_mostly_read(quantity)):
+    # Where most have letters such as those of 5 d and 30 s, or all have the same, they are units.
+    endings = column.filter(quantity.values.is_not_null()).str.extract(r"(\D*?)\s*$")
+    are_units = 2 * endings.str.contains("^ [cdfnrsz]").sum() > len(endings)
+    is_one_unit = endings.n_unique() == 1 and endings.str.contains(r"^ \w+$").all()
+    if are_units or is_one_unit or not (is_measured and _is_mostly_read(quantity)):
         return None
     return replace(quantity, had_flags=True)
 
@@ -235,7 +239,8 @@ def _are_mixed_codes(quantity: Quantity, odd: pl.Series) -> bool:
     if not _are_whole(quantity):
         return bool(odd.str.contains(r"^[A-Z]\d").all())  # diagnoses: 250.01 and V45
     # Ages with "refused" among them are still amounts, and would be ruined as categories.
-    return not _is_varied(quantity) or 2 * odd.str.contains(_CODE_LIKE).sum() > len(odd)
+    are_amounts = quantity.values.n_unique() > _MOST_NUMBERED_THINGS
+    return not are_amounts or 2 * odd.str.contains(_CODE_LIKE).sum() > len(odd)
 
 
 def require_read(quantity: Quantity, style: str | None, remedy: str = "") -> None:

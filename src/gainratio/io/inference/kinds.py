@@ -244,14 +244,18 @@ class _KindInference:
         """The dates or timestamps, the notes about them, and what prediction must know."""
         first_year, order, text = self.reading.first_year, quantity.proven_style, quantity.text
         values = days_if_midnight(in_century(quantity, first_year))
+        notes = []
         if has_offsets(text):
             local = in_century(as_dates(text, (), quantity.best_style, local=True), first_year)
             if pl.Date in (values.dtype, days_if_midnight(local).dtype):
                 values = local.dt.date()
+            else:
+                notes.append("its times are shown in UTC")
         remembered = {"first_year": str(first_year)} if first_year else {}
         if order and text.str.contains(r"^\D*\d\d?[-/.]\d\d?[-/.]").any():
-            return values, [f"dates are {order}"], {**remembered, "date_order": order}
-        return values, [], remembered
+            remembered["date_order"] = order
+            notes.append(f"dates are {order}")
+        return values, notes, remembered
 
     def _decimal_style(self, quantity: Quantity) -> tuple[list[str], dict[str, str]]:
         """The notes about a column's decimal mark, and what prediction must know of it."""
@@ -305,15 +309,17 @@ def _clock(quantity: Quantity) -> tuple[pl.Series, list[str], dict[str, str]]:
     if quantity.best_style == "minutes":
         return quantity.values, ["read as minutes and seconds"], {"short_times": "minutes"}
     values = times_if_within_a_day(quantity.values, quantity.text)
-    is_in_doubt = values.dtype != pl.Time and not quantity.text.str.contains(":.*:").any()
+    is_in_doubt = values.dtype != pl.Time and quantity.text.str.contains(r"^[^:]*:[^:]*$").all()
     return values, ["read as hours and minutes"] if is_in_doubt else [], {}
 
 
 def _about_numbers_among(text: pl.Series, *, may_quote: bool) -> tuple[str, ...]:
     """A note for a column that is largely numbers, but has too much else for typos."""
-    sample = {cell for cell in sample_of(text) if not missing.is_gap_among_quantities(cell)}
-    others = [cell for cell in sample if not _BARE_NUMBER.fullmatch(cell)]
-    if not 0 < len(others) < 2 * (len(sample) - len(others)):
+    counts = sample_of(text)
+    known = [cell for cell in counts if not missing.is_gap_among_quantities(cell)]
+    others = [cell for cell in known if not _BARE_NUMBER.fullmatch(cell)]
+    n_known, n_others = (sum(counts[cell] for cell in cells) for cells in (known, others))
+    if not 0 < 4 * n_others < 3 * n_known or len(known) - len(others) < 2:
         return ()
     example = f"like {shown(min(others))}" if may_quote else "that are not numbers"
     finding = f"text, as it has cells {example}"
