@@ -175,3 +175,22 @@ def test_scheduler_local_starts_its_own_workers(run):
     assert (done.returncode, done.stderr) == (0, "Saved the model to many.json\n")
     assert "300 rows" in done.stdout
     assert saved("many.json") == saved("one.json")
+
+
+def test_times_and_stray_gaps_are_read_as_in_one_file(run):
+    rows = np.arange(400)
+    columns = {
+        "day": pd.date_range("2020", periods=400, tz="Europe/Berlin"),
+        "took": pd.to_timedelta(rows * 7 % 50, unit="h"),
+        "at": pd.date_range("2020", periods=400, freq="37min").time,
+        "written": [f"{row % 24}:30" for row in rows],
+        "amount": ["NA", *map(str, rows[1:] % 40)],
+        "region": np.array(["NA", "Asia", "ASIA"])[rows % 3],
+        "class": np.where((rows * 7 % 50 > 30) ^ (rows > 300), "none", "some"),
+    }
+    write(pd.DataFrame(columns))
+    assert run("train whole.parquet -o one.json")[0] == 0
+    assert run("train parts/*.parquet -o many.json CLUSTER")[0] == 0
+    assert saved("many.json")["schema"] == saved("one.json")["schema"]
+    kinds = [each["kind"] for each in saved("many.json")["schema"]["attributes"]]
+    assert kinds == ["date", "duration", "time", "time", "number", "category"]

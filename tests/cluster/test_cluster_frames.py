@@ -1,6 +1,6 @@
 """Dask frames and arrays in the estimators: how they are read, what is refused, and predicting."""
 
-from datetime import date
+from datetime import date, time
 from decimal import Decimal
 
 import dask
@@ -36,6 +36,9 @@ COLUMNS = {
         np.arange(N) == 70, pd.Timestamp("2020-02-02 12:00")
     ),
     "zoned times": pd.date_range("2020", periods=N, freq="h", tz="Asia/Tokyo"),
+    "local midnights": pd.date_range("2020", periods=N, tz="Europe/Berlin"),
+    "durations": pd.to_timedelta(np.arange(N) % 3 * 15, unit="h"),
+    "times of day": [time(k % 3) for k in range(N)],
     "date objects": [date(2020, 1, 1 + k % 3) for k in range(N)],
     "decimals": [Decimal(k % 3) / 4 for k in range(N)],
     "whole numbers with gaps": pd.array([*range(N - 1), None], "Int64"),

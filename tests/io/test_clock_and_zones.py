@@ -81,7 +81,8 @@ def test_every_file_gives_the_same_cut_and_predictions(cells, cut):
         assert columns_of(path)["x"] == cells
         assert f"x <= {cut}" in command(f"train {path} -o m.json")[0]
         for other in paths:
-            assert scored(f"m.json {other}")["prediction"].to_list() == CLASSES
+            command(f"predict m.json {other} -o scored.parquet")
+            assert pl.read_parquet("scored.parquet")["prediction"].to_list() == CLASSES
         assert len(attribute(path, categorical=("x",)).values) == len(cells)
 
 

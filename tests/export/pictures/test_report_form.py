@@ -13,6 +13,7 @@ import gainratio
 from gainratio.cli.main import main
 from gainratio.export.report import to_html
 from gainratio.io.model_file import save_model
+from gainratio.model.schema import Kind
 from gainratio.model.wording import label_text
 
 ASK = """rows => rows.map((row) => {
@@ -92,6 +93,15 @@ def test_a_threshold_and_its_neighbours_agree(agreeing, cut):
     model = made_model([X], Split(0, [(1, 0), (0, 1)], threshold=cut))
     page = agreeing(model, x=[math.nextafter(cut, 0), cut, math.nextafter(cut, 1)])
     assert page.locator(".card.leaf.lit .line").text_content() == f"x > {cut}"
+
+
+@pytest.mark.parametrize(
+    ("kind", "reading"), [("time", {}), ("duration", {}), ("duration", {"short_times": "minutes"})]
+)
+def test_times_of_day_and_durations_agree(agreeing, kind, reading):
+    clock = replace(X, kind=Kind(kind), reading=reading)
+    model = made_model([clock], Split(0, [(1, 0), (0, 1)], threshold=17 * 3600e6))
+    agreeing(model, x=["17:00", "17:01", "17:00:00.5", "5:01:00 pm", "24:58:00", "-18:00:00", None])
 
 
 def test_a_number_that_marked_gaps_in_training_is_unknown(agreeing):
