@@ -24,7 +24,7 @@ from gainratio.model.by_class import ByClass
 from gainratio.model.edit import recount, sum_upwards
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
-from gainratio.model.smoothing import shrunk, with_smoothing
+from gainratio.model.smoothing import shrunk, smoothed_shares, strength_for, with_smoothing
 from gainratio.model.tree import NONE, Tree
 from gainratio.predict.probabilities import class_weights_by_leaf, tree_probabilities
 
@@ -40,6 +40,9 @@ NATS_PER_TEST = 10.0
 """What a test below the root costs, when the tree's code length is set against the teacher's."""
 TREE_SHARE = 0.15
 """The first tree's part in the taught probabilities. It knows how the attributes interact."""
+FEW_VALUES = 8
+CASES_PER_VALUE = 20
+"""A category with more values needs this many cases for each, or a student could memorise by it."""
 PARTS = 1024
 """A taught case is divided among the classes in this many whole parts, so that sums are exact."""
 MOST_TAUGHT_DEPTH = 8
@@ -98,11 +101,12 @@ def learn_risk(cases: Cases, options: Options, workers: Workers, cv: Cv) -> Tree
 def _candidate(grower: TwoWayGrower, options: Options, workers: Workers) -> Candidate:
     """Grow a tree on the classes and, where a teacher describes them better, on the teacher's."""
     draft = grower.grow(grower.ranked.cases.weights, options, workers, collapses=False)
-    tree = with_smoothing(draft.to_tree())
+    tree = draft.to_tree()
     # The best of n useless tests saves about ln n. Neighbouring cuts are nearly the same test.
     n_tests = np.log2(np.maximum(grower.ranked.table.n_values, 1)).sum()
     by_chance = math.log(max(n_tests, 1))
-    best = Candidate(grower, draft, tree, _expected_losses(tree), 0).pruned(by_chance)
+    losses = _expected_losses(tree) + _grouping_costs(tree)
+    best = Candidate(grower, draft, tree, losses, 0).pruned(by_chance)
     if (taught := _taught_probabilities(best, workers)) is not None:
         best = _student(grower, taught, options, workers).pruned(LEAST_TAUGHT_ALPHA)
     worth_reading = 0 if options.max_leaves else LEAF_MUST_SAVE * (best.losses[0] - best.loss)
@@ -113,16 +117,34 @@ def _expected_losses(tree: Tree) -> Floats:
     """Estimate each node's log loss on new cases.
 
     Each case is scored with half of itself left out of the counts, so that a useless test saves
-    nothing on average. The only case of its class in a node is left out whole.
+    nothing on average. Among more than two classes, a node's only case of one is left out whole.
     """
-    counts = np.asarray(tree.counts)
-    others = np.minimum(counts - 0.5, 2 * (counts - 1)).clip(0)
-    shares = others / np.maximum(tree.weight - 0.5, 0.5)[:, None]
-    shares[0] = tree.distribution[0]
-    return _log_losses(tree.counts, shrunk(tree, shares))
+    counts, root = tree.counts, slice(tree.counts.start[1])
+    others = np.maximum(counts.value - 0.5, 0)
+    if counts.sizes[0] > 2:
+        others = np.minimum(others, 2 * (counts.value - 1)).clip(0)
+    others[root] = np.maximum(others[root], counts.value[root] / 2)  # no class is impossible
+    shares = counts.with_values(others / np.maximum(tree.weight - 0.5, 0.5)[counts.row])
+    return _log_losses(counts, shrunk(tree, shares, strength_for(tree)))
 
 
-def _log_losses(counts: ByClass, probabilities: ByClass | Floats) -> Floats:
+def _grouping_costs(tree: Tree) -> Floats:
+    """What it takes, in nats, to say which values go together, beyond naming a single one.
+
+    Each node passes its own and its inherited cost on to its two children in halves, so the sum
+    over the leaves of any pruning is the cost of its tests.
+    """
+    own, costs = np.zeros((2, tree.size))
+    for node in np.flatnonzero(tree.tests.group_start != NONE).tolist():
+        table = tree.tests.group_table(node)
+        size, first = len(table), int(np.count_nonzero(table == 0))
+        own[node] = math.lgamma(size) - math.lgamma(first + 1) - math.lgamma(size - first + 1)
+    for level in tree.levels[1:]:
+        costs[level] = (costs[tree.parent[level]] + own[tree.parent[level]]) / 2
+    return costs
+
+
+def _log_losses(counts: ByClass, probabilities: ByClass) -> Floats:
     chances = np.maximum(probabilities[counts.row, counts.label], LEAST_PROBABILITY)
     return -counts.sums(counts.value * np.log(chances))
 
@@ -133,17 +155,31 @@ def _taught_probabilities(first: Candidate, workers: Workers) -> Floats | None:
     cells = max(cases.n_rows, round(totals.sum())) * len(totals)
     if cells > MOST_TAUGHT_CELLS or np.count_nonzero(totals) < 2:
         return None
+    if _thin_attributes(cases).intersection(first.tree.used_attributes):
+        return None
     # A number whose gaps were filled has two columns, and the teacher needs only one.
-    sides = zip(cases.columns, first.grower.gaps_go, strict=True)
+    sides = zip(_without_thin(cases).columns, first.grower.gaps_go, strict=True)
     columns = [None if side == LOW else column for column, side in sides]
     teacher, tree = fit_teacher(replace(cases, columns=columns)), first.tree
     if teacher is None or teacher.evidence < LEAST_EVIDENCE:
         return None
     if teacher.code_length > first.loss + NATS_PER_TEST * max(0, tree.n_leaves - 2):
         return None
-    smoothed = ByClass.of(shrunk(tree, np.asarray(tree.distribution)))
-    by_tree = tree_probabilities(tree, cases, workers, smoothed)
+    by_tree = tree_probabilities(tree, cases, workers, smoothed_shares(tree))
     return (1 - TREE_SHARE) * teacher.probabilities + TREE_SHARE * by_tree
+
+
+def _thin_attributes(cases: Cases) -> set[int]:
+    """The categorical attributes that have too few cases for their many values."""
+    most = max(FEW_VALUES, round(cases.weights.sum()) / CASES_PER_VALUE)
+    return {at for at, it in enumerate(cases.schema.attributes) if len(it.values) > most}
+
+
+def _without_thin(cases: Cases) -> Cases:
+    """The cases with those attributes made constant."""
+    thin, constant = _thin_attributes(cases), np.zeros(cases.n_rows, np.int32)
+    columns = [constant if at in thin else column for at, column in enumerate(cases.columns)]
+    return replace(cases, columns=columns)
 
 
 def _student(grower: TwoWayGrower, taught: Floats, options: Options, workers: Workers) -> Candidate:
@@ -152,7 +188,7 @@ def _student(grower: TwoWayGrower, taught: Floats, options: Options, workers: Wo
     parts = np.diff((taught.cumsum(axis=1) * PARTS).round(), prepend=0)
     rows, classes = parts.nonzero()
     copies = replace(
-        cases.take(rows),
+        _without_thin(cases).take(rows),
         classes=classes.astype(np.int32),
         weights=cases.weights[rows] * parts[rows, classes],
     )

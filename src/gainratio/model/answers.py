@@ -10,7 +10,7 @@ from gainratio.model.by_class import ByClass, parts_of
 from gainratio.model.information import first_best_by_row
 from gainratio.model.numeric import TIE, Floats, Ints
 from gainratio.model.rules import Rule, RuleSet
-from gainratio.model.smoothing import restored, shrunk
+from gainratio.model.smoothing import restored, smoothed_shares
 from gainratio.model.tree import Tree
 
 
@@ -43,9 +43,7 @@ class Answers:
         tree, shares = self.predictor, self._shares
         if not isinstance(tree, Tree) or not tree.smoothing:
             return shares
-        smoothed = np.asarray(
-            self._weighted(ByClass.of(shrunk(tree, np.asarray(tree.distribution))))
-        )
+        smoothed = np.asarray(self._weighted(smoothed_shares(tree)))
         nodes = np.flatnonzero(decide(smoothed, self.costs) != self._labels)
         labels = self._labels[nodes]
         moved = restored(smoothed[nodes], shares[nodes], labels, self.costs)

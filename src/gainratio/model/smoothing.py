@@ -9,28 +9,47 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainratio.model.by_class import DENSE_CELLS, ByClass
 from gainratio.model.numeric import Floats, Ints
 from gainratio.model.tree import Tree
 
 MOST_SMOOTHING = 12
 """A test on this many cases moves the probabilities half of the way to its branches' shares."""
+MOST_SMOOTHED_CLASSES = 100
+"""With more, only a small tree is smoothed."""
 LEAST_LEAD = 0.002
 """How far a class is kept ahead of the next, where smoothing would have overturned it."""
 
 
+def strength_for(tree: Tree, most: int = MOST_SMOOTHING) -> float:
+    """The strength that suits a tree. A tiny table gets less, or little would be left of it."""
+    return float(min(most, round(math.sqrt(tree.weight[0]))))
+
+
 def with_smoothing(tree: Tree, most: int = MOST_SMOOTHING) -> Tree:
-    """Give a tree its strength of smoothing. A tiny table gets less, or little would be left."""
-    return replace(tree, smoothing=float(min(most, round(math.sqrt(tree.weight[0])))))
+    """Have a tree's answers smoothed, unless a figure for every node and class is too much."""
+    n_classes = tree.counts.n_classes
+    fits = n_classes <= MOST_SMOOTHED_CLASSES or tree.size * n_classes <= DENSE_CELLS
+    return replace(tree, smoothing=strength_for(tree, most) if fits else 0.0)
 
 
-def shrunk(tree: Tree, shares: Floats) -> Floats:
-    """Smooth class shares that are given by node. The root keeps its own."""
-    above = tree.weight[tree.parent]
-    smoothed = (shares - shares[tree.parent]) * (above / (above + tree.smoothing))[:, None]
-    smoothed[0] = shares[0]
+def smoothed_shares(tree: Tree) -> ByClass:
+    """Each node's smoothed share of every class."""
+    full = ByClass.of(np.ones(tree.counts.shape))
+    return shrunk(tree, full.with_values(np.asarray(tree.distribution).ravel()), tree.smoothing)
+
+
+def shrunk(tree: Tree, shares: ByClass, strength: float) -> ByClass:
+    """Smooth the stored cells of some shares by node. A node's parent must have all its cells."""
+    parent, width = np.maximum(tree.parent, 0).astype(np.int64)[shares.row], shares.n_classes
+    above = (shares.row * width + shares.label).searchsorted(parent * width + shares.label)
+    kept = tree.weight[parent] / (tree.weight[parent] + strength)
+    values = (shares.value - shares.value[above]) * kept
+    values[: shares.start[1]] = shares.value[: shares.start[1]]
     for level in tree.levels[1:]:
-        smoothed[level] += smoothed[tree.parent[level]]
-    return np.maximum(smoothed, 0, out=smoothed)  # rounding can take a tiny share below 0
+        cells = slice(shares.start[level.start], shares.start[level.stop])
+        values[cells] += values[above[cells]]
+    return shares.with_values(np.maximum(values, 0))  # rounding can take a tiny share below 0
 
 
 def restored(smoothed: Floats, shares: Floats, labels: Ints, costs: Floats | None) -> Floats:
