@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from gainratio.errors import GainratioError, UsageError
+from gainratio.io.parts import find_files, is_in_parts
 
 _COMPANIONS = (".names", ".data", ".test", ".cases", ".costs")
 _FORMATS = (
@@ -48,6 +49,8 @@ def _files_read(path: Path) -> list[Path]:
     """C4.5's files come as a set, named by any one of them or by their stem."""
     if str(path) == "-":
         return [Path("/dev/stdin")]
+    if is_in_parts(path) and not Path(f"{path}.names").exists():
+        return [file.path for file in find_files(path)]
     plain = Path(str(path).removesuffix(".gz"))
     if plain.suffix.lower() in _COMPANIONS:
         plain = plain.with_suffix("")
@@ -55,13 +58,7 @@ def _files_read(path: Path) -> list[Path]:
     return [path, *(Path(f"{plain}{ending}") for ending in endings)]
 
 
-_TEXT_FILE_FLAGS = ("sheet", "header_row", "separator", "encoding")
-
-
-def require_one_file(data: Path) -> None:
-    is_pattern = "*" in str(data) and data.suffix == ".parquet" and not data.exists()
-    if is_pattern or (data.is_dir() and any(data.glob("*.parquet"))):
-        raise UsageError(f"to read the Parquet files in {data} as one table, add --scheduler local")
+_TEXT_FILE_FLAGS = ("sheet", "header_row", "data_row", "separator", "encoding")
 
 
 def check_scheduler(args: Namespace) -> None:

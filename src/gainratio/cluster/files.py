@@ -3,9 +3,6 @@
 Every worker must see the files under the same paths.
 """
 
-import glob
-import os
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,8 +20,9 @@ from gainratio.data.frames import read_polars
 from gainratio.data.times import read_local
 from gainratio.errors import GainratioError, Setting
 from gainratio.io import labelled
-from gainratio.io.formats import parquet_rows, scanned_parquet
+from gainratio.io.formats.parquet import parquet_header, parquet_rows, shape_of
 from gainratio.io.inference.by_schema import SchemaReader
+from gainratio.io.parts import find_files
 from gainratio.io.reading import Reading
 from gainratio.io.source import Source, shown
 from gainratio.io.table import Table
@@ -42,80 +40,23 @@ class FileSlice(NamedTuple):
     n_rows: int
 
     def read(self, types: pl.Schema) -> Table:
-        with scanned_parquet(self.source) as (scan, _):
-            alike = scan.select(types.names()).cast(types)
-            return parquet_rows(self.source, alike, self.start, self.n_rows)
+        frame = parquet_rows(self.source, types, self.start, self.n_rows)
+        return Table(self.source.name, frame, np.arange(frame.height) + self.start + 1)
 
 
-def find_files(pattern: Path) -> list[Source]:
-    """A file, the Parquet files anywhere in a folder, or the files that a pattern matches."""
-    if pattern.is_dir():
-        found = [path for path in pattern.rglob("*.parquet") if _is_data(path.relative_to(pattern))]
-    elif pattern.exists():
-        found = [pattern]
-    else:
-        matches = map(Path, glob.glob(str(pattern.expanduser()), recursive=True))  # noqa: PTH207
-        found = [path for path in matches if _is_data(Path(path.name))]
-    if not (files := sorted(path for path in found if path.is_file())):
-        raise GainratioError(f"there are no Parquet files at {pattern}")
-    return [Source(path.absolute(), str(path)) for path in files]
-
-
-def _is_data(path: Path) -> bool:
-    """Whether a path is data, and not a record of Spark's or Dask's such as _SUCCESS."""
-    return not any(name.startswith(("_", ".")) for name in path.parts)
-
-
-def common_folder(files: list[Source]) -> Path:
-    return Path(os.path.commonpath([file.path.parent for file in files]))
-
-
-def about_folders(files: list[Source]) -> list[str]:
-    top = common_folder(files)
-    folders = (name for file in files for name in file.path.parent.relative_to(top).parts)
-    keyed = next((name for name in folders if "=" in name), None)
-    return [f"folder names such as {shown(keyed)} are not read as columns"] if keyed else []
-
-
-def find_parts(files: list[Source]) -> tuple[pl.Schema, list[FileSlice]]:
-    """The columns, which all the files must share, and parts that each fit a task."""
-    shapes = computed(each(_shape, map(shared, files)))
-    filled = [(file, own, n) for file, (own, n) in zip(files, shapes, strict=True) if n]
-    if not filled:
+def find_parts(pattern: Path) -> tuple[Table, list[FileSlice]]:
+    """A table of no rows that has the files' columns, and parts that each fit a task."""
+    files = find_files(pattern)
+    shapes = computed(each(shape_of, map(shared, files)))
+    if not any(n_rows for _, n_rows in shapes):
         raise GainratioError(f"{files[0].name} has no rows of data, nor has any other part")
-    first, types, _ = filled[0]
-    for file, own, _ in filled:
-        if odd := own.keys() ^ types.keys():
-            raise GainratioError(
-                f"only one of {first.name} and {file.name} has the column {shown(min(odd))}"
-            )
-        for name in types:
-            types[name] = _common_type(types[name], own[name], f"{file.name}: column {shown(name)}")
-    size = rows_per_task(len(types))
-    return types, [
+    header = parquet_header(str(pattern), files, shapes)
+    size = rows_per_task(header.frame.width)
+    return header, [
         FileSlice(file, start, size)
-        for file, _, n_rows in filled
+        for file, (_, n_rows) in zip(files, shapes, strict=True)
         for start in range(0, n_rows, size)
     ]
-
-
-def _shape(source: Source) -> tuple[pl.Schema, int]:
-    with scanned_parquet(source) as (scan, n_rows):
-        return scan.collect_schema(), n_rows
-
-
-def _common_type(earlier: pl.DataType, own: pl.DataType, subject: str) -> pl.DataType:
-    """The type that holds both, as a writer may type a column by each file's own values."""
-    if earlier == own or pl.Null in (earlier, own):
-        return own if earlier == pl.Null else earlier
-    kinds = {earlier.base_type(), own.base_type()}
-    if kinds <= {pl.String, pl.Categorical, pl.Enum}:
-        return pl.String() if pl.String in kinds else pl.Categorical()
-    if (earlier.is_numeric() and own.is_numeric()) or kinds <= {pl.Date, pl.Datetime}:
-        blanks = [pl.DataFrame(schema={"": each}) for each in (earlier, own)]
-        with suppress(pl.exceptions.PolarsError):
-            return pl.concat(blanks, how="vertical_relaxed").dtypes[0]
-    raise GainratioError(f"{subject} is {own}, but it is {earlier} in the files before it")
 
 
 @dataclass(frozen=True)
@@ -139,15 +80,15 @@ class _StandInTable(Table):
 
 def training_partitions(pattern: Path, reading: Reading) -> tuple[Partitions, list[str]]:
     """Read the files into cases, without class weights, and return the notices too."""
-    files = find_files(pattern)
-    types, parts = find_parts(files)
-    header = Table(str(pattern), pl.DataFrame(schema=types), np.empty(0, np.int64))
+    header, parts = find_parts(pattern)
+    types = header.frame.schema
     weighing = labelled.weighing_columns(header, reading)
     target = labelled.target_column(header, reading, list(weighing.values()))
     plan = _ReadingPlan(types, reading, target, weighing)
     while True:
         summary = TableSummary.of(_summary, [shared(part) for part in parts], plan)
         table = _stand_in(header.file, summary, plan)
+        table = replace(table, index=header.index, left_out=header.left_out)
         cases, notices = labelled.cases_to_learn(table, plan.reading)
         is_gap = SchemaReader(cases.schema, reading).classes(table, target)[0] == UNKNOWN_CODE
         if not is_gap.any():
@@ -164,7 +105,7 @@ def training_partitions(pattern: Path, reading: Reading) -> tuple[Partitions, li
     scale = summary.totals["counted"] / summary.totals["weighted"]
     encoded = each(_encoded, filled, plan, schema, scale)
     notices += labelled.about_unlabelled(header, int(summary.totals["unlabelled"]), target)
-    return Partitions.of(encoded), [*about_folders(files), *notices]
+    return Partitions.of(encoded), notices
 
 
 def _counting_rows(part: FileSlice, plan: _ReadingPlan) -> tuple[Table, dict[str, Floats], int]:

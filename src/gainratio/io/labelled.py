@@ -19,7 +19,7 @@ from gainratio.io.inference.by_schema import ContinuousReader, SchemaReader
 from gainratio.io.inference.kinds import typed_columns
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
-from gainratio.io.table import SAVED_INDEX, Table, folded, listed
+from gainratio.io.table import Table, folded, listed
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.schema import Attribute, Kind, Schema
@@ -42,13 +42,13 @@ def cases_to_learn(
     passed_over = replace(reading, ignore=(*reading.ignore, *for_folds.names))
     target = target_column(table, passed_over, list(weighing.values()))
     reading = for_folds.reading(table, reading, target)
-    n_rows, notices = table.frame.height, list(table.notices)
+    whole, n_rows, notices = table, table.frame.height, list(table.notices)
     # Notes and totals below a table have no class either, and must not decide a column's kind.
     has_class = marks_labelled(table, target, reading)
     reading = replace(reading, ignore=(*reading.ignore, *weighing.values()))
     while True:
         if not has_class.any():
-            raise _unsuitable(table, target, f"the target {target!r} is unknown in every row")
+            raise _unsuitable(whole, target, f"the target {target!r} is unknown in every row")
         table = table.where(has_class)
         n_labelled = table.frame.height
         weights = _weights(table, reading, weighing)
@@ -65,25 +65,26 @@ def cases_to_learn(
     try:
         cases = _encoded(typed, target, numeric, None if weights is None else weights[weights > 0])
     except UnsuitableTarget as error:
-        raise _unsuitable(table, target, error.message) from None
+        raise _unsuitable(whole, target, error.message) from None
     cases = for_folds.applied(counting, cases)
     if options and options.group is None:
         others = {name: it for name, it in typed.items() if name not in (target, for_folds.time)}
         notices += about_repeated_ids(others)
     if reading.target is None and table.target is None:
-        notices += _about_default_target(table, cases, n_rows)
-    return cases, notices
+        notices += _about_default_target(whole, cases, table.frame.height)
+    return replace(cases, schema=replace(cases.schema, layout=table.layout)), notices
 
 
-def _about_default_target(table: Table, cases: Cases, n_rows: int) -> list[str]:
+def _about_default_target(table: Table, cases: Cases, n_labelled: int) -> list[str]:
     """Refuse or remark on a last column that looks like remarks, places or amounts."""
     name, n_classes = cases.schema.target.name, len(cases.schema.classes)
     is_listed = name in table.declared and bool(table.declared[name].values)
-    doubt = ""
+    doubt, n_rows = "", table.frame.height
+    is_nameless = bool(table.headings) and name not in table.headings
     if n_classes > max(MANY_CLASSES, cases.n_rows / FEW_ROWS_PER_CLASS):
         doubt = f"has {n_classes:,} values in {cases.n_rows:,} rows"
-    elif n_rows > max(2 * table.frame.height, _FEW_ROWS):
-        doubt = f"is filled in only {table.frame.height:,} of {n_rows:,} rows"
+    elif n_rows > max(2 * n_labelled, 0 if is_nameless else _FEW_ROWS):
+        doubt = f"is filled in only {n_labelled:,} of {n_rows:,} rows"
     if doubt and not is_listed:
         cause = f"the last column, {shown(name)}, {doubt}, so it is the target only with "
         raise _unsuitable(table, name, cause, Setting("target", name))
@@ -200,7 +201,7 @@ def target_column(table: Table, reading: Reading, weighing: Sequence[str]) -> st
         if target in weighing:
             raise GainratioError(f"{shown(target)} cannot be both the target and the weights")
         return target
-    taken = {*weighing, *map(table.find, reading.ignore), *filter(SAVED_INDEX.fullmatch, names)}
+    taken = {*weighing, *map(table.find, reading.ignore), *table.index, *table.left_out}
     target = table.target or next(
         (name for name in reversed(names) if name not in taken), names[-1]
     )
@@ -256,7 +257,7 @@ def _weights(table: Table, reading: Reading, weighing: dict[str, str]) -> Floats
 def _unsuitable(table: Table, target: str, *cause: str | Setting) -> UnsuitableTarget:
     """An error that suggests the columns with few values, those named like a class first."""
     likely = []
-    for column in table.frame:
+    for column in reversed(table.frame.get_columns()):
         if column.name == target or column.dtype.is_nested() or column.dtype.is_temporal():
             continue
         values = column.drop_nulls().unique()

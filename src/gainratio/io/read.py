@@ -52,9 +52,10 @@ def _read(path: str, reading: Reading) -> tuple[pl.DataFrame, list[str]]:
         table = whole_table(source, reading)
     target = reading.target and table.column_named(reading.target, "for ", Setting("target"))
     ignored = {table.column_named(name, "for ", Setting("ignore")) for name in reading.ignore}
-    ignored |= {
-        name for name, declared in table.declared.items() if declared.kind == "ignored"
-    }.difference(map(table.find, (*reading.categorical, *reading.numeric)))
+    asked_for = {target, *map(table.find, (*reading.categorical, *reading.numeric))}
+    ignored |= {name for name, each in table.declared.items() if each.kind == "ignored"} - asked_for
+    left_out = [name for name in table.left_out if name not in asked_for | ignored]
+    ignored.update(left_out)
     typed = typed_columns(table, reading, target)
     kept = [column for name, column in typed.items() if name not in ignored]
     notes = [
@@ -62,6 +63,14 @@ def _read(path: str, reading: Reading) -> tuple[pl.DataFrame, list[str]]:
         for column in kept
         for note in column.notes
         if column.is_changed
+    ]
+    notes += [
+        Message(
+            f"left out column {name!r}: {table.left_out[name]} (",
+            Setting("categorical", name),
+            " keeps it)",
+        )
+        for name in left_out
     ]
     frame = pl.DataFrame([_series(column) for column in kept])
     if table.repeats is not None and (table.repeats != 1).any():

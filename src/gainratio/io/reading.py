@@ -41,6 +41,7 @@ class Reading:
     )
     sheet: str | None = _option("NAME", "a workbook's sheet, by name or by number from 1")
     header_row: int | None = _option("N", "the row that names the columns; 0 if none does")
+    data_row: int | None = _option("N", "the first row of data, below a header of several rows")
     separator: str | None = _option("CHAR", "the character between cells, or tab or space")
     encoding: str | None = _option("NAME", "such as utf-8 or cp1252")
     decimal: DecimalMark | None = _option("MARK", "point or comma", choices=DecimalMark)
@@ -70,6 +71,10 @@ class Reading:
         if self.header_row is not None and self.header_row < 0:
             cause = " must be a row number from 1, or 0 for no header"
             raise GainratioError(Setting("header_row"), cause)
+        if self.data_row is not None and self.data_row <= (self.header_row or 0):
+            raise GainratioError(
+                Setting("data_row"), " must be the number of a row below the header"
+            )
         if self.first_year is not None and not 1000 <= self.first_year <= 9900:
             cause = " must be a year of four digits, such as 1930"
             raise GainratioError(Setting("first_year"), cause)

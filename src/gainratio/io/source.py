@@ -6,15 +6,18 @@ import io
 import shutil
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from itertools import dropwhile, islice
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from gainratio.errors import GainratioError, Message, Setting
+
+if TYPE_CHECKING:
+    from gainratio.model.schema import Schema
 
 STANDARD_INPUT = "-"
 BLOCK_CHARACTERS = 1 << 22
@@ -36,6 +39,10 @@ class Source:
     name: str
     """What messages call it."""
     stated_encoding: str | None = None
+    schema: "Schema | None" = field(default=None, compare=False)
+    """That of the model which the file is read for."""
+    folder_cells: Mapping[str, str | int | None] = field(default_factory=dict, compare=False)
+    """What folders with names like `region=North` say of all its rows."""
 
     @property
     def suffix(self) -> str:
@@ -83,10 +90,29 @@ class Source:
             return "utf-8"
         import chardet
 
-        found = chardet.detect(sample, include_encodings=ENCODINGS, prefer_superset=True)
-        if not found["encoding"]:
+        found = chardet.detect(sample, include_encodings=self._encodings(), prefer_superset=True)
+        name = codecs.lookup(found["encoding"]).name if found["encoding"] else ""
+        # Unicode shows itself, but a few letters cannot tell one code page from another.
+        if self.schema and not name.startswith("utf"):
+            name = self.schema.layout.get("encoding", name)
+        if not name:
             raise self.error(" is not text; if it is, give its ", Setting("encoding"))
-        return codecs.lookup(found["encoding"]).name
+        return name
+
+    def _encodings(self) -> list[str]:
+        """List the encodings that can write the model's names and values."""
+        columns = (*self.schema.attributes, self.schema.target) if self.schema else ()
+        letters = "".join({*"".join(str(text) for c in columns for text in (c.name, *c.values))})
+        able = [
+            name for name in ENCODINGS if letters.encode(name, "ignore").decode(name) == letters
+        ]
+        return able if any(name.startswith("cp") for name in able) else list(ENCODINGS)
+
+    @property
+    def layout(self) -> dict[str, str]:
+        """The code page that the text was read in, for a model to remember."""
+        name = vars(self).get("encoding", "utf")
+        return {} if name.startswith(("utf", "ascii")) else {"encoding": name}
 
     @property
     def notices(self) -> tuple[str, ...]:
@@ -101,11 +127,12 @@ class Source:
         )
 
     @contextmanager
-    def text(self) -> Iterator[TextIO]:
-        """Open the content as text in which every line end is a line feed."""
+    def text(self, *, keep_ends: bool = False) -> Iterator[TextIO]:
+        """Open the content as text. Unless they are kept, all line ends become line feeds."""
         encoding = "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        ends = "" if keep_ends else None
         try:
-            with self.binary() as stream, io.TextIOWrapper(stream, encoding) as text:
+            with self.binary() as stream, io.TextIOWrapper(stream, encoding, newline=ends) as text:
                 yield text
         except UnicodeError:
             cause = f" is not all {self.encoding} text; give its "
@@ -113,8 +140,12 @@ class Source:
 
     def next_lines(self, text: TextIO, size: int = 0) -> str:
         """Read `size` characters and on to the end of the line. Empty at the end of the file."""
-        lines = text.read(size) + text.readline(MAX_LINE_CHARACTERS)
-        if not lines or lines.endswith("\n"):
+        lines = text.read(size)
+        last_line = len(lines) - lines.rfind("\n") - 1
+        if "\r" in lines[len(lines) - last_line :]:
+            last_line = len(lines) - lines.rfind("\r") - 1
+        lines += text.readline(max(1, MAX_LINE_CHARACTERS - last_line))
+        if not lines or lines.endswith(("\n", "\r")):
             return lines
         if text.read(1):
             raise self.error(f" has a line of over {MAX_LINE_CHARACTERS >> 20} MB")
@@ -132,12 +163,14 @@ def _is_ascii(chunk: bytes) -> bool:
 
 
 @contextmanager
-def opened(path: str | Path, encoding: str | None = None) -> Iterator[Source]:
+def opened(
+    path: str | Path, encoding: str | None = None, schema: "Schema | None" = None
+) -> Iterator[Source]:
     """Make a source that can be read more than once, by copying a pipe to a temporary file."""
     path = Path(path)
     is_standard_input = str(path) == STANDARD_INPUT
     if not is_standard_input and not path.is_fifo():
-        yield Source(path, str(path), encoding)
+        yield Source(path, str(path), encoding, schema)
         return
     from tempfile import TemporaryDirectory
 
@@ -149,7 +182,7 @@ def opened(path: str | Path, encoding: str | None = None) -> Iterator[Source]:
             else:
                 with path.open("rb") as pipe:
                     shutil.copyfileobj(pipe, file)
-        yield Source(copy, "standard input" if is_standard_input else str(path), encoding)
+        yield Source(copy, "standard input" if is_standard_input else str(path), encoding, schema)
 
 
 def shown(text: object) -> str:

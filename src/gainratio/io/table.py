@@ -78,6 +78,14 @@ class Table:
             for name, rows in self.padded.items()
         )
 
+    def as_in_sheet(self) -> pl.DataFrame:
+        """The frame, with each cell in the type that it had in its sheet."""
+        rows = [self.sheet_rows[number - 1] for number in self.numbers]
+        return pl.DataFrame(
+            pl.Series(name, [row[at] for row in rows], pl.Object)
+            for at, name in enumerate(self.frame.columns)
+        )
+
     def fault(self, column: str, faulty: pl.Series, *cause: str | Setting) -> GainratioError:
         """Make an error that shows the first faulty cell, followed by the cause."""
         row = faulty.arg_true()[0]

@@ -1,15 +1,16 @@
 """Writing tables as CSV, TSV, Parquet or Excel, a batch at a time and atomically."""
 
 import gzip
+import io
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
@@ -18,6 +19,7 @@ from gainratio.io.atomic import replacing
 from gainratio.io.source import STANDARD_INPUT, shown
 from gainratio.io.table import Table
 from gainratio.model.schema import Kind
+from gainratio.model.wording import duration_text
 from gainratio.parsing.missing import among_quantities
 
 Types = Mapping[str, type[pl.DataType]]
@@ -38,16 +40,14 @@ def plain_types(tables: Iterable[Table], *, with_gaps: bool) -> Types:
     """
     fitting: dict[str, list[type[pl.DataType]]] = {}
     for table in tables:
-        is_text_file = table.is_untyped or bool(table.declared)
-        if not (is_text_file or (with_gaps and table.headings)):
+        if not (table.is_untyped or table.declared):
             return {}
         for column in table.frame:
             declared = table.declared.get(column.name)
             if column.dtype != pl.String or (declared and declared.kind is not Kind.NUMBER):
                 continue
             cells = column.filter(~among_quantities(column, ())) if with_gaps else column
-            # Without such marks, a sheet's column is text because it was typed as text.
-            if cells.count() and (is_text_file or cells.count() < column.count()):
+            if cells.count():
                 types = fitting.get(column.name, _PATTERNS)
                 fitting[column.name] = [each for each in types if _fits(table, cells, each)]
     return {name: types[0] for name, types in fitting.items() if types}
@@ -139,18 +139,55 @@ def _write_text(
 ) -> None:
     for index, frame in enumerate(frames):
         _require_flat(frame)
-        text = frame.write_csv(
+        text = _with_clock_text(frame).write_csv(
             include_header=index == 0, separator=style.separator, decimal_comma=style.decimal_comma
         )
         write(text.encode("utf-8-sig" if style.include_bom and index == 0 else "utf-8"))
 
 
+def _with_clock_text(frame: pl.DataFrame) -> pl.DataFrame:
+    """Spell times and durations as a clock does. Polars adds nine zeros, or refuses them."""
+    if not any(dtype in (pl.Time, pl.Duration) for dtype in frame.dtypes):
+        return frame
+    microseconds = pl.col(pl.Duration).dt.total_microseconds()
+    return frame.with_columns(
+        pl.col(pl.Time).dt.to_string("%T%.f"), microseconds.map_elements(duration_text, pl.String)
+    )
+
+
 def _require_flat(frame: pl.DataFrame) -> None:
     for name, dtype in frame.schema.items():
-        if dtype.is_nested() or dtype in (pl.Binary, pl.Duration):
+        if dtype.is_nested() or dtype == pl.Binary:
             raise GainratioError(
                 f"column {shown(name)} has the type {dtype.base_type()}; only .parquet can hold it"
             )
+
+
+class _Sink(io.RawIOBase):
+    """A file that keeps a failure to write, which Polars would turn into an error of its own."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.file = file
+        self.failure: OSError | None = None
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, content: Any) -> int:
+        try:
+            if not self.failure:
+                self.file.write(content)
+        except OSError as error:
+            self.failure = error
+        return len(content)
+
+
+@contextmanager
+def _sink(path: Path) -> Iterator[Any]:
+    with path.open("wb") as file:
+        yield (sink := _Sink(file))
+        if sink.failure:
+            raise sink.failure
 
 
 def _write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
@@ -159,8 +196,9 @@ def _write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
         parts = []
         for index, frame in enumerate(frames):
             parts.append(Path(folder, f"{index}.parquet"))
-            frame.write_parquet(parts[-1], compression="lz4")
-        with path.open("wb") as file:
+            with _sink(parts[-1]) as file:
+                frame.write_parquet(file, compression="lz4")
+        with _sink(path) as file:
             pl.scan_parquet(parts, glob=False).sink_parquet(file)
 
 
@@ -168,10 +206,25 @@ def _write_parquet(frames: Iterable[pl.DataFrame], path: Path) -> None:
 def _workbook(path: Path) -> Iterator[Any]:
     import xlsxwriter
 
-    with TemporaryDirectory(prefix="gainratio-") as folder, path.open("wb") as file:
-        options = {"constant_memory": True, "tmpdir": folder, "remove_timezone": True}
-        with xlsxwriter.Workbook(file, {**options, "use_zip64": True}) as book:
+    with TemporaryDirectory(prefix="gainratio-") as folder:
+        packed = io.BytesIO()  # after a failure, ZipFile would write to a closed file
+        book = xlsxwriter.Workbook(
+            packed, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+        )
+        try:
             yield book
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
+        path.write_bytes(packed.getbuffer())
+
+
+def require_sheet_room(n_rows: int, n_columns: int) -> None:
+    if n_rows >= SHEET_ROWS or n_columns > SHEET_COLUMNS:
+        raise GainratioError(
+            f"a sheet holds {SHEET_ROWS - 1:,} rows of {SHEET_COLUMNS:,} columns, "
+            "and this table is larger; write .csv or .parquet"
+        )
 
 
 def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
@@ -180,14 +233,14 @@ def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
         formats: dict[type, Any] = {
             date: book.add_format({"num_format": "yyyy-mm-dd"}),
             datetime: book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"}),
+            time: book.add_format({"num_format": "hh:mm:ss"}),
+            timedelta: book.add_format({"num_format": "[h]:mm:ss"}),
         }
         for frame in frames:
             _require_flat(frame)
-            if max(row, 1) + frame.height > SHEET_ROWS or frame.width > SHEET_COLUMNS:
-                raise GainratioError(
-                    f"a sheet holds {SHEET_ROWS - 1:,} rows of {SHEET_COLUMNS:,} columns, "
-                    "and this table is larger; write .csv or .parquet"
-                )
+            require_sheet_room(max(row - 1, 0) + frame.height, frame.width)
+            # By way of its text, 0.7 does not become 0.699999988.
+            frame = frame.with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))
             if not row:
                 sheet.freeze_panes(1, 0)
                 bold = book.add_format({"bold": True})
@@ -209,7 +262,11 @@ def _write_cell(sheet: Any, row: int, at: int, cell: Any, formats: dict[type, An
         sheet.write_boolean(row, at, cell)
     elif _fits_a_number_cell(cell):
         sheet.write_number(row, at, cell)
-    elif isinstance(cell, date) and cell.year > 1900:
+    elif isinstance(cell, timedelta) and cell.days >= 0:
+        sheet.write_number(row, at, cell / timedelta(days=1), formats[timedelta])
+    elif isinstance(cell, timedelta):
+        _write_text_cell(sheet, row, at, duration_text(cell / timedelta(microseconds=1)))
+    elif _fits_a_date_cell(cell):
         sheet.write_datetime(row, at, cell, formats[type(cell)])
     else:
         _write_text_cell(sheet, row, at, str(cell))
@@ -223,6 +280,13 @@ def _write_text_cell(sheet: Any, row: int, at: int, text: str, *style: Any) -> N
         sheet.write_rich_string(row, at, text[0], text[1], text[2:], *style)
     else:
         sheet.write_string(row, at, text, *style)
+
+
+def _fits_a_date_cell(cell: object) -> bool:
+    """A sheet has no time zones, nothing finer than a millisecond, and no sound dates in 1900."""
+    if isinstance(cell, datetime | time) and (cell.tzinfo or cell.microsecond % 1000):
+        return False
+    return isinstance(cell, time) or (isinstance(cell, date) and cell.year > 1900)
 
 
 def _fits_a_number_cell(cell: object) -> bool:

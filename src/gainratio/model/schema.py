@@ -86,6 +86,8 @@ class Schema:
     """False if the table had no column names, so that columns match by position."""
     has_twins: bool = True
     """Whether thresholds have 32-bit twins, which those of release 0.1.0 do not."""
+    layout: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """How the training file was read: its code page, separator and header."""
 
     @property
     def classes(self) -> tuple[Label, ...]:

@@ -4,8 +4,11 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 from gainratio.errors import GainratioError, UsageError
 
@@ -13,6 +16,31 @@ FAILED, MISUSED = 1, 2
 INTERRUPTED, PIPE_CLOSED = 130, 141
 """What a shell reports for a program that SIGINT or SIGPIPE has ended."""
 OBJECTS_BETWEEN_COLLECTIONS = 300_000
+
+
+class _Stopped(KeyboardInterrupt):
+    """A request to stop, which unwinds as Ctrl-C does, so that no partial file stays."""
+
+
+@contextmanager
+def _stopping_on_signals() -> Iterator[None]:
+    def stop(number: int, _: object) -> None:
+        for each in numbers:  # a second signal must not cut the clearing up short
+            signal.signal(each, signal.SIG_IGN)
+        raise _Stopped(number)
+
+    numbers = []
+    if threading.current_thread() is threading.main_thread():
+        # Windows has no SIGHUP, and under nohup it stays ignored.
+        known = (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP"))
+        numbers = [each for each in known if signal.getsignal(each) is signal.SIG_DFL]
+    try:
+        for number in numbers:
+            signal.signal(number, stop)
+        yield
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def exit_status(job: Callable[[], None], complain: Callable[[str], None]) -> int:
@@ -28,7 +56,8 @@ def exit_status(job: Callable[[], None], complain: Callable[[str], None]) -> int
         encoding = sys.stdout.encoding if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
-        job()
+        with _stopping_on_signals():
+            job()
         sys.stdout.flush()
         return 0
     except GainratioError as error:
@@ -45,6 +74,11 @@ def exit_status(job: Callable[[], None], complain: Callable[[str], None]) -> int
         message, status = f"{text!a} ends in a character that {error.encoding} cannot hold", FAILED
     except MemoryError:
         message, status = "out of memory", FAILED
+    except _Stopped as stopped:
+        message, status = (
+            f"stopped by {signal.Signals(stopped.args[0]).name}",
+            128 + stopped.args[0],
+        )
     except KeyboardInterrupt:
         message, status = "interrupted", INTERRUPTED
     try:
@@ -52,5 +86,6 @@ def exit_status(job: Callable[[], None], complain: Callable[[str], None]) -> int
     except OSError:  # Python's own last flush would fail too, and say so
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if message:
-        complain(message)
+        with suppress(OSError):  # the terminal may be gone, or its disk full
+            complain(message)
     return status

@@ -58,7 +58,7 @@ def load_labelled(
     from gainratio.io.formats import whole_table
     from gainratio.io.labelled import cases_by_schema
 
-    with opened(path, reading.encoding) as source:
+    with opened(path, reading.encoding, schema) as source:
         table = whole_table(source, reading, schema)
     return Loaded(*cases_by_schema(table, schema, reading, attributes, new_classes=new_classes))
 
@@ -69,7 +69,7 @@ def load_rows(path: str | Path, model: Model, reading: Reading) -> tuple[Rows, l
     from gainratio.io.inference.by_schema import SchemaReader
 
     reader = SchemaReader(model.schema, reading)
-    with opened(path, reading.encoding) as source:
+    with opened(path, reading.encoding, model.schema) as source:
         table = joined(list(batches(source, reading, model.schema)))
     rows = reader.rows(reader.by_name(table), model.predictor.used_attributes)
     return rows, [*table.notices, *reader.notices()]

@@ -9,13 +9,14 @@ from pathlib import Path
 
 from gainratio._runtime.threads import Workers
 from gainratio.cluster.connection import connected
-from gainratio.cluster.files import about_folders, common_folder, find_files, training_partitions
+from gainratio.cluster.files import training_partitions
 from gainratio.cluster.partitions import Partitions
 from gainratio.cluster.tasks import computed, each, shared
 from gainratio.cluster.training import train
 from gainratio.data.cases import Overview
 from gainratio.errors import GainratioError
 from gainratio.io.costs import read_costs
+from gainratio.io.parts import find_files, top_folder
 from gainratio.io.source import Source
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import Floats
@@ -62,7 +63,7 @@ def score_parts(
 ) -> list[str]:
     """Write a Parquet file for each input file, under its name in a new folder. Returns notices."""
     files = find_files(pattern)
-    top = common_folder(files)
+    top = top_folder(pattern)
     jobs: dict[Path, Source] = {}
     with _new_folder(output) as folder, connected(scheduler, n_jobs):
         for file in files:
@@ -71,7 +72,7 @@ def score_parts(
             path.parent.mkdir(parents=True, exist_ok=True)
             if jobs.setdefault(path, file) is not file:
                 raise GainratioError(f"{file.name} and {jobs[path].name} would share one output")
-        pairs = (shared((file.path, path)) for path, file in jobs.items())
+        pairs = (shared((file, path)) for path, file in jobs.items())
         by_file = computed(each(_score, pairs, model, reading))
         for stray in set(folder.rglob("*.parquet")) - set(jobs):  # left by a worker that died
             stray.unlink()
@@ -80,11 +81,11 @@ def score_parts(
     ]
     if (n_more := len(notices) - MOST_NOTICES) > 0:
         notices[MOST_NOTICES:] = [f"and {n_more:,} more like these"]
-    return [*about_folders(files), *notices]
+    return notices
 
 
-def _score(paths: tuple[Path, Path], model: Model, reading: Reading) -> list[str]:
-    return score_file(model, *paths, reading, Workers(1))
+def _score(files: tuple[Source, Path], model: Model, reading: Reading) -> list[str]:
+    return score_file(model, *files, reading, Workers(1))
 
 
 @contextmanager

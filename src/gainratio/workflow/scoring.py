@@ -2,7 +2,8 @@
 
 import codecs
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import nullcontext
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from gainratio.io.inference.by_schema import SchemaReader
 from gainratio.io.reading import Reading
 from gainratio.io.source import Source, opened
 from gainratio.io.table import BATCH_CELLS, Table
-from gainratio.io.write import CsvStyle, plain_types, with_types, write_batches
+from gainratio.io.write import CsvStyle, plain_types, require_sheet_room, with_types, write_batches
 from gainratio.model.fitted import Model
 from gainratio.model.wording import counted, label_text, output_names
 from gainratio.predict.probabilities import probabilities
@@ -26,7 +27,7 @@ _DECIMAL_POINT = r"^[^.,]*\d\.(\d\d?|\d{4,})\D*$"
 
 
 def score_file(
-    model: Model, path: str | Path, output: Path | None, reading: Reading, workers: Workers
+    model: Model, path: str | Path | Source, output: Path | None, reading: Reading, workers: Workers
 ) -> list[str]:
     """Write to `output`, or as CSV to standard output, and return the notices."""
     reader = SchemaReader(model.schema, reading)
@@ -44,7 +45,11 @@ def score_file(
         types = plain_types(tables(source), with_gaps=suffix == ".xlsx") if is_typed else {}
 
         def scored(table: Table) -> pl.DataFrame:
-            frame = with_types(table.as_written(), types).rename(table.headings, strict=False)
+            is_between_sheets = suffix == ".xlsx" and table.sheet_rows
+            frame = table.as_in_sheet() if is_between_sheets else table.as_written()
+            frame = with_types(frame, types).rename(table.headings, strict=False)
+            # One part's output goes into folders of the same names.
+            frame = frame.drop(*source.folder_cells)
             return frame.hstack(_outputs(model, reader, table, workers))
 
         for table in read:
@@ -60,9 +65,19 @@ def score_file(
         if empty is not None:
             yield scored(empty)
 
-    with opened(path, reading.encoding) as source:
+    given = (
+        nullcontext(path)
+        if isinstance(path, Source)
+        else opened(path, reading.encoding, model.schema)
+    )
+    with given as source:
         read = tables(source)
         first = next(read)
+        if suffix == ".xlsx":  # counting takes a moment, and writing takes minutes
+            width = first.frame.width + len(output_names(model.schema.classes, []))
+            require_sheet_room(0, width)
+            for n_rows in accumulate(table.frame.height for table in tables(source)):
+                require_sheet_room(n_rows, width)
         style = _style_of(source, first) if suffix == ".csv" and first.is_untyped else None
         write_batches(frames(source, chain([first], read)), output, style)
     return [*notices, *reader.notices()]

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from gainratio._runtime.threads import Workers
-from gainratio.cli.checks import check_output, check_scheduler, require_one_file
+from gainratio.cli.checks import check_output, check_scheduler
 from gainratio.cli.evaluation_view import Measured, error_lines, evaluation_record
 from gainratio.cli.flags import reading_from
 from gainratio.cli.progress import progress_bar
@@ -19,6 +19,7 @@ from gainratio.data.categories import class_named
 from gainratio.errors import GainratioError, UsageError
 from gainratio.export.explanation import Explanations
 from gainratio.io.model_file import load_model
+from gainratio.io.write import require_sheet_room, write_table
 from gainratio.model.wording import counted, file_name
 from gainratio.predict.evaluation import evaluate
 from gainratio.predict.explain import readable_predictor
@@ -30,7 +31,6 @@ def run_predict(args: Namespace) -> None:
     if args.scheduler:
         _predict_on_cluster(args)
         return
-    require_one_file(args.data)
     check_output(args.output, args.model, args.data)
     model = load_model(args.model)
     # A bar would be drawn among the rows.
@@ -83,11 +83,11 @@ def run_explain(args: Namespace) -> None:
         numbers = args.row or range(1, rows.n_rows + 1)
         if args.row:
             rows = _chosen(rows, args.row, args.data)
+        if args.output and args.output.suffix.lower() == ".xlsx":
+            require_sheet_room(rows.n_rows, 1)
         explanations = Explanations(model, rows, workers, numbers)
     notify(*notices)
     if args.output:
-        from gainratio.io.write import write_table
-
         write_table(explanations.to_frame(), args.output)
         tell(f"Wrote {args.output}")
     elif args.json:

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,11 +14,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gainratio.errors import GainratioError, Setting
-from gainratio.io.source import GZIP_MAGIC, Source
+from gainratio.io.parts import find_files, is_in_parts
+from gainratio.io.source import Source
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from gainratio.io.reading import Reading
     from gainratio.io.table import Table
     from gainratio.model.schema import Schema
@@ -41,7 +39,8 @@ def whole_table(source: Source, reading: Reading, schema: Schema | None = None) 
     table = table if table.declared else tidied(table)
     if not table.frame.height:
         raise GainratioError(f"{table.file} has no rows of data")
-    return replace(table, notices=source.notices + table.notices)
+    layout = {**source.layout, **table.layout}
+    return replace(table, layout=layout, notices=source.notices + table.notices)
 
 
 def batches(source: Source, reading: Reading, schema: Schema | None) -> Iterator[Table]:
@@ -56,12 +55,13 @@ def batches(source: Source, reading: Reading, schema: Schema | None) -> Iterator
 def _batches(
     source: Source, reading: Reading, schema: Schema | None, *, to_train: bool
 ) -> Iterator[Table]:
-    if files := c45_files(source, reading):
+    if pair := c45_files(source, reading):
         from gainratio.io.formats.c45.table import c45_batches
 
-        yield from c45_batches(*files, typed=to_train)
+        yield from c45_batches(*pair, typed=to_train)
         return
-    head = source.head()
+    has_parts = is_in_parts(source.path)
+    head = b"" if has_parts else source.head()
     is_workbook = head.startswith(_WORKBOOK_MAGIC)
     if reading.sheet is not None and schema is None and not is_workbook:
         raise GainratioError(Setting("sheet"), f" is for workbooks, and {source.name} is not one")
@@ -69,8 +69,11 @@ def _batches(
         from gainratio.io.formats.excel import read_sheet
 
         yield read_sheet(source, reading, schema)
-    elif source.suffix == ".parquet" or re.match(rb"PAR1[\x00-\x08\x15]", head):
-        yield from _parquet_batches(source, whole=to_train)
+    elif has_parts or source.suffix == ".parquet" or re.match(rb"PAR1[\x00-\x08\x15]", head):
+        from gainratio.io.formats.parquet import parquet_batches
+
+        files = find_files(source.path) if has_parts else [source]
+        yield from parquet_batches(source.name, files, whole=to_train)
     elif source.suffix == ".arff" or _ARFF_START.match(head):
         from gainratio.io.formats.arff import arff_batches
 
@@ -95,46 +98,12 @@ def c45_files(source: Source, reading: Reading) -> tuple[Source, Source] | None:
     if not is_member and source.path.is_file():
         return None
     stem = str(Path(source.name.removesuffix(".gz")).with_suffix("")) if is_member else source.name
-    names = stem_file(stem, ".names", reading.encoding)
+    names = replace(stem_file(stem, ".names", reading.encoding), schema=source.schema)
     if not names.path.exists():
         return None
     has_cases = is_member and source.suffix != ".names"
-    return names, source if has_cases else stem_file(stem, ".data", reading.encoding)
-
-
-def _parquet_batches(source: Source, *, whole: bool) -> Iterator[Table]:
-    from gainratio.io.table import batch_rows
-
-    with scanned_parquet(source) as (scan, n_rows):
-        size = max(1, n_rows if whole else 4 * batch_rows(len(scan.collect_schema())))
-        for start in range(0, max(1, n_rows), size):
-            yield parquet_rows(source, scan, start, size)
-
-
-def parquet_rows(source: Source, scan: pl.LazyFrame, start: int, size: int) -> Table:
-    from gainratio.io.table import Table
-
-    frame = scan.slice(start, size).collect()
-    return Table(source.name, frame, np.arange(start, start + frame.height) + 1)
-
-
-@contextmanager
-def scanned_parquet(source: Source) -> Iterator[tuple[pl.LazyFrame, int]]:
-    """Open a Parquet file without reading it, and count its rows."""
-    import polars as pl
-
-    from gainratio.io.table import require_plain_names
-
-    try:
-        with source.path.open("rb") as file:
-            is_packed = file.read(2) == GZIP_MAGIC
-        content = source.read() if is_packed else source.path.resolve()
-        scan = pl.scan_parquet(content, glob=False, hive_partitioning=False)
-        require_plain_names(source.name, scan.collect_schema())
-        yield scan, scan.select(pl.len()).collect().item()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        cause = str(error).partition("\n")[0]
-        raise GainratioError(f"{source.name} is not a sound Parquet file: {cause}") from None
+    cases = source if has_cases else stem_file(stem, ".data", reading.encoding)
+    return names, replace(cases, schema=source.schema)
 
 
 def joined(tables: Sequence[Table]) -> Table:

@@ -37,7 +37,10 @@ def arff_batches(source: Source) -> Iterator[Table]:
         for number, line in enumerate(source.lines(), 1)
         if (text := line.strip()) and not text.startswith("%")
     )
-    declared, formats = _header(source.name, lines)
+    declared, formats, roles = _header(source.name, lines)
+    outputs, inputs = roles.get("@output", []), roles.get("@input", declared)
+    target = next(iter(outputs), None)
+    left_out = dict.fromkeys(declared.keys() - {*inputs, target}, "it is not among the @inputs")
     require_plain_names(source.name, declared)
     size = batch_rows(len(declared))
     zeros = [_zero(attribute) for attribute in declared.values()]
@@ -51,11 +54,15 @@ def arff_batches(source: Source) -> Iterator[Table]:
                 raise source.error(f", line {number}: {fault}") from None
             tokens += row
         cells = _cells(tokens)
+        if roles:
+            cells = cells.replace("<null>", None)
         frame = pl.DataFrame(
             {n: cells.gather_every(len(zeros), at) for at, n in enumerate(declared)}
         )
         numbers = np.array([number for number, _ in batch], np.int64)
-        table = Table(source.name, frame, numbers, "line", declared, repeats=weights)
+        table = Table(
+            source.name, frame, numbers, "line", declared, target, weights, left_out=left_out
+        )
         for name, pattern in formats.items():
             frame.replace_column(frame.get_column_index(name), _times(table, name, pattern))
         yield table
@@ -78,8 +85,9 @@ def _cells(tokens: list[str]) -> pl.Series:
 
 def _header(
     file: str, lines: Iterator[tuple[int, str]]
-) -> tuple[dict[str, Attribute], dict[str, str]]:
-    """Read the attributes, and the `strptime` format of each that is a date."""
+) -> tuple[dict[str, Attribute], dict[str, str], dict[str, list[str]]]:
+    """Read the attributes, the `strptime` format of each date, and KEEL's inputs and outputs."""
+    roles: dict[str, list[str]] = {}
     declared: dict[str, Attribute] = {}
     formats: dict[str, str] = {}
     for number, line in lines:
@@ -88,7 +96,12 @@ def _header(
                 continue
             keyword, *tokens = _tokens(line) or [line]
             if keyword.lower() == "@data" and declared and not tokens:
-                return declared, formats
+                return declared, formats, roles
+            if (role := keyword.lower().removesuffix("s")) in ("@input", "@output"):
+                roles[role] = list(map(_unquoted, tokens))
+                if strange := set(roles[role]) - declared.keys():
+                    raise _Malformed(f"{shown(min(strange))} is not a declared attribute")
+                continue
             if keyword.lower() != "@attribute" or len(tokens) < 2:
                 raise _Malformed(f"expected '@attribute name type', not {shown(line)}")
             name = _unquoted(tokens[0])
@@ -107,7 +120,7 @@ def _header(
 
 
 def _attribute(name: str, tokens: list[str]) -> Attribute:
-    kind = tokens[0].lower()
+    kind = tokens[0].lower().partition("[")[0]  # KEEL adds a range
     if kind in ("numeric", "real", "integer"):
         return Attribute(name, Kind.NUMBER)
     if kind == "string":

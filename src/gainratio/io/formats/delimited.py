@@ -5,6 +5,7 @@ block with blank lines, notes or stray quotes, and names the row of any fault.
 """
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -16,15 +17,24 @@ import polars as pl
 
 from gainratio.errors import GainratioError, Setting
 from gainratio.io.bulk import has_match, split_cells
-from gainratio.io.formats.header import HEAD_ROWS, Header, find_header, lacks_row_names
+from gainratio.io.formats.header import (
+    HEAD_ROWS,
+    Header,
+    find_header,
+    head_rows,
+    lacks_row_names,
+    matcher,
+)
 from gainratio.io.reading import Reading
-from gainratio.io.source import MAX_LINE_CHARACTERS, Source, shown
+from gainratio.io.source import MAX_COLUMNS, MAX_LINE_CHARACTERS, Source, shown
 from gainratio.io.table import Table, block_characters
 from gainratio.model.schema import Schema
 from gainratio.model.wording import counted
 
 SEPARATORS = ",;\t|"
 _SNIFFED_LINES, _SNIFFED_CHARACTERS = 60, 20_000
+_WIDE_ROW, _ENOUGH_WIDE_ROWS = 200, 24
+"""Such rows are slow to split here, and a few of them show where the header is."""
 _MOST_NOTES = 30
 _MOST_LINES_IN_A_CELL = 1000
 """A block that ends within a longer cell is still read, but slowly."""
@@ -32,33 +42,30 @@ _SEPARATOR_LINE = re.compile(r"sep=(.)", re.IGNORECASE)
 """Excel's way to state the separator, in the first line."""
 _SPACED_NAMES = re.compile(r'"[^"]*"( "[^"]*")+')
 """The header that R's `write.table` writes by default."""
+_LINE_END = re.compile(r"\r\n?|\n")
 _ONE_VALUE = re.compile(r"[-+.\w\x80-\U0010ffff]+")
 
 
 def delimited_batches(source: Source, reading: Reading, schema: Schema | None) -> Iterator[Table]:
     """Read at least one batch, with every cell as the file has it."""
-    separator = _separator(source, reading.separator)
-    header, lines_above = _header(source, separator, reading.header_row, schema)
+    separator = _separator(source, reading, schema)
+    header, lines_above = _header(source, separator, reading, schema)
     names, number = header.names, header.rows_above_data + 1
-    table = Table(
-        source.name,
-        pl.DataFrame(schema=dict.fromkeys(names, pl.String)),
-        np.arange(0),
+    table = replace(
+        header.table(
+            source.name, pl.DataFrame(schema=dict.fromkeys(names, pl.String)), np.arange(0)
+        ),
         points_in_doubt=separator == ";",
         is_untyped=True,
-        headings=header.headings,
-        notices=header.notices,
+        layout={"separator": separator, **header.layout},
     )
-    with source.text() as text:
+    with source.text(keep_ends=True) as text:
         lines = iter(partial(source.next_lines, text), "")
         list(islice(lines, lines_above))
         while block := source.next_lines(text, block_characters(len(names))):
-            is_standard = True
             if '"' in block:
                 block += _rest_of_cell(block, lines)
-                is_standard = has_match(block, _standard_quoting(separator))
-            frame = split_cells(block, names, separator, '"') if is_standard else None
-            if frame is not None:
+            if (frame := _standard_cells(block, names, separator)) is not None:
                 yield replace(table, frame=frame, numbers=np.arange(frame.height) + number)
                 number += frame.height
                 continue
@@ -72,8 +79,28 @@ def delimited_batches(source: Source, reading: Reading, schema: Schema | None) -
     yield table
 
 
-def _separator(source: Source, stated: str | None) -> str:
-    lines = list(islice(source.lines(), _SNIFFED_LINES)) or [""]
+def _standard_cells(block: str, names: list[str], separator: str) -> pl.DataFrame | None:
+    """Split a block of standard CSV. None if it is anything else."""
+    plain = _with_line_feeds(block)
+    if '"' in block and not has_match(plain, _standard_quoting(separator)):
+        return None
+    frame = split_cells(plain, names, separator, '"')
+    if frame is not None and "\r" in block and frame.height < plain.count("\n"):
+        # A line end within quotes is part of its cell.
+        parts = block.split('"')
+        parts[::2] = map(_with_line_feeds, parts[::2])
+        return split_cells('"'.join(parts), names, separator, '"')
+    return frame
+
+
+def _with_line_feeds(text: str) -> str:
+    return io.IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
+
+
+def _separator(source: Source, reading: Reading, schema: Schema | None) -> str:
+    head = islice(source.lines(), head_rows(reading, schema) - HEAD_ROWS + _SNIFFED_LINES)
+    lines = [line[:_SNIFFED_CHARACTERS] for line in head] or [""]
+    stated = reading.separator
     if stated is None and (line := _SEPARATOR_LINE.fullmatch(lines[0])):
         stated = line[1]
     if stated is not None:
@@ -82,6 +109,9 @@ def _separator(source: Source, stated: str | None) -> str:
             cause = f" must be one character or 'tab', not {stated!r}"
             raise GainratioError(Setting("separator"), cause)
         return separator
+    if schema and (remembered := _remembered_separator(lines, schema)):
+        return remembered
+    lines = lines[(reading.header_row or 1) - 1 :] or lines
     # Whole lines, where they are short enough, show the pattern best.
     sample = "\n".join(lines).replace("\0", "")[:_SNIFFED_CHARACTERS]
     if len(sample) == _SNIFFED_CHARACTERS:
@@ -90,6 +120,9 @@ def _separator(source: Source, stated: str | None) -> str:
     candidates = [separator for separator in possible if separator in sample]
     if len(candidates) < 2:  # nothing to choose, and CleverCSV takes as long to import as Polars
         return candidates[0] if candidates else ","
+    even = [each for each in candidates if _is_even(sample.split("\n"), each)]
+    if len(even) == 1:
+        return even[0]
     import clevercsv
 
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=candidates)
@@ -100,25 +133,67 @@ def _separator(source: Source, stated: str | None) -> str:
     return dialect.delimiter
 
 
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    return [
+        next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        for line in lines
+        if line
+    ]
+
+
+def _is_even(lines: list[str], separator: str) -> bool:
+    """Tell whether a separator splits every line, and into as many cells."""
+    widths = set(map(len, _split(lines, separator)))
+    return len(widths) == 1 and widths != {1}
+
+
+def _remembered_separator(lines: list[str], schema: Schema) -> str | None:
+    """Keep to the training file's separator, unless another shows more of the model's names."""
+    if not (remembered := schema.layout.get("separator")):
+        return None
+    n_names = matcher(schema)
+    matches = {
+        each: max(map(n_names, _split(lines, each)), default=0)
+        for each in dict.fromkeys(remembered + SEPARATORS)
+        if each == remembered or any(each in line for line in lines)
+    }
+    if any(matches.values()):
+        return max(matches, key=matches.__getitem__)
+    # With no names to go by, commas may just as well be decimal marks.
+    width = len(schema.attributes)
+    fits = all(len(row) in (width, width + 1) for row in _split(lines, remembered))
+    return remembered if fits and remembered != "," else None
+
+
 def _header(
-    source: Source, separator: str, stated: int | None, schema: Schema | None
+    source: Source, separator: str, reading: Reading, schema: Schema | None
 ) -> tuple[Header, int]:
     """Find the header, and count the lines above the data."""
-    rows = _rows((line + "\n" for line in source.lines()), separator, source.name)
-    head = list(islice(rows, HEAD_ROWS + (stated or 0)))
+    with source.text(keep_ends=True) as text:
+        rows = _rows(iter(partial(source.next_lines, text), ""), separator, source.name)
+        head, n_wide = list(islice(rows, head_rows(reading, schema) - HEAD_ROWS)), 0
+        for row, lines in islice(rows, HEAD_ROWS):
+            head.append((row, lines))
+            n_wide += len(row) - row.count("") > _WIDE_ROW
+            if n_wide == _ENOUGH_WIDE_ROWS:
+                break
     cells = [[cell.lstrip(" ") for cell in row] for row, _ in head]
     if cells and _SEPARATOR_LINE.fullmatch(separator.join(cells[0])):
         cells[0] = []
-    header = find_header(source.name, cells, stated, schema)
+    if separator == " ":  # a commented header would have a cell too many
+        width = len(cells[-1]) if cells else 0
+        cells = [row[1:] if row[:1] == ["#"] and len(row) == width + 1 else row for row in cells]
+    header = find_header(source.name, cells, reading, schema)
     above = header.rows_above_data
     # With commas, a cell too many is more likely to come from a number like 1,5.
-    is_plausible = separator != "," or all(text[0] in '"\n' for _, text in head)
+    is_plausible = separator != "," or all(lines[0][0] in '"\r\n' for _, lines in head)
     if is_plausible and lacks_row_names(header, cells[above:]):
         cells[above - 1].insert(0, "")
         notice = f"{source.name}: the header is one cell short, so the first column names rows"
         notices = (*header.notices, notice)
-        header = replace(find_header(source.name, cells, above, schema), notices=notices)
-    return header, sum(text.count("\n") for _, text in head[:above])
+        reading = replace(reading, header_row=above)
+        header = replace(find_header(source.name, cells, reading, schema), notices=notices)
+    return header, sum(len(lines) for _, lines in head[:above])
 
 
 def _rest_of_cell(block: str, lines: Iterator[str]) -> str:
@@ -144,11 +219,11 @@ def _block_rows(
     block: str, later_lines: Iterator[str], separator: str, file: str, number: int
 ) -> tuple[list[list[str]], bool]:
     """Split a block into rows, and tell whether they end the file."""
-    lines = [line + "\n" for line in block.split("\n")[:-1]]
+    lines = list(io.StringIO(block, newline=""))
     rows, lines_left = [], len(lines)
-    for row, text in _rows(chain(lines, later_lines), separator, file, number):
+    for row, taken in _rows(chain(lines, later_lines), separator, file, number):
         rows.append(row)
-        lines_left -= text.count("\n")
+        lines_left -= len(taken)
         # Notes may go on below the block.
         if lines_left <= (0 if len(row) > 1 else -_MOST_NOTES):
             return rows, False
@@ -161,7 +236,7 @@ def _popped_notes(rows: list[list[str]]) -> list[str]:
     while rows and len(rows[-1]) < 2 and len(notes) < _MOST_NOTES:
         note = "".join(rows[-1])
         is_set_apart = len(rows) > 1 and not ",".join(rows[-2]).strip()
-        if "\n" in note or (_ONE_VALUE.fullmatch(note) and not is_set_apart):
+        if _LINE_END.search(note) or (_ONE_VALUE.fullmatch(note) and not is_set_apart):
             break
         rows.pop()
         if note.strip():
@@ -196,8 +271,8 @@ def _with_rows(table: Table, rows: list[list[str]], first_number: int, separator
 
 def _rows(
     lines: Iterable[str], separator: str, file: str, number: int = 1
-) -> Iterator[tuple[list[str], str]]:
-    """Yield each row's cells, and its text. `number` is that of the first row."""
+) -> Iterator[tuple[list[str], list[str]]]:
+    """Yield each row's cells, and its lines. `number` is that of the first row."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     read = partial(csv.reader, delimiter=separator)
     spaced_quote = re.compile(f'(^|{re.escape(separator)}) +"')
@@ -205,6 +280,8 @@ def _rows(
 
     def taking() -> Iterator[str]:
         for line in lines:
+            if len(line) > MAX_COLUMNS and not taken and _is_too_wide(line, separator):
+                raise GainratioError(f"{file} has over {MAX_COLUMNS:,} columns, in row {number}")
             taken.append(line)
             yield line
         if taken:
@@ -219,11 +296,12 @@ def _rows(
                 if _is_joined_by_dittos(cells, separator):
                     raise GainratioError(
                         f'{file}, row {number}: a cell that is just " opens a quote, which joins '
-                        "this row to a later one; reindex each ditto mark with its value"
+                        "this row to a later one; replace each ditto mark with its value"
                     )
             # Spaces must be skipped for a quote after them to open a cell. Others are the user's.
             is_padded = separator != " " and (text[0] == " " or f"{separator} " in text)
-            yield next(read(taken)) if is_padded and not spaced_quote.search(text) else cells, text
+            keeps_spaces = is_padded and not spaced_quote.search(text)
+            yield next(read(taken)) if keeps_spaces else cells, taken.copy()
             taken.clear()
             number += 1
     except csv.Error:
@@ -233,10 +311,19 @@ def _rows(
         ) from None
 
 
+def _is_too_wide(line: str, separator: str) -> bool:
+    """Count a line's cells without making them, which would take seconds and gigabytes."""
+    if line.count(separator) < MAX_COLUMNS or separator == " ":
+        return False
+    if '"' in line:
+        line = pl.Series([line]).str.replace_all('"[^"]*"?', "q").item()
+    return line.rstrip("\r\n").removesuffix(separator).count(separator) >= MAX_COLUMNS
+
+
 def _is_joined_by_dittos(cells: list[str], separator: str) -> bool:
     """Tell whether a cell holds just the end of one row and the start of a later one."""
     for index, cell in enumerate(cells):
-        lines = cell.split("\n")
+        lines = _LINE_END.split(cell)
         end, start = lines[0].split(separator), lines[-1].split(separator)
         fits = (len(end), len(start)) == (len(cells) - index, index + 1)
         if fits and len(lines) > 1 and len(cells) > 1 and not (end[0] + start[-1]).strip():

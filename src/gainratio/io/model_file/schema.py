@@ -39,6 +39,8 @@ _SETTINGS = {
     "decimal": "|".join(get_args(DecimalMark)),
     "date_order": "|".join(get_args(DateOrder)),
     "first_year": "[0-9]{4}",
+    "header_row": "[0-9]{1,9}",
+    "separator": r'(?!["\r\n])[\x00-\x7f]',
     "short_times": "minutes",
 }
 _INFINITE_LABELS = [{"number": "inf"}, {"number": "-inf"}]
@@ -47,6 +49,7 @@ _INFINITE_LABELS = [{"number": "inf"}, {"number": "-inf"}]
 def schema_record(schema: Schema) -> JsonBlock:
     return JsonBlock(
         named=schema.named,
+        **({"layout": dict(schema.layout)} if schema.layout else {}),
         **({"twins": True} if schema.has_twins else {}),
         target=_attribute_record(schema.target),
         attributes=Lines(map(_attribute_record, schema.attributes)),
@@ -59,7 +62,22 @@ def read_schema(record: Record) -> Schema:
     target = _read_attribute(field(record, "target", dict))
     require(target.is_categorical and target.values, "the target has no classes")
     named = field(record, "named", bool, default=True)
-    return Schema(attributes, target, named, field(record, "twins", bool, default=False))
+    twins = field(record, "twins", bool, default=False)
+    layout = _read_layout(field(record, "layout", dict, default={}))
+    return Schema(attributes, target, named, twins, layout)
+
+
+def _read_layout(record: Record) -> dict[str, str]:
+    for key in record:
+        setting = field(record, key, str)
+        is_usable = bool(re.fullmatch(_SETTINGS.get(key, ".*"), setting))
+        if key == "encoding":
+            try:
+                "".encode(setting)
+            except (LookupError, ValueError):
+                is_usable = False
+        require(is_usable, f"a file cannot be read with the {key} {setting!r}")
+    return record
 
 
 def indices_of(names: Iterable[T]) -> dict[T, int]:

@@ -192,6 +192,8 @@ def split_in_bulk(block: str, names: Names) -> pl.DataFrame | None:
     """Split a block at Polars' speed. None if it needs `split_lines`, or lacks a value."""
     from gainratio.io.bulk import has_match, split_cells
 
+    # Published files often open with a comment, or end with a blank line.
+    block = re.sub(r"\A(\|.*\n|\n)*", "", block, count=1).rstrip("\n") + "\n"
     if has_match(block, _NOT_PLAIN):
         block = block.replace(".\n", "\n").replace(", ", ",")
         if has_match(block, _NOT_PLAIN):

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
 from gainratio.errors import GainratioError
 from gainratio.io.source import MAX_COLUMNS, Source, shown
@@ -12,6 +14,7 @@ from gainratio.model.schema import Attribute, Kind, Schema
 _FIELD = re.compile(r"((?:[^\\,:|.]++|\\.?|\.(?=[^\s|]))*+)([,:|.]?)")
 _ESCAPE_OR_SPACES = re.compile(r"\\(.?)|(^\s+|\s+$)|\s+")
 _DISCRETE = re.compile(r"discrete (\d{1,18})")
+_MOST_PROSE_LINES = 500
 _KINDS = {
     "continuous": Kind.NUMBER,
     "date": Kind.DATE,
@@ -61,8 +64,25 @@ class _Entry:
     values: list[str] = field(default_factory=list)
 
 
-def parse_names(source: Source) -> Names:
-    entries = list(_entries(source))
+def names_below_prose(source: Source, width: int) -> Names | None:
+    """Find declarations that follow a description, and fit cases of `width` values."""
+    lines = enumerate(islice(source.lines(), _MOST_PROSE_LINES))
+    filled = [(at, text) for at, line in lines if (text := line.partition("|")[0].strip())]
+    above = ""
+    for at, text in filled:
+        if re.search(r"(?<!\\):\s*continuous\b", text):
+            break
+        # The list of classes, which comes first, has no colon.
+        if ":" not in text.replace("\\:", "") and not above.endswith(","):
+            with suppress(GainratioError):
+                if len((names := parse_names(source, at)).columns) == width:
+                    return names
+        above = text
+    return None
+
+
+def parse_names(source: Source, n_skipped_lines: int = 0) -> Names:
+    entries = list(_entries(source, n_skipped_lines))
     if len(entries) < 2:
         raise GainratioError(f"{source.name} must list the classes, and then the attributes")
     if len(entries) > MAX_COLUMNS:
@@ -97,9 +117,9 @@ def parse_names(source: Source) -> Names:
     return Names(tuple(columns.values()), list(columns).index(target), limits)
 
 
-def _entries(source: Source) -> Iterator[_Entry]:
+def _entries(source: Source, n_skipped_lines: int) -> Iterator[_Entry]:
     entry = None
-    for number, line in enumerate(source.lines(), 1):
+    for number, line in islice(enumerate(source.lines(), 1), n_skipped_lines, None):
         where = f"{source.name}, line {number}"
         if re.match(r"[^:|\\]*:=", line):
             raise _lacking(where, "attributes defined by a formula (:=)")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 import polars as pl
@@ -16,7 +17,7 @@ from gainratio.io.formats.c45 import (
     split_in_bulk,
     split_lines,
 )
-from gainratio.io.formats.c45.names import Names, name_of, parse_names
+from gainratio.io.formats.c45.names import Names, name_of, names_below_prose, parse_names
 from gainratio.io.source import Source, shown
 from gainratio.io.table import Table, require_plain_names
 from gainratio.model.schema import Attribute, Kind
@@ -24,20 +25,31 @@ from gainratio.model.schema import Attribute, Kind
 
 def c45_batches(declarations: Source, cases: Source, *, typed: bool) -> Iterator[Table]:
     """Read the cases checked and `typed`, or else as text, whether it is declared or not."""
-    try:
-        names = parse_names(declarations)
-    except GainratioError as error:
-        # Many published .names files are only prose.
-        raise GainratioError(
-            error.message, " (", Setting("separator", ","), f" reads {cases.name} as CSV)"
-        ) from None
+    names, notices = _names(declarations, cases)
     declared = {column.name: column for column in names.columns}
     require_plain_names(declarations.name, declared)
     start = 1
     for frame in [_typed(cases, names)] if typed else _texts(cases, names):
         numbers = np.arange(start, start + frame.height)
-        yield Table(cases.name, frame, numbers, "case", declared, names.schema.target.name)
+        target, layout = names.schema.target.name, {**declarations.layout, **cases.layout}
+        yield Table(
+            cases.name, frame, numbers, "case", declared, target, layout=layout, notices=notices
+        )
         start += frame.height
+
+
+def _names(declarations: Source, cases: Source) -> tuple[Names, tuple[str, ...]]:
+    """Read the declarations. Many published files have prose above them, or nothing else."""
+    try:
+        return parse_names(declarations), ()
+    except GainratioError as error:
+        head = "\n".join(islice(cases.lines(), 100)) if cases.path.exists() else ""
+        _, first_case = next(split_lines(head, 1), (0, []))
+        if names := names_below_prose(declarations, len(first_case)):
+            return names, (f"{declarations.name}: skipped the text above the list of classes",)
+        raise GainratioError(
+            error.message, " (", Setting("separator", ","), f" reads {cases.name} as CSV)"
+        ) from None
 
 
 def _typed(cases: Source, names: Names) -> pl.DataFrame:
