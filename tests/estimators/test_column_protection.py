@@ -198,6 +198,8 @@ def test_periods_are_dates(frequency):
     assert (first_kind(model), model.get_n_leaves()) == ("date", 2)
     assert model.predict(table).tolist() == ILL
     assert model.predict(table.tail(1)).tolist() == ["yes"]
+    exec(model.to_python(), module := {})
+    assert [module["predict"](row) for row in table.to_dict("records")] == ILL
 
 
 @pytest.mark.parametrize("container", [np.array, list, pd.Series, pl.Series])
@@ -250,6 +252,13 @@ def test_a_blank_column_of_a_matrix_is_named():
     model, _ = fitted(np.column_stack([AGES, NOISE]))
     with pytest.warns(GainratioWarning, match="'x0': blank in all 3 rows"):
         model.predict(np.array([[np.nan, 1]] * 3))
+
+
+def test_the_commands_name_a_blank_column(train, capsys):
+    train({"age": AGES, "noise": NOISE})
+    pl.DataFrame({"age": [None] * 3, "noise": [1, 2, 3]}).write_csv("new.csv")
+    main(["predict", "model.json", "new.csv"])
+    assert "'age': blank in all 3 rows" in capsys.readouterr().err
 
 
 @pytest.mark.filterwarnings("error")

@@ -1,55 +1,95 @@
 """Finding a column that gives the class away, as one that was filled in after the outcome does."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from gainratio.data.cases import UNKNOWN_CODE, Cases, Column
-from gainratio.model.numeric import Ints, Longs
-from gainratio.model.schema import Attribute
+from gainratio.model.numeric import Floats, Ints, Longs
+from gainratio.model.schema import Attribute, Schema
 
 LEAK_NOTE = "it alone decides the class of every row; leave it out if it is known only afterwards"
-_LEAST_ROWS, _ROWS_PER_VALUE = 20, 4
+_LEAST_ROWS, _ROWS_PER_GROUP = 20, 4
 """With fewer, a column may well decide the class by chance."""
 _SAMPLE_ROWS = 50
 
 
+class Ranges(NamedTuple):
+    """The range of a continuous column in each class, or of the class for each category."""
+
+    n_known: int
+    least: Floats
+    greatest: Floats
+
+    @classmethod
+    def of(cls, attribute: Attribute, column: Column, classes: Ints, n_classes: int) -> "Ranges":
+        if attribute.is_categorical:
+            known = column != UNKNOWN_CODE
+            groups, values = column[known], classes[known].astype(np.float64)
+        else:
+            known = column == column
+            groups, values = classes, column
+        least, greatest = np.full((2, len(attribute.values) or n_classes), np.nan)
+        np.fmin.at(least, groups, values)
+        np.fmax.at(greatest, groups, values)
+        return cls(int(np.count_nonzero(known)), least, greatest)
+
+    def part_classes(self, attribute: Attribute) -> bool:
+        """Whether each category has one class, or each class has a range to itself."""
+        if attribute.is_categorical:
+            return not (self.least < self.greatest).any()
+        order = self.least.argsort()
+        return not (self.greatest[order[:-1]] >= self.least[order[1:]]).any()
+
+
+Suspects = dict[int, Ranges]
+"""By attribute, for those that a few rows have not cleared."""
+
+
 def with_leak_notes(cases: Cases) -> Cases:
-    """Note each named column that decides the class perfectly, unless there is no other column."""
-    usable = [at for at, column in enumerate(cases.columns) if column is not None]
-    if cases.n_rows < _LEAST_ROWS or len(usable) < 2 or not cases.schema.named:
+    """Note each named column that decides the class perfectly, unless it is the only column."""
+    if not (suspects := suspects_in(cases)):
         return cases
-    attributes, sample = list(cases.schema.attributes), _sample(cases.classes)
+    return replace(cases, schema=noted(cases.schema, suspects, cases.n_rows))
+
+
+def suspects_in(cases: Cases) -> Suspects:
+    usable = [at for at, column in enumerate(cases.columns) if column is not None]
+    if len(usable) < 2 or not cases.schema.named:
+        return {}
+    sample, n_classes, suspects = _sample(cases.classes), len(cases.schema.classes), {}
     sampled_classes = cases.classes[sample]
     for at in usable:
-        attribute, column = attributes[at], cases.column(at)
-        if not _divides_classes(attribute, column[sample], sampled_classes):
-            continue
-        known = column != UNKNOWN_CODE if attribute.is_categorical else ~np.isnan(column)
-        classes = cases.classes[known]
-        n_groups = max(len(attribute.values), len(cases.schema.classes))
-        is_telling = len(classes) >= max(_LEAST_ROWS, _ROWS_PER_VALUE * n_groups, cases.n_rows / 2)
-        if is_telling and np.ptp(classes) and _divides_classes(attribute, column, cases.classes):
+        attribute, column = cases.schema.attributes[at], cases.column(at)
+        if Ranges.of(attribute, column[sample], sampled_classes, n_classes).part_classes(attribute):
+            suspects[at] = Ranges.of(attribute, column, cases.classes, n_classes)
+    return suspects
+
+
+def merged_suspects(parts: Sequence[Suspects]) -> Suspects:
+    """The suspects of a whole table, from those of its partitions."""
+    merged = {}
+    for at in set(parts[0]).intersection(*parts):
+        n_known, least, greatest = zip(*(part[at] for part in parts), strict=True)
+        merged[at] = Ranges(sum(n_known), np.fmin.reduce(least), np.fmax.reduce(greatest))
+    return merged
+
+
+def noted(schema: Schema, suspects: Suspects, n_rows: int) -> Schema:
+    attributes = list(schema.attributes)
+    for at, ranges in suspects.items():
+        attribute, occurring = attributes[at], ranges.least[~np.isnan(ranges.least)]
+        is_telling = ranges.n_known >= max(_LEAST_ROWS, _ROWS_PER_GROUP * len(occurring), n_rows / 2)
+        if is_telling and occurring.min() < occurring.max() and ranges.part_classes(attribute):
             note = "; ".join(filter(None, (attribute.note, LEAK_NOTE)))
             attributes[at] = replace(attribute, note=note)
-    return replace(cases, schema=replace(cases.schema, attributes=tuple(attributes)))
+    return replace(schema, attributes=tuple(attributes))
 
 
 def _sample(classes: Ints) -> Longs:
-    """A few rows of the first class and of the others, which acquit most columns."""
+    """A few rows of the first class and of the others."""
     is_first = classes == classes[0]
     sides = is_first.nonzero()[0], (~is_first).nonzero()[0]
     return np.concatenate([rows[:: len(rows) // _SAMPLE_ROWS + 1] for rows in sides])
-
-
-def _divides_classes(attribute: Attribute, column: Column, classes: Ints) -> bool:
-    """Whether each value has one class or, on a scale, each class has a range to itself."""
-    if attribute.is_categorical:
-        class_of = np.empty(len(attribute.values) + 1, classes.dtype)
-        class_of[column] = classes
-        return bool(((class_of[column] == classes) | (column == UNKNOWN_CODE)).all())
-    least, greatest = np.full((2, classes.max() + 1), np.nan)
-    np.fmin.at(least, classes, column)
-    np.fmax.at(greatest, classes, column)
-    order = least.argsort()
-    return not (greatest[order[:-1]] >= least[order[1:]]).any()
