@@ -20,6 +20,7 @@ from gainratio.cluster.blocks import (
 )
 from gainratio.cluster.tasks import Lazy, batches, each, kept, merged
 from gainratio.data.cases import UNKNOWN_CODE, Cases, Column, Overview
+from gainratio.data.leaks import Suspects, merged_suspects, noted, suspects_in
 from gainratio.learn.tree.grower import settings_for
 from gainratio.learn.tree.ranks import Ticks, rank
 from gainratio.model.fitted import Model
@@ -43,6 +44,7 @@ class _Profile(NamedTuple):
     overview: Overview
     sizes: list[int]
     spreads: dict[int, Spread]
+    suspects: Suspects
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +59,9 @@ class Partitions:
     @classmethod
     def of(cls, parts: Sequence[Lazy]) -> "Partitions":
         parts = kept(parts)
-        return cls(parts, *merged(_merged_profile, each(_profile, parts)))
+        overview, sizes, spreads, suspects = merged(_merged_profile, each(_profile, parts))
+        schema = noted(overview.schema, suspects, overview.n_rows)
+        return cls(parts, replace(overview, schema=schema), sizes, spreads)
 
     def stored(
         self, factors: list[Floats], options: Options, handoff_rows: int, workers: Workers
@@ -92,7 +96,7 @@ class Partitions:
 def _profile(cases: Cases) -> _Profile:
     continuous = [at for at, each in enumerate(cases.schema.attributes) if each.is_continuous]
     spreads = {at: Spread.of(cases.column(at)) for at in continuous}
-    return _Profile(Overview.of(cases), [cases.n_rows], spreads)
+    return _Profile(Overview.of(cases), [cases.n_rows], spreads, suspects_in(cases))
 
 
 def _merged_profile(parts: list[_Profile]) -> _Profile:
@@ -100,6 +104,7 @@ def _merged_profile(parts: list[_Profile]) -> _Profile:
         Overview.merged([part.overview for part in parts]),
         [size for part in parts for size in part.sizes],
         {at: Spread.merged([part.spreads[at] for part in parts]) for at in parts[0].spreads},
+        merged_suspects([part.suspects for part in parts]),
     )
 
 

@@ -81,7 +81,9 @@ def noted(schema: Schema, suspects: Suspects, n_rows: int) -> Schema:
     attributes = list(schema.attributes)
     for at, ranges in suspects.items():
         attribute, occurring = attributes[at], ranges.least[~np.isnan(ranges.least)]
-        is_telling = ranges.n_known >= max(_LEAST_ROWS, _ROWS_PER_GROUP * len(occurring), n_rows / 2)
+        is_telling = ranges.n_known >= max(
+            _LEAST_ROWS, _ROWS_PER_GROUP * len(occurring), n_rows / 2
+        )
         if is_telling and occurring.min() < occurring.max() and ranges.part_classes(attribute):
             note = "; ".join(filter(None, (attribute.note, LEAK_NOTE)))
             attributes[at] = replace(attribute, note=note)
