@@ -60,6 +60,8 @@ T = TypeVar("T")
 MOST_CLASSES = 5000
 """Each node has a count for each class, and a confusion matrix one for each pair."""
 _STEPS_PER_VALUE = 0.25
+_PYTHON_ROWS = 10_000
+"""A column costs Python about as much as these rows cost NumPy, and threads do not share that."""
 
 TextReader = Callable[[str, Any, Coded, bool], tuple[Attribute, Raw] | None]
 """From a name, a column, its values and whether it must be numbers, to any numbers or times."""
@@ -150,7 +152,7 @@ def training_cases(
             return Attribute(attribute.name, Kind.IGNORED, note=NUMBERING_NOTE), None
         return attribute, column
 
-    steps = table.n_rows * len(names) * _STEPS_PER_VALUE
+    steps = (table.n_rows - _PYTHON_ROWS) * len(names) * _STEPS_PER_VALUE
     attributes, columns = zip(*workers.map(encode_unless_id, range(len(names)), steps), strict=True)
     schema = Schema(attributes, target, table.named)
     return Cases(schema, list(columns), len(classes), classes, kept_weights)
