@@ -1,6 +1,8 @@
 """Gaps, spellings, codes, marks and classes as real files have them, and their hints."""
 
+import html
 from datetime import date
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -16,7 +18,7 @@ from saved_files import (
     with_column,
 )
 
-from gainratio import GainratioError
+from gainratio import GainratioError, load
 
 
 def table(separator=",", name="t.csv", **columns):
@@ -181,6 +183,22 @@ def test_a_period_after_a_class_does_not_matter(trained, tested):
     assert "0.0%" in next(line for line in out.splitlines() if "test file" in line)
     mixed = table(x=range(6), y=[trained, tested.strip(), "high"] * 2)
     assert len(attribute(mixed, "y").values) == 2
+
+
+@pytest.mark.parametrize("new", ["middle", "none", "<b>"])
+def test_a_new_class_counts_as_an_error_everywhere(new):
+    table(x=range(8), y="aaaabbbb")
+    table(name="test.csv", x=[1, 7, 2, 3, 3], y=["a", "b", "a", new, "NA"])
+    for line in ("train t.csv --test test.csv -o m.json", "evaluate m.json test.csv"):
+        said = "".join(command(line))
+        assert f"1 row of a class never seen in training ({new!r}), counted as errors" in said
+        assert "25.0%" in said
+    command("report m.json test.csv -o r.html")
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert page.count("<b>25.0% error</b>: 1 of 4 cases") == 2
+    assert f"<bdi>{html.escape(new)}</bdi> (new)" in page
+    assert "66.7% error" in load("m.json").to_html({"x": [1, 2, 3]}, ["a", new, new])
+    assert load("m.json").evaluate({"x": [1, 2]}, ["a", new]).error == 0.5
 
 
 def test_a_test_file_with_none_of_the_classes_is_refused():

@@ -128,7 +128,8 @@ class Classifier(Learner):
 
         if (X is None) != (y is None):
             raise GainratioError("to_html needs both X and y to show an evaluation")
-        return to_html(self._fitted(), None if X is None else self._evaluation(X, y), title=title)
+        evaluation = None if X is None else self._evaluation(X, y, new_classes=True)
+        return to_html(self._fitted(), evaluation, title=title)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, for `gainratio.load` and the `gainratio` command."""

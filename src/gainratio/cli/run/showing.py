@@ -49,7 +49,9 @@ def run_report(args: Namespace) -> None:
             from gainratio.workflow.loading import load_labelled
 
             used = model.predictor.used_attributes
-            loaded = load_labelled(args.data, model.schema, reading_from(args), used)
+            loaded = load_labelled(
+                args.data, model.schema, reading_from(args), used, new_classes=True
+            )
             evaluation, notices = evaluate(model, loaded.cases, workers), loaded.notices
         source = args.data and file_name(args.data)
         write_text(to_html(model, evaluation, title=args.title, evaluated_on=source), args.output)

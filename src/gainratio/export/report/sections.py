@@ -37,12 +37,12 @@ def results(model: Model, evaluation: Evaluation | None, evaluated_on: str | Non
     """The model's evaluations, starting with the one that says most about new cases."""
     found = []
     if evaluation is not None:
-        if evaluation.cells.n_classes != len(model.schema.classes):
+        if evaluation.cells.n_classes != len(evaluation.classes(model.schema)):
             raise GainratioError("the evaluation has other classes than the model")
         name = evaluated_on or "the evaluation data"
         remark = "If the model learned from these cases too, expect more errors on new ones."
         found.append(Result(f"On {name}", f"on {name}", remark, evaluation))
-    if (test := model.test) and not test.evaluation.new_classes:
+    if test := model.test:
         remark = "These cases were kept apart when the model was learned."
         source = f"on {test.file}"
         found.append(Result(f"On the test file, {test.file}", source, remark, test.evaluation))
