@@ -62,7 +62,7 @@ def test_a_column_with_few_rows_for_each_value_is_pointed_out(run):
     Path("tickets.csv").write_text("\n".join(["ticket,kind,y", *rows]))
     assert run("train tickets.csv").out.count("few rows for each value") == 1
     ticket, kind = run("train tickets.csv --json").json["table"]["columns"]
-    assert "--ignore" in ticket["note"] and not kind["note"]
+    assert "--ignore" in ticket["note"] and "--ignore" not in kind["note"]
 
 
 def test_a_wide_table_is_summed_up_by_kind(run):

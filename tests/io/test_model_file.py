@@ -76,7 +76,10 @@ def test_a_learned_tree_comes_back_bit_for_bit(tmp_path_factory, seed, groups, s
     path = tmp_path_factory.mktemp("saved") / "model.json"
     save_model(model, path)
     loaded = load_model(path)
-    assert (loaded.schema, loaded.options) == (model.schema, model.options)
+    assert (loaded.schema, loaded.options) == (
+        model.without_untested_values().schema,
+        model.options,
+    )
     tree, again = model.predictor, loaded.predictor
     assert_array_equal(again.tests.threshold, tree.tests.threshold)
     assert list(again.walk()) == list(tree.walk())

@@ -60,10 +60,10 @@ def cases_to_learn(
     notices += about_unlabelled(table, n_rows - n_labelled, target)
     for option, name in weighing.items():
         typed[name] = replace(typed[name], notes=(Message("it is the ", Setting(option)),))
-    numeric = {table.find(name) for name in reading.numeric}
+    chosen = {table.find(name) for name in (*reading.numeric, *reading.categorical)}
     for_folds.check(counting, typed)
     try:
-        cases = _encoded(typed, target, numeric, None if weights is None else weights[weights > 0])
+        cases = _encoded(typed, target, chosen, None if weights is None else weights[weights > 0])
     except UnsuitableTarget as error:
         raise _unsuitable(whole, target, error.message) from None
     cases = for_folds.applied(counting, cases)
@@ -103,7 +103,7 @@ def with_keeping_option(attribute: Attribute) -> Attribute:
 
 
 def _encoded(
-    typed: dict[str, Typed], target: str, numeric: Collection[str | None], weights: Floats | None
+    typed: dict[str, Typed], target: str, chosen: Collection[str | None], weights: Floats | None
 ) -> Cases:
     labels = typed.pop(target)
     declared = {}
@@ -117,14 +117,17 @@ def _encoded(
         labels.values,
         weights,
         categorical=[name for name, column in typed.items() if column.is_categorical],
-        numeric=[name for name in typed if name in numeric],
+        numeric=[name for name in typed.keys() & chosen if not typed[name].is_categorical],
         ignored=[name for name, column in typed.items() if column.is_left_out],
         declared=declared,
         target_name=target,
         workers=reading_workers(),
     )
     described = (typed[each.name].described(each) for each in cases.schema.attributes)
-    attributes = tuple(map(with_keeping_option, described))
+    # What the file itself declares is no choice of the user's.
+    attributes = tuple(
+        replace(with_keeping_option(each), is_chosen=each.name in chosen) for each in described
+    )
     if labels.is_left_out:
         labels = Typed(labels.values)
     return replace(cases, schema=Schema(attributes, labels.described(cases.schema.target)))

@@ -63,8 +63,9 @@ def twins_by_attribute(
 def twins_of(schema: Schema, attributes: Ints, thresholds: Floats) -> Floats:
     """The twin of each attribute's threshold if it is above it, and so matters; else NaN."""
     is_number = [schema.has_twins and each.kind is Kind.NUMBER for each in schema.attributes]
+    applies = np.array([*is_number, False]).take(attributes)  # a leaf's is the last
     twins = _narrowed(thresholds)
-    twins[~(np.take(is_number, attributes) & (twins > thresholds))] = np.nan
+    twins[~(applies & (twins > thresholds))] = np.nan
     twins[as_printed(twins) != thresholds] = np.nan
     return twins
 

@@ -49,7 +49,7 @@ def report(tmp_path, monkeypatch):
 def test_no_training_rows_are_in_the_page(report):
     page = report("customers.csv")
     assert not re.search("person|example.org|quill|7310", page, re.I)
-    assert "agent category not used 2 values" in words(page, "columns")
+    assert "agent category not used" in words(page, "columns")
 
 
 def test_the_page_does_not_grow_with_the_rows():
