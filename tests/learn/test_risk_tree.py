@@ -89,7 +89,7 @@ def test_it_finds_tests_among_hundreds_of_classes(estimator):
 @pytest.mark.parametrize("seed", range(3))
 def test_it_does_not_memorise_by_a_column_of_many_values(seed):
     table, labels, _ = rare_table(1000, seed)
-    batches = np.random.default_rng(seed).integers(0, 150, 1000).astype(str)
+    batches = pl.Series([f"B{n}" for n in np.random.default_rng(seed).integers(0, 150, 1000)])
     model = RiskTreeClassifier().fit(pl.DataFrame(table).with_columns(batch=batches), labels)
     assert model.get_n_leaves() > 1 and model.feature_importances_[-1] == 0
 

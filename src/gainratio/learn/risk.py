@@ -129,7 +129,7 @@ def _expected_losses(tree: Tree) -> Floats:
 
 
 def _grouping_costs(tree: Tree) -> Floats:
-    """What it takes, in nats, to say which values go together, beyond naming a single one.
+    """What it takes, in nats, to say which values go together, beyond picking one of a few.
 
     Each node passes its own and its inherited cost on to its two children in halves, so the sum
     over the leaves of any pruning is the cost of its tests.
@@ -138,7 +138,8 @@ def _grouping_costs(tree: Tree) -> Floats:
     for node in np.flatnonzero(tree.tests.group_start != NONE).tolist():
         table = tree.tests.group_table(node)
         size, first = len(table), int(np.count_nonzero(table == 0))
-        own[node] = math.lgamma(size) - math.lgamma(first + 1) - math.lgamma(size - first + 1)
+        ways = math.lgamma(size + 1) - math.lgamma(first + 1) - math.lgamma(size - first + 1)
+        own[node] = ways - math.log(min(size, FEW_VALUES))
     for level in tree.levels[1:]:
         costs[level] = (costs[tree.parent[level]] + own[tree.parent[level]]) / 2
     return costs
