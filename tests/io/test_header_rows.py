@@ -47,6 +47,7 @@ QUESTIONS = ["How old are you?", "Where do you live?", "Are you ill?"]
         [NAMES, QUESTIONS],
         [NAMES, QUESTIONS, [f'{{"ImportId":"QID{at}"}}' for at in range(3)]],
         [NAMES, ["years", "", ""]],
+        [NAMES, ["m2", "place", "flag"]],
         [NAMES, ["integer", "text", "text"], QUESTIONS],
         [NAMES, ["c", "d", "d"], ["", "", "class"]],
         [["V1", "V2", "V3"], NAMES],
@@ -108,6 +109,20 @@ def test_the_levels_of_a_pandas_frame(suffix, level_names, index):
     names = [" ".join(pair).strip() for pair in pairs]
     expected = {key: keys[key] for key in index} | dict(zip(names, cells, strict=True))
     assert columns_of(path) == expected
+    command(f"train {path} -o m.json")
+    assert scored(f"m.json {path}")["prediction"].to_list() == TABLE["ill"]
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+@pytest.mark.parametrize(
+    "levels", [["gax", "gaz", "gbx", "hbx"], [(v, y) for v in "vw" for y in (2023, 2024)]]
+)
+def test_levels_above_a_nameless_index(suffix, levels):
+    index = pd.MultiIndex.from_product([list("AB"), list("pqrs"), range(5)])
+    frame = pd.DataFrame(dict.fromkeys(map(tuple, levels), AGES), index).assign(ill=TABLE["ill"])
+    (frame.to_csv if suffix == ".csv" else frame.to_excel)(path := f"t{suffix}")
+    names = [" ".join(map(str, level)) for level in levels]
+    assert list(columns_of(path))[3:] == [*names, "ill"]
     command(f"train {path} -o m.json")
     assert scored(f"m.json {path}")["prediction"].to_list() == TABLE["ill"]
 

@@ -12,6 +12,7 @@ import polars as pl
 from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.formats.header_rows import (
     QUANTITY,
+    YEAR,
     Row,
     are_quantities,
     columns_under,
@@ -19,6 +20,7 @@ from gainratio.io.formats.header_rows import (
     header_end,
     is_comment,
     joined_names,
+    last_level,
     naming_row,
     orange_roles,
 )
@@ -33,7 +35,6 @@ from gainratio.parsing.numbers import may_be_number
 
 HEAD_ROWS = 200
 _GROUPED_WITHIN = 20
-_YEAR = re.compile(r"(19|20)\d\d")
 _TOTALS = ("total", "totals", "total:", "grand total", "sum", "summe", "gesamt", "totale")
 _COMMENT = re.compile(r"#+\s*")
 
@@ -87,6 +88,9 @@ def find_header(file: str, head: Sequence[Row], reading: Reading, schema: Schema
     if schema and (known := _row_with_names(rows, schema)) is not None:
         return header_at(known, True)
     start, is_named = _start(rows, filled)
+    level = last_level(rows, filled[0])
+    if level is not None and not _is_data(rows[level], rows[level + 1 :]):
+        start, is_named = level, True
     if schema and nameless_width(schema) and not _heads_numbers(rows[start], rows[start + 1 :]):
         start, is_named = filled[0], False
     if reading.data_row and start >= reading.data_row - 1:
@@ -249,7 +253,7 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     over_numbers = [cell for cell, under in columns if are_quantities(under)]
     is_counting = len(row) > 2 and list(row) == [str(at) for at in range(len(row))]
     are_years = bool(over_numbers) and all(
-        _YEAR.fullmatch(cell) and not any(map(_YEAR.fullmatch, under))
+        YEAR.fullmatch(cell) and not any(map(YEAR.fullmatch, under))
         for cell, under in columns
         if are_quantities(under)
     )

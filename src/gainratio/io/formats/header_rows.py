@@ -16,6 +16,8 @@ Row = Sequence[str]
 
 QUANTITY = re.compile(r"[-+]?[.,]?\d[\d.,:/ -]*([eE][-+]?\d+)?")
 MOST_HEADER_ROWS = 5
+YEAR = re.compile(r"(19|20)\d\d")
+_MOST_INDEX_LEVELS = 10
 _TELLING_ROWS = 60
 _LEAST_REPEATING_ROWS = 8
 _CODE = re.compile(r"(?i:[vqxcaf]|var|col|column|field|item)?[ _]?\d+([._]\d+)?")
@@ -55,6 +57,9 @@ def header_end(file: str, rows: Sequence[Row], start: int, known: Collection[str
     end = start + 1
     for at, row in enumerate(rows[end : start + MOST_HEADER_ROWS], end):
         if not any(row):
+            # pandas leaves a row under grouped names for the names of the index, if any.
+            if at == end > 1 and any(rows[at - 2][1:]) and has_groups(rows[at - 2], rows[at - 1]):
+                return at + 1
             continue
         below = rows[at + 1 :]
         over_numbers, over_categories = _strangers(row, below)
@@ -63,9 +68,7 @@ def header_end(file: str, rows: Sequence[Row], start: int, known: Collection[str
         if is_remark or _names_the_index(rows, at) or _is_known(row, known):
             is_header = True
         elif has_groups(rows[at - 1], row):
-            # pandas leaves a row under grouped names for the names of the index, if any.
-            is_spaced = bool(below) and (not any(below[0]) or _names_the_index(rows, at + 1))
-            is_header = n_strangers > 0 or (is_spaced and _repeats(rows[at - 1]))
+            is_header = n_strangers > 0
         elif known is None and over_numbers:
             is_header = n_strangers > 1 or not row[-1]
         elif n_strangers > 1 and (known is None or over_numbers):
@@ -102,8 +105,10 @@ def _strangers(row: Row, below: Sequence[Row]) -> tuple[int, int]:
     for cell, under in columns_under(row, below):
         # More of the header may follow.
         values = under[min(MOST_HEADER_ROWS - 2, len(under) // 2) :]
-        if cell in values or may_be_number(cell):
+        if cell in values or (may_be_number(cell) and not are_quantities(values)):
             return 0, 0
+        if may_be_number(cell) and not cell[0].isalpha():  # 1/s may be a unit, and 2O a slip
+            continue
         if values and sum(map(may_be_number, values)) >= 0.9 * len(values):
             over_numbers += 1
         elif len(values) >= _LEAST_REPEATING_ROWS:
@@ -142,6 +147,25 @@ def _names_the_index(rows: Sequence[Row], at: int) -> bool:
     is_level = len(groups) == len(names) and any(groups[:1]) and has_groups(groups, names)
     is_title = any(rows[at - 1][:1]) and not any(groups[1:])
     return is_clear and is_new and is_level and not is_title
+
+
+def last_level(rows: Sequence[Row], top: int) -> int | None:
+    """Find the lowest row of names, if they have several levels as pandas writes them."""
+    for at in range(top + 1, min(top + MOST_HEADER_ROWS, len(rows) - 1)):
+        if len(rows[at]) != len(rows[top]) or not any(rows[at]):
+            break
+        if any(rows[at + 1]) and not _names_the_index(rows, at + 1):
+            continue
+        levels = rows[top : at + 1]
+        for width in range(1, min(len(rows[top]), _MOST_INDEX_LEVELS + 1)):
+            # Above the index, each row has at most the name of its level, in the same place.
+            places = {tuple(map(bool, level[:width])) for level in levels}
+            is_index = len(places) == 1 and sum(min(places)) <= 1
+            if is_index and all(level[width] for level in levels):
+                return at if has_groups(rows[top][width:], rows[at][width:]) else None
+    # Without an index, only the repeats show groups. Years under them would pass for data.
+    are_years = top + 1 < len(rows) and any(map(YEAR.fullmatch, rows[top + 1]))
+    return top + 1 if are_years and _repeats(rows[top]) else None
 
 
 def orange_roles(rows: Sequence[Row], start: int) -> list[str] | None:
