@@ -18,7 +18,7 @@ from saved_files import (
     with_column,
 )
 
-from gainratio import GainratioError, load
+from gainratio import C45Classifier, GainratioError, load
 
 
 def table(separator=",", name="t.csv", **columns):
@@ -92,6 +92,16 @@ def test_codes_that_differ_in_case_are_asked_about(codes):
     assert set(attribute(path, keep_spellings=("x",)).values) == {*codes, "other"}
 
 
+def test_words_in_a_frame_are_merged_too():
+    frame = {"x": ["male"] * 30 + ["MALE "] * 10 + ["AA", "Aa"] * 20}
+    classes = ["low"] * 40 + ["high"] * 40
+    model = C45Classifier().fit(frame, classes)
+    assert model.model_.schema.attributes[0].values == ("AA", "Aa", "male")
+    assert model.evaluate(frame, ["low."] * 40 + ["high", "High"] * 20).error == 0
+    kept = C45Classifier(categorical_features=["x"]).fit(frame, classes)
+    assert len(kept.model_.schema.attributes[0].values) == 4
+
+
 @pytest.mark.parametrize(("width", "repeats"), [(2, 1), (2, 30), (3, 1), (3, 30)])
 def test_padded_counts_are_numbers(width, repeats):
     counts = list(range(51, 5, -1)) * repeats
@@ -131,6 +141,7 @@ def test_letters_that_are_no_flags():
     "cells",
     [
         [*map(str, range(1, 17))] * 10 + ["deck", "raft"] * 8,
+        ["0.5", *map(str, range(11))] * 10 + ["some"] * 40,
         [*"345678" * 5, *"AAAAABB"],
         [*map(str, range(1, 17))] * 10 + [*"ABC"] * 8,
         [*map(str, range(90210, 90240))] * 3 + ["90210-1234"],
@@ -151,7 +162,7 @@ def test_amounts_with_a_word_among_them_are_still_asked_about():
 
 @pytest.mark.parametrize(
     ("separator", "cells"),
-    [(mark, ["950", "1.200", "12.500"]) for mark in "\t|,"],
+    [(mark, ["950", "1.200", "12.500"]) for mark in "\t|,"] + [("\t", ["3.918", "1.200"])],
 )
 def test_points_that_may_group_thousands_are_asked_about(separator, cells):
     assert "1.2 with --decimal point" in refusal(with_column(cells[::-1][-2:] + cells, separator))

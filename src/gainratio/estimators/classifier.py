@@ -10,12 +10,13 @@ from sklearn import get_config
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.categories import class_named
-from gainratio.data.encode import encode_cases
+from gainratio.data.encode import about, encode_cases
 from gainratio.data.mismatches import Mismatches
 from gainratio.errors import GainratioError
 from gainratio.estimators import notices
 from gainratio.estimators.base import Learner
 from gainratio.export.registry import FORMATS, SQL_DIALECTS
+from gainratio.io.text_columns import with_classes_alike
 from gainratio.model.fitted import Ensemble
 from gainratio.model.tree import Tree
 
@@ -67,7 +68,7 @@ class Classifier(Learner):
         used = model.predictor.used_attributes
         mismatches = Mismatches()
         cases = encode_cases(
-            model.schema,
+            about(f"the target {model.schema.target.name!r}", with_classes_alike, model.schema, y),
             X,
             y,
             sample_weight,

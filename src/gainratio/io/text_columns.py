@@ -1,18 +1,21 @@
-"""A frame's column of text that spells numbers or dates, read by the code that reads files.
+"""A frame's text as numbers, times or merged words, read by the code that reads files.
 
 Polars is imported only once a column's first values call for it.
 """
 
 import re
+from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gainratio.data.columns import Coded, Raw, plain
+from gainratio.data.categories import codes_of, in_order, looks_like_id
+from gainratio.data.columns import Coded, Raw, as_coded, plain
 from gainratio.data.infer import infer_attribute
 from gainratio.data.tables import read_column
 from gainratio.errors import GainratioError, Setting
-from gainratio.model.schema import Attribute
+from gainratio.model.schema import Attribute, Schema
 from gainratio.parsing.clock import may_be_clock
 from gainratio.parsing.dates import may_be_date
 from gainratio.parsing.missing import is_gap_among_quantities
@@ -27,16 +30,52 @@ _PARAMETERS = {"numeric": "numeric_features", "categorical": "categorical_featur
 def read_as_in_file(
     name: str, column: Any, coded: Coded, is_numeric: bool
 ) -> tuple[Attribute, Raw] | None:
-    """The column's attribute and its numbers or times, or None if a file's would be text too."""
+    """The column's attribute and values, or None if a file's would be this very text too."""
     if not (is_numeric or _may_be_quantities(coded)):
-        return None
+        return _with_words_merged(name, coded)
     dtype = getattr(column, "dtype", getattr(column, "type", ""))
     if not is_numeric and _CATEGORY_TYPE.match(str(dtype)):
         return None
     cells = coded.values if coded.texts else list(map(plain, coded.values))
     if not (coded.texts or is_numeric or str in map(type, cells)):
         return None
-    return _typed(name, cells, coded, is_numeric)
+    return _typed(name, cells, coded, is_numeric) or _with_words_merged(name, coded)
+
+
+def _with_words_merged(name: str, coded: Coded) -> tuple[Attribute, Raw] | None:
+    """The category in which `male` and `MALE ` are one value, if it has such spellings."""
+    if coded.declared or looks_like_id(len(coded.values), len(coded.codes)):
+        return None
+    texts = [value for value in coded.values if isinstance(value, str)]
+    if len({" ".join(text.casefold().split()) for text in texts}) == len(texts):
+        return None
+    from gainratio.io.inference.spellings import merged_words
+
+    counts = Counter[str]()
+    for code, count in enumerate(np.bincount(coded.codes[coded.codes >= 0]).tolist()):
+        if count and isinstance(text := plain(coded.values[code]), str):
+            counts[text] += count
+    apart = infer_attribute(name, coded)
+    if not (apart.values and (labels := merged_words(counts))):
+        return None
+    values = in_order(labels.get(str(value), value) for value in apart.values)
+    codes = {value: code for code, value in enumerate(values)}
+    aliases = {text: codes[label] for text, label in labels.items() if text != label}
+    return replace(apart, values=values, aliases=aliases), coded
+
+
+def with_classes_alike(schema: Schema, labels: Any) -> Schema:
+    """The schema, taking such labels as `Low` and `low.` for the class `low`, as a file's are."""
+    target, coded = schema.target, as_coded(read_column(labels))
+    texts = [value for value in coded.values if isinstance(value, str)]
+    pairs = zip(texts, codes_of(target, texts), strict=True)
+    if not (strange := [text for text, code in pairs if code < 0]):
+        return schema
+    from gainratio.io.inference.by_schema import codes_alike
+
+    found = zip(strange, codes_alike(target, strange, is_target=True), strict=True)
+    aliases = {**target.aliases, **{text: code for text, code in found if code >= 0}}
+    return replace(schema, target=replace(target, aliases=aliases))
 
 
 def _may_be_quantities(coded: Coded) -> bool:

@@ -236,11 +236,13 @@ def _are_mixed_codes(quantity: Quantity, odd: pl.Series) -> bool:
     are_many = share >= SLIP_SHARE or (len(odd) > MOST_SLIPS and share >= 0.01)
     if len(odd) < REPEATED or not are_many:
         return False
+    n_values = quantity.values.n_unique()
+    if n_values <= _MOST_NUMBERED_THINGS and REPEATED * n_values <= quantity.values.count():
+        return True
     if not _are_whole(quantity):
         return bool(odd.str.contains(r"^[A-Z]\d").all())  # diagnoses: 250.01 and V45
     # Ages with "refused" among them are still amounts, and would be ruined as categories.
-    are_amounts = quantity.values.n_unique() > _MOST_NUMBERED_THINGS
-    return not are_amounts or 2 * odd.str.contains(_CODE_LIKE).sum() > len(odd)
+    return 2 * odd.str.contains(_CODE_LIKE).sum() > len(odd)
 
 
 def require_read(quantity: Quantity, style: str | None, remedy: str = "") -> None:

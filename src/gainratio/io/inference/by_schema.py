@@ -157,7 +157,7 @@ class SchemaReader:
         return all(
             max(pair) >= 0
             for pair in zip(
-                codes_of(target, texts), _alike(target, texts, is_target=True), strict=True
+                codes_of(target, texts), codes_alike(target, texts, is_target=True), strict=True
             )
         )
 
@@ -214,7 +214,9 @@ class SchemaReader:
         missed = np.flatnonzero(codes[:-1] == UNKNOWN_CODE).tolist()
         if strange := [at for at in missed if texts[at].strip() not in unknown]:
             is_target = attribute is self.schema.target
-            codes[strange] = _alike(attribute, [texts[at] for at in strange], is_target=is_target)
+            codes[strange] = codes_alike(
+                attribute, [texts[at] for at in strange], is_target=is_target
+            )
             if any(isinstance(value, str) for value in attribute.values):
                 is_respelled = np.zeros(len(codes), bool)
                 is_respelled[strange] = codes[strange] >= 0
@@ -224,7 +226,7 @@ class SchemaReader:
         return codes[cells.indices]
 
 
-def _alike(attribute: Attribute, texts: Sequence[str], *, is_target: bool) -> list[int]:
+def codes_alike(attribute: Attribute, texts: Sequence[str], *, is_target: bool) -> list[int]:
     """For each text, the one value that it spells in another way."""
     if not any(isinstance(value, str) for value in attribute.values):
         flags = {"true": "1", "false": "0"}

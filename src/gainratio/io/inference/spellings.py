@@ -150,9 +150,7 @@ def _labels(
         groups[class_form(text) if is_target else folded(text)].append(text)
     labels, n_rows = {}, sum(table.tallies.get(column.name, {}).values()) or len(column)
     for texts in groups.values():
-        totals = Counter[str]()
-        for text in sorted(texts):
-            totals[visible(text)] += counts[text]
+        totals = _totals(texts, counts)
         (label, times), *rivals = totals.most_common()
         labels.update(dict.fromkeys(texts, label))
         if not rivals or policy == "merge" or _are_one_word(totals):
@@ -176,6 +174,25 @@ def _labels(
         )
         is_rival = column.is_in([text for text in texts if visible(text) == rival])
         raise table.fault(column.name, is_rival.fill_null(False), cause)
+    return labels
+
+
+def _totals(texts: Collection[str], counts: Mapping[str, int]) -> Counter[str]:
+    totals = Counter[str]()
+    for text in sorted(texts):
+        totals[visible(text)] += counts[text]
+    return totals
+
+
+def merged_words(counts: Mapping[str, int]) -> dict[str, str]:
+    """The value for each text that is, beyond doubt, one of several spellings of it."""
+    groups = defaultdict(list)
+    for text in counts:
+        groups[folded(text)].append(text)
+    labels = {}
+    for texts in groups.values():
+        if len(texts) > 1 and _are_one_word(totals := _totals(texts, counts)):
+            labels.update(dict.fromkeys(texts, totals.most_common(1)[0][0]))
     return labels
 
 
