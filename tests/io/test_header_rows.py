@@ -203,3 +203,18 @@ def test_prose_above_the_declarations(prose):
 def test_semicolons_in_a_few_cells_do_not_hide_the_commas():
     text = '<i x=1>,"n<5 & ""m""",y\n' + "<b>b</b>,0,&amp;\n</script>x=1;,1,no & never\n<b>,2,a\n"
     assert list(columns_of(saved(text))) == ["<i x=1>", 'n<5 & "m"', "y"]
+
+
+@pytest.mark.parametrize("separator", ";\t")
+def test_fifty_titles_with_commas_in_them(separator):
+    text = "a note, and more\n" * 50 + ("x,y\n" + "1,p\n2,q\n" * 100).replace(",", separator)
+    assert columns_of(saved(text)) == {"x": [1, 2] * 100, "y": ["p", "q"] * 100}
+
+
+def test_the_century_of_an_arff_date_is_asked_for_and_remembered():
+    head = '@relation r\n@attribute born date "MM/dd/yy"\n@attribute y {a,b}\n@data\n'
+    path = saved(head + "01/02/55,a\n01/02/75,b\n" * 4, "t.arff")
+    assert "--first-year" in refusal(path)
+    assert str(columns_of(path, first_year=1930)["born"][0]) == "1955-01-02"
+    command(f"train {path} --first-year 1930 -o m.json")
+    assert scored(f"m.json {path}")["prediction"].to_list() == ["a", "b"] * 4

@@ -224,4 +224,9 @@ def _times(table: Table, name: str, pattern: str) -> pl.Series:
     times = times.dt.replace_time_zone(None)
     if (unread := text.is_not_null() & ~times.dt.year().is_between(1, 9999).fill_null(False)).any():
         raise table.fault(name, unread, "is not a date in the declared format")
-    return times if re.search("%[HI]", pattern) else times.dt.date()
+    has_hours = re.search("%[HI]", pattern)
+    if "%y" in pattern:  # as text, its century is settled as in any other file
+        return times.dt.to_string("%d-%b-%y %T%.f" if has_hours else "%d-%b-%y")
+    if has_hours and not re.search("%[YmbBd]", pattern):
+        return times.dt.time()
+    return times if has_hours else times.dt.date()

@@ -35,7 +35,7 @@ SEPARATORS = ",;\t|"
 _SNIFFED_LINES, _SNIFFED_CHARACTERS = 60, 20_000
 _WIDE_ROW, _ENOUGH_WIDE_ROWS = 200, 24
 """Such rows are slow to split here, and a few of them show where the header is."""
-_MOST_NOTES = 30
+_MOST_TITLES, _MOST_NOTES = 50, 30
 _MOST_LINES_IN_A_CELL = 1000
 """A block that ends within a longer cell is still read, but slowly."""
 _SEPARATOR_LINE = re.compile(r"sep=(.)", re.IGNORECASE)
@@ -120,9 +120,12 @@ def _separator(source: Source, reading: Reading, schema: Schema | None) -> str:
     candidates = [separator for separator in possible if separator in sample]
     if len(candidates) < 2:  # nothing to choose, and CleverCSV takes as long to import as Polars
         return candidates[0] if candidates else ","
-    even = [each for each in candidates if _is_even(sample.split("\n"), each)]
-    if len(even) == 1:
-        return even[0]
+    sampled = sample.split("\n")
+    # Below many titles, only the last lines are the table's.
+    for part in (sampled, sampled[_MOST_TITLES:]):
+        even = [each for each in candidates if _is_even(part, each)]
+        if len(even) == 1 and (part is sampled or len(sampled) >= _SNIFFED_LINES):
+            return even[0]
     import clevercsv
 
     dialect = clevercsv.Sniffer().sniff(sample, delimiters=candidates)

@@ -29,7 +29,7 @@ _NUMBER_CELL = r"^-?(0|[1-9]\d{0,14})(\.\d*[1-9])?$"
 """A number as a sheet would show it. Other digits, such as 007, are codes."""
 _LIKE_THOUSANDS = r"^-?[1-9]\d{0,2}\.\d{3}$"
 _LONGEST_CODEBOOK = 1000
-MAX_SHEET_CELLS = 200_000_000
+MAX_SHEET_CELLS = 60_000_000
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,7})"')
 _FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^>/]*><(?:v|is|f)\b')
 
