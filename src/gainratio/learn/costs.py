@@ -10,6 +10,7 @@ import numpy as np
 
 from gainratio.data.cases import Cases
 from gainratio.data.weights import rounded_if_whole
+from gainratio.model.by_class import ClassRow
 from gainratio.model.edit import sum_upwards, with_counts
 from gainratio.model.estimates import confidence_at, extra_errors
 from gainratio.model.fitted import Ensemble, Predictor
@@ -79,10 +80,10 @@ def _tree(tree: Tree, factors: Floats, options: Options) -> Tree:
 
 
 def _rule(rule: Rule, factors: Floats, options: Options, real_odds: bool) -> Rule:
-    rule = replace(rule, counts=tuple(rounded_if_whole(rule.counts / factors).tolist()))
+    rule = replace(rule, counts=ClassRow.of(rounded_if_whole(rule.counts / factors)))
     if real_odds:
         odds = rule.probabilities / factors
-        rule = replace(rule, probabilities=tuple((odds / odds.sum()).tolist()))
+        rule = replace(rule, probabilities=ClassRow.of(odds / odds.sum()))
     if not rule.covered:
         return rule
     errors = rule.wrong + extra_errors(rule.covered, rule.wrong, confidence_at(options.confidence))

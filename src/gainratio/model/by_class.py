@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,38 @@ def stretches(starts: NDArray[Any], sizes: NDArray[Any]) -> Longs:
     """The indices in some stretches of an array, end to end."""
     shifts = (starts - (sizes.cumsum() - sizes)).repeat(sizes)
     return shifts + np.arange(len(shifts))
+
+
+@dataclass(frozen=True)
+class ClassRow(Sequence[float]):
+    """A number for each class, of which only those that are not zero are stored."""
+
+    labels: tuple[int, ...]
+    values: tuple[float, ...]
+    n_classes: int
+
+    @classmethod
+    def of(cls, row: "ClassRow | ArrayLike") -> "ClassRow":
+        if isinstance(row, ClassRow):
+            return row
+        dense = np.asarray(row, np.float64)
+        labels = np.flatnonzero(dense)
+        return cls(tuple(labels.tolist()), tuple(dense[labels].tolist()), len(dense))
+
+    def __len__(self) -> int:
+        return self.n_classes
+
+    def __getitem__(self, label: Any) -> Any:
+        label = range(self.n_classes)[label]
+        return self.values[self.labels.index(label)] if label in self.labels else 0.0
+
+    def __iter__(self) -> Iterator[float]:
+        return iter(np.asarray(self).tolist())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        dense = np.zeros(self.n_classes, dtype)
+        dense[list(self.labels)] = self.values
+        return dense
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +130,17 @@ class ByClass:
         fields = ((table.sizes, table.label, table.value) for table in tables)
         sizes, label, value = map(np.concatenate, zip(*fields, strict=True))
         return cls(_starts(sizes), label, value, tables[0].n_classes)
+
+    @classmethod
+    def of_rows(cls, rows: Sequence[ClassRow]) -> "ByClass":
+        label = np.array([label for row in rows for label in row.labels], np.int32)
+        value = np.array([value for row in rows for value in row.values], np.float64)
+        return cls(_starts(np.array([len(row.labels) for row in rows])), label, value, len(rows[0]))
+
+    def rows(self) -> list[ClassRow]:
+        labels, values = tuple(self.label.tolist()), tuple(self.value.tolist())
+        ends = pairwise(self.start.tolist())
+        return [ClassRow(labels[a:b], values[a:b], self.n_classes) for a, b in ends]
 
     def __len__(self) -> int:
         return len(self.start) - 1

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
-from gainratio.model.by_class import ByClass
+from gainratio.model.by_class import ByClass, ClassRow
 from gainratio.model.conditions import Condition
 
 
@@ -18,14 +16,18 @@ class Rule:
     label: int
     error: float
     """The pessimistic error rate; the rule's confidence is 1 minus this."""
-    counts: tuple[float, ...]
+    counts: ClassRow
     """The training weight that the rule covers, by class."""
-    probabilities: tuple[float, ...]
+    probabilities: ClassRow
     """The answer for a case that this rule decides."""
+
+    def __post_init__(self) -> None:
+        for name in "counts", "probabilities":
+            object.__setattr__(self, name, ClassRow.of(getattr(self, name)))
 
     @property
     def covered(self) -> float:
-        return sum(self.counts)
+        return sum(self.counts.values, 0.0)
 
     @property
     def wrong(self) -> float:
@@ -51,7 +53,7 @@ class RuleSet:
     @cached_property
     def distribution(self) -> ByClass:
         """The class probabilities of each rule, and then of the default."""
-        return ByClass.of(np.array([rule.probabilities for rule in self.with_default], np.float64))
+        return ByClass.of_rows([rule.probabilities for rule in self.with_default])
 
     @cached_property
     def used_attributes(self) -> tuple[int, ...]:

@@ -1,6 +1,7 @@
 """Trees and rules in a model file. Kernels check no bounds, so reading checks all they rely on."""
 
 import math
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -13,7 +14,6 @@ from gainratio.io.model_file.records import (
     Lines,
     Record,
     amounts,
-    by_class,
     field,
     items,
     looked_up,
@@ -26,6 +26,7 @@ from gainratio.io.model_file.records import (
     written_rows,
 )
 from gainratio.io.model_file.schema import indices_of, label_record, on_scale, read_labels
+from gainratio.model.by_class import ByClass, ClassRow
 from gainratio.model.conditions import Condition
 from gainratio.model.edit import build_tests, with_groups
 from gainratio.model.groups import FIRST_PAIR, MOST_LISTED_IN_FULL, OTHERS, listing, packed
@@ -221,32 +222,39 @@ def _check_weights(tree: Tree, training_weight: float) -> None:
 
 
 def rules_record(schema: Schema, rule_set: RuleSet) -> JsonBlock:
-    return JsonBlock(
-        rules=Lines(_rule_record(schema, rule) for rule in rule_set.rules),
-        default=_rule_record(schema, rule_set.default),
-    )
+    rules = rule_set.with_default
+    tables = ByClass.of_rows([rule.counts for rule in rules]), rule_set.distribution
+    *records, default = map(partial(_rule_record, schema), rules, *map(written_rows, tables))
+    return JsonBlock(rules=Lines(records), default=default)
 
 
 def read_rules(schema: Schema, record: Record, *, has_costs: bool) -> RuleSet:
-    reader = _RuleReader(schema)
-    default = reader.rule(field(record, "default", dict))
+    records = [*items(record, "rules", dict), field(record, "default", dict)]
+    rows = (
+        sparse_by_class(
+            [field(it, key, dict, list) for it in records], key, len(schema.classes)
+        ).rows()
+        for key in ("counts", "probabilities")
+    )
+    *rules, default = map(_RuleReader(schema).rule, records, *rows)
     require(not default.conditions, "the default rule has conditions")
-    rules = tuple(map(reader.rule, items(record, "rules", dict)))
     # With costs, a rule may rightly name a class that is less probable.
     for rule in () if has_costs else (*rules, default):
-        is_led = math.isclose(rule.probabilities[rule.label], max(rule.probabilities), rel_tol=1e-6)
+        is_led = math.isclose(
+            rule.probabilities[rule.label], max(rule.probabilities.values), rel_tol=1e-6
+        )
         require(is_led, f"the class of rule {rule.number} is not its most probable")
-    return RuleSet(rules, default)
+    return RuleSet(tuple(rules), default)
 
 
-def _rule_record(schema: Schema, rule: Rule) -> Record:
+def _rule_record(schema: Schema, rule: Rule, counts: Any, probabilities: Any) -> Record:
     return {
         "rule": int(rule.number),
         "if": [_condition_record(schema, condition) for condition in rule.conditions],
         "class": schema.classes[rule.label],
         "error": written(rule.error),
-        "counts": list(map(written, rule.counts)),
-        "probabilities": list(map(written, rule.probabilities)),
+        "counts": counts,
+        "probabilities": probabilities,
     }
 
 
@@ -268,15 +276,11 @@ class _RuleReader:
         self.names = indices_of(attribute.name for attribute in schema.attributes)
         self.codes = [indices_of(attribute.values) for attribute in schema.attributes]
 
-    def rule(self, record: Record) -> Rule:
+    def rule(self, record: Record, counts: ClassRow, probabilities: ClassRow) -> Rule:
         number, error = field(record, "rule", int), field(record, "error", *NUMBER)
         require(0 <= number < 2**31, "'rule' is out of range")
         require(0 <= error < math.inf, f"rule {number} has an impossible error")
-        counts, probabilities = (
-            tuple(by_class([field(record, key, list)], key, len(self.classes))[0].tolist())
-            for key in ("counts", "probabilities")
-        )
-        sums_to_one = math.isclose(sum(probabilities), 1, rel_tol=1e-6)
+        sums_to_one = math.isclose(sum(probabilities.values), 1, rel_tol=1e-6)
         require(sums_to_one, f"the probabilities of rule {number} do not sum to 1")
         conditions = tuple(map(self.condition, items(record, "if", dict)))
         [label] = looked_up([record.get("class")], "class", self.classes)

@@ -11,10 +11,12 @@ from gainratio.learn.rules.candidates import default_errors, find_candidates
 from gainratio.learn.rules.evaluation import RuleEvaluation
 from gainratio.learn.rules.selection import Selection, condition_bits, select
 from gainratio.learn.rules.table import Conditions, RuleTable
+from gainratio.model.by_class import ByClass, parts_of
 from gainratio.model.estimates import confidence_at, extra_errors
 from gainratio.model.numeric import Floats, Ints
 from gainratio.model.options import Options
 from gainratio.model.rules import Rule, RuleSet
+from gainratio.model.smoothing import MOST_SMOOTHED_CLASSES
 from gainratio.model.tree import Tree
 
 PRIOR_CASES = 2
@@ -22,13 +24,23 @@ LEAD = 1e-3
 """The least by which a rule's own class is ahead of the others."""
 
 
-def rule_answers(labels: Ints, decided: Floats, class_weights: Floats) -> Floats:
+def rule_answers(
+    labels: Ints, decided: ByClass, covered: ByClass, class_weights: Floats
+) -> ByClass:
     """By rule, then class: the shares among the cases that it decides, and a few typical ones.
 
     The cases that it covers would flatter it, as earlier rules take the easy ones among them.
+    With very many classes they stand in for the typical ones, so that an answer names few classes.
     """
-    answers = decided + PRIOR_CASES * class_weights / class_weights.sum()
-    return led_by(labels, answers / answers.sum(axis=1, keepdims=True))
+
+    def answers_of(rules: slice) -> ByClass:
+        typical = class_weights[None]
+        if len(class_weights) > MOST_SMOOTHED_CLASSES:
+            typical = np.where(covered.sizes[rules, None] > 0, covered[rules], typical)
+        answers = decided[rules] + PRIOR_CASES * typical / typical.sum(axis=1, keepdims=True)
+        return ByClass.of(led_by(labels[rules], answers / answers.sum(axis=1, keepdims=True)))
+
+    return ByClass.joined([answers_of(rules) for rules in parts_of(*decided.shape)])
 
 
 def led_by(labels: Ints, answers: Floats) -> Floats:
@@ -84,17 +96,18 @@ class Induction:
         counts = evaluation.covered()
         listed.error[-1] = self._default_error(evaluation.default, counts[-1])
         class_weights = self.bits.weights(self.bits.class_weights)
-        answers = rule_answers(listed.label, evaluation.decided(), class_weights)
+        answers = rule_answers(listed.label, evaluation.decided(), counts, class_weights)
         *rules, default = self._rules(listed, counts, answers)
         return RuleSet(tuple(rules), default)
 
     def to_print(self, rules: RuleTable) -> list[Rule]:
         """Without counts or probabilities."""
-        return self._rules(rules, *np.empty((2, len(rules), 0)))
+        nothing = ByClass.of(np.empty((len(rules), 0)))
+        return self._rules(rules, nothing, nothing)
 
-    def _rules(self, rules: RuleTable, counts: Floats, answers: Floats) -> list[Rule]:
+    def _rules(self, rules: RuleTable, counts: ByClass, answers: ByClass) -> list[Rule]:
         number, label, error = (it.tolist() for it in (rules.number, rules.label, rules.error))
-        by_class = (map(tuple, it.tolist()) for it in (counts, answers))
+        by_class = counts.rows(), answers.rows()
         return list(map(Rule, number, self.conditions.spelt_out(rules), label, error, *by_class))
 
     def _default_error(self, label: int, counts: Floats) -> float:

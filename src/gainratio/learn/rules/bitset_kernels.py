@@ -151,13 +151,9 @@ def list_covers(
 
 
 @EntryPoint
-def weigh_by_class(layout: BitLayout, covers: Covers, counts: Longs) -> None:
-    for rule in range(len(counts)):
-        label = 0
-        for entry in range(covers.start[rule], covers.start[rule + 1]):
-            while covers.word[entry] >= layout.first_word[label + 1]:
-                label += 1
-            counts[rule, label] += weigh(layout, covers.word[entry], covers.bits[entry])
+def weigh_each(layout: BitLayout, words: Ints, bits: Longs, weights: Longs) -> None:
+    for entry in range(len(words)):
+        weights[entry] = weigh(layout, words[entry], bits[entry])
 
 
 @EntryPoint

@@ -1,4 +1,4 @@
-"""Cases laid out as bits, with an slot_index that gives the cases of any condition."""
+"""Cases laid out as bits, with an index that gives the cases of any condition."""
 
 import numpy as np
 
@@ -14,10 +14,11 @@ from gainratio.learn.rules.bitset_kernels import (
     list_covers,
     number_depth_first,
     sort_by_slot,
-    weigh_by_class,
+    weigh_each,
 )
 from gainratio.learn.rules.table import Conditions, RuleTable
 from gainratio.learn.tree.ranks import Ticks
+from gainratio.model.by_class import ByClass
 from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.tree import Tree
 from gainratio.predict.probabilities import STEPS_PER_ROW, batch_rows, router_for
@@ -50,6 +51,8 @@ class CaseBits:
         np.add.at(self.class_weights, cases.classes, weights)
         self.layout, bit_of = _lay_out(cases, weights, self._stops(tree, cases))
         self.n_words = len(self.layout.present)
+        labels = np.arange(len(self.class_weights), dtype=np.int32)
+        self.word_class = labels.repeat(np.diff(self.layout.first_word))
         self.slot_index = self._slot_index(cases, conditions, bit_of)
 
     def depths_and_numbers(self, tree: Tree) -> tuple[Ints, Ints]:
@@ -84,21 +87,25 @@ class CaseBits:
         sizes, words, bits = map(np.concatenate, zip(*parts, strict=True))
         return Covers(np.concatenate(([0], sizes.cumsum())), words, bits)
 
-    def counts(self, covers: Covers) -> Longs:
+    def weigh(self, words: Ints, bits: Longs) -> Longs:
+        """The weight of some bits of each of some words."""
+        weights = np.empty(len(words), np.int64)
+        weigh_each.for_steps(self.steps + 5 * len(words))(self.layout, words, bits, weights)
+        return weights
+
+    def counts(self, covers: Covers) -> ByClass:
         """The weight in each cover, by class."""
-        counts = np.zeros((len(covers.start) - 1, len(self.class_weights)), np.int64)
-        weigh_by_class.for_steps(self.steps + 5 * len(covers.word))(self.layout, covers, counts)
-        return counts
+        shape = len(covers.start) - 1, len(self.class_weights)
+        weights = self.weigh(covers.word, covers.bits)
+        held = np.flatnonzero(weights)
+        rule = np.arange(shape[0]).repeat(np.diff(covers.start))[held]
+        label = self.word_class[covers.word[held]]
+        first = np.flatnonzero(np.diff(rule * shape[1] + label, prepend=-1))
+        sums = self.weights(np.add.reduceat(weights[held], first))
+        return ByClass.of_cells(rule[first], label[first], sums, shape)
 
     def weights(self, ticks: Longs) -> Floats:
         return ticks.astype(np.float64) * self.ticks.tick
-
-    def counts_among(self, sets: Longs, among: Longs) -> Longs:
-        """The weight that each of some whole bitsets shares with another, by class."""
-        words = np.flatnonzero(among).astype(np.int32)
-        bits = (sets[:, words] & among[words]).reshape(-1)
-        start = np.arange(len(sets) + 1) * len(words)
-        return self.counts(Covers(start, np.tile(words, len(sets)), bits))
 
     def _slot_index(self, cases: Cases, conditions: Conditions, bit_of: Ints) -> SlotIndex:
         tested, n_rows = conditions.tested, cases.n_rows

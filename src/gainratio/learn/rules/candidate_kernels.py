@@ -3,12 +3,17 @@
 Removing a condition adds the cases that fail it and no other. So each case's number of failed
 conditions is kept, in binary, with a bitset for each digit. A removal counts down, and only the
 cases that come down to one failure have to be looked at.
+
+The thresholds that bound one attribute from one side form a *chain*, tighter further down. Only a
+chain's two tightest are counted, since a case that fails a third fails those two as well.
 """
 
 import math
 from typing import NamedTuple
 
-from gainratio._runtime.jit import EntryPoint, inline_kernel, kernel, unsigned
+import numpy as np
+
+from gainratio._runtime.jit import EntryPoint, inline_kernel, kernel, unsigned, view_kernel
 from gainratio.learn.rules.bitset_kernels import (
     BitLayout,
     SlotIndex,
@@ -19,7 +24,7 @@ from gainratio.learn.rules.bitset_kernels import (
 from gainratio.model.estimates import Confidence, extra_errors
 from gainratio.model.numeric import TIE, Floats, Ints, Longs
 
-KEEP_ALL = -1
+KEEP_ALL = NO_LEVEL = NO_CHAIN = -1
 _NEGLIGIBLE = 1e-17
 
 
@@ -92,6 +97,8 @@ LOW_DIGITS = 4
 """These are counted in one pass, as the passes are bound by memory."""
 SPARSE_PART = 6
 """With fewer than one word in this many to read, picking them out beats reading all."""
+FEW_CASES_PART = 2
+"""With fewer cases than one for this many words, counting them singly beats a pass."""
 
 
 class Paths(NamedTuple):
@@ -100,6 +107,8 @@ class Paths(NamedTuple):
     parent: Ints
     depth: Ints
     condition: Ints
+    chain: Ints
+    """The attribute and side of the condition, as one number, or NO_CHAIN."""
     label: Ints
     key: Longs
     """Random, so that the sum of some nodes' keys stands for the set of them."""
@@ -111,6 +120,12 @@ class RuleScratch(NamedTuple):
     path: Ints
     failing: Longs
     """By level of the path, the cases that fail its condition."""
+    path_looser: Ints
+    """By level, the nearest one above it in its chain."""
+    looser: Ints
+    tighter: Ints
+    """Its neighbours in the chain, among the conditions that are left."""
+    between: Longs
     path_digits: Longs
     digits: Longs
     carry: Longs
@@ -150,7 +165,9 @@ def prune_paths(
         leaf = leaves[index]
         _move_to(slot_index, paths, leaf, depth, scratch)
         depth, label = paths.depth[leaf], paths.label[leaf]
-        left, error = _prune(layout, paths, depth, label, default[label], rule_test, scratch)
+        left, error = _prune(
+            layout, slot_index, paths, depth, label, default[label], rule_test, scratch
+        )
         pruned.size[index], pruned.error[index] = left * (error < default[label] - TIE), error
         for kept in range(pruned.size[index]):
             pruned.conditions[size] = paths.condition[scratch.path[scratch.levels[kept]]]
@@ -166,14 +183,39 @@ def _move_to(
     while shared and (shared > old_depth or scratch.path[shared - 1] != node):
         shared -= 1
         scratch.path[shared], node = node, paths.parent[node]
-    for level in range(shared, old_depth):
-        _count(scratch.path_digits, scratch.failing[level], -1, scratch)
+    for level in range(old_depth - 1, shared - 1, -1):
+        third = _third(scratch.path_looser, level)
+        _count(scratch.path_digits, _failing_only(level, third, scratch), -1, scratch)
     for level in range(shared, paths.depth[leaf]):
         failing = scratch.failing[level]
         for word in range(len(failing)):
             failing[word] = 0
         mark_failures(slot_index, paths.condition[scratch.path[level]], failing)
-        _count(scratch.path_digits, failing, 0, scratch)
+        chain = paths.chain[scratch.path[level]]
+        above = NO_LEVEL if chain == NO_CHAIN else level - 1
+        while above != NO_LEVEL and paths.chain[scratch.path[above]] != chain:
+            above -= 1
+        scratch.path_looser[level] = above
+        third = _third(scratch.path_looser, level)
+        _count(scratch.path_digits, _failing_only(level, third, scratch), 0, scratch)
+
+
+@inline_kernel
+def _third(looser: Ints, tightest: int) -> int:
+    second = looser[tightest]
+    return NO_LEVEL if second == NO_LEVEL else int(looser[second])
+
+
+@view_kernel
+def _failing_only(level: int, looser: int, scratch: RuleScratch) -> Longs:
+    """The cases that fail a level's condition, but not a looser one's, if there is such a level."""
+    failing = scratch.failing[level]
+    if looser == NO_LEVEL:
+        return failing
+    between, failing_both = scratch.between, scratch.failing[looser]
+    for word in range(len(between)):
+        between[word] = failing[word] & ~failing_both[word]
+    return between
 
 
 @kernel
@@ -204,6 +246,7 @@ def _count(digits: Longs, cases: Longs, down: int, scratch: RuleScratch) -> None
 @inline_kernel
 def _prune(
     layout: BitLayout,
+    slot_index: SlotIndex,
     paths: Paths,
     depth: int,
     label: int,
@@ -218,10 +261,13 @@ def _prune(
     for level in range(depth):
         scratch.levels[level], scratch.more_right[level], scratch.more_wrong[level] = level, 0, 0
         key += paths.key[scratch.path[level]]
+        scratch.looser[level], scratch.tighter[level] = scratch.path_looser[level], NO_LEVEL
+        if scratch.looser[level] != NO_LEVEL:
+            scratch.tighter[scratch.looser[level]] = level
     right, wrong = _start(layout, label, n_digits, scratch)
-    idle = left  # so many at the front are known to add no case, and only the last can be weakest
+    # So many at the front are known to add no case, and only the last of them can be weakest.
+    idle = _credit_near_cases(layout, label, left, scratch)
     while left:
-        idle = min(idle, _credit_near_cases(layout, label, left, scratch))
         first, more_right, more_wrong = max(0, idle - 1), scratch.more_right, scratch.more_wrong
         index = weakest_condition(
             right, wrong, more_right[first:left], more_wrong[first:left], default, rule_test
@@ -236,14 +282,73 @@ def _prune(
         if scratch.seen[key & (len(scratch.seen) - 1)] == key:
             return 0, default
         scratch.seen[key & (len(scratch.seen) - 1)] = key
-        _count(scratch.digits[:n_digits], scratch.failing[level], -1, scratch)
         left -= 1
-        if n_digits > LOW_DIGITS and not left >> (n_digits - 1):
-            n_digits -= 1
         for later in range(index, left):
             scratch.levels[later] = scratch.levels[later + 1]
             more_right[later], more_wrong[later] = more_right[later + 1], more_wrong[later + 1]
+        is_counted, third = _unlink(level, scratch)
+        digits = scratch.digits[:n_digits]
+        start, stop = _cases_between(slot_index, paths, level, third, scratch)
+        if is_counted and 0 <= FEW_CASES_PART * (stop - start) <= len(scratch.near):
+            for bit in slot_index.bits[start:stop]:
+                idle = min(idle, _count_case_down(layout, digits, bit, label, left, scratch))
+        elif is_counted:
+            _count(digits, _failing_only(level, third, scratch), -1, scratch)
+            idle = min(idle, _credit_near_cases(layout, label, left, scratch))
+        if n_digits > LOW_DIGITS and not left >> (n_digits - 1):
+            n_digits -= 1
     return left, pessimistic_rate(right, wrong, default, rule_test)
+
+
+@inline_kernel
+def _unlink(level: int, scratch: RuleScratch) -> tuple[bool, int]:
+    """Take a level out of its chain. Returns whether it was counted, and the one that now is."""
+    looser, tighter = scratch.looser[level], scratch.tighter[level]
+    third = _third(scratch.looser, level if tighter == NO_LEVEL else tighter)
+    if looser != NO_LEVEL:
+        scratch.tighter[looser] = tighter
+    if tighter == NO_LEVEL:
+        return True, third
+    scratch.looser[tighter] = looser
+    return scratch.tighter[tighter] == NO_LEVEL, third
+
+
+@inline_kernel
+def _cases_between(
+    slot_index: SlotIndex, paths: Paths, level: int, looser: int, scratch: RuleScratch
+) -> tuple[int, int]:
+    """Where the slot index lists the cases of `_failing_only`, or (1, 0) if they are not one run."""
+    if looser == NO_LEVEL:
+        return 1, 0
+    own = slot_index.first_span[paths.condition[scratch.path[level]]]
+    other = slot_index.first_span[paths.condition[scratch.path[looser]]]
+    spans = slot_index.spans
+    if paths.chain[scratch.path[level]] & 1:  # a lower bound, which the low values fail
+        return int(spans[other, 1]), int(spans[own, 1])
+    return int(spans[own + 1, 0]), int(spans[other + 1, 0])
+
+
+@inline_kernel
+def _count_case_down(
+    layout: BitLayout, digits: Longs, bit: int, label: int, left: int, scratch: RuleScratch
+) -> int:
+    """Count one case down. If it fails one condition now, credit that and give its index."""
+    word, case = bit >> 6, np.int64(1) << (bit & 63)
+    borrow, several = case, 0
+    for power in range(len(digits)):
+        digits[power, word] ^= borrow
+        borrow &= digits[power, word]
+        several |= digits[power, word] if power else 0
+    if not case & digits[0, word] & ~several:
+        return left
+    index = left - 1
+    while not scratch.failing[scratch.levels[index], word] & case:
+        index -= 1
+    if layout.first_word[label] <= word < layout.first_word[label + 1]:
+        scratch.more_right[index] += weigh(layout, word, case)
+    else:
+        scratch.more_wrong[index] += weigh(layout, word, case)
+    return index
 
 
 @inline_kernel

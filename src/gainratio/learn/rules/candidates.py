@@ -7,6 +7,7 @@ import numpy as np
 from gainratio.learn.rules.bitsets import CaseBits, blank_sets
 from gainratio.learn.rules.candidate_kernels import (
     LOW_DIGITS,
+    NO_CHAIN,
     Paths,
     PrunedPaths,
     RuleScratch,
@@ -42,7 +43,9 @@ def find_candidates(
     is_heavy = tree.weight >= 1 - weight_tie(bits.ticks.total_weight)
     leaves = np.flatnonzero((tree.tests.attribute == NONE) & is_heavy).astype(np.int32)
     leaves = leaves[np.argsort(number[leaves])]
-    paths = Paths(tree.parent, depth, condition_of_node, tree.label, random_keys(tree.size))
+    paths = Paths(
+        tree.parent, depth, condition_of_node, _chains(tree), tree.label, random_keys(tree.size)
+    )
     rule_test, default, workers = rule_test_for(bits, options), default_errors(bits), bits.workers
 
     work = depth[leaves] * (depth[leaves] + 16.0) * (bits.n_words + 8)
@@ -74,13 +77,23 @@ def find_candidates(
     return RuleTable.joined(workers.map(prune_batch, batches, steps)).renumbered()
 
 
+def _chains(tree: Tree) -> Ints:
+    above = tree.tests.take(tree.parent)
+    side = np.arange(tree.size, dtype=np.int32) - above.first_child
+    return np.where(np.isnan(above.threshold), NO_CHAIN, 2 * above.attribute + side)
+
+
 def _new_scratch(depths: Ints, n_words: int) -> RuleScratch:
     deepest = int(depths.max(initial=0))
     n_digits = max(LOW_DIGITS, deepest.bit_length())
-    sets = blank_sets(2 + 2 * n_digits + deepest, n_words)
+    sets = blank_sets(3 + 2 * n_digits + deepest, n_words)
     return RuleScratch(
         path=np.zeros(deepest, np.int32),
-        failing=sets[2 + 2 * n_digits :],
+        failing=sets[2 + 2 * n_digits : -1],
+        path_looser=np.zeros(deepest, np.int32),
+        looser=np.zeros(deepest, np.int32),
+        tighter=np.zeros(deepest, np.int32),
+        between=sets[-1],
         path_digits=sets[2 : 2 + n_digits],
         digits=sets[2 + n_digits : 2 + 2 * n_digits],
         carry=sets[0],

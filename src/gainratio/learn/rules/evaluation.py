@@ -11,8 +11,10 @@ from gainratio.learn.rules.evaluation_kernels import (
     RuleCounts,
     count_rules,
     drop_harmful_rule,
+    find_decided,
 )
 from gainratio.learn.rules.table import RuleTable
+from gainratio.model.by_class import ByClass
 from gainratio.model.numeric import Floats
 
 
@@ -37,11 +39,10 @@ class RuleEvaluation:
         self.default, self._bits = default, bits
         listed = RuleTable.joined([self._rules, RuleTable.one(default)])
         self._covers = bits.covers(listed)
-        layout, size, n_classes = bits.layout, len(listed), len(bits.class_weights)
+        layout, size = bits.layout, len(listed)
         self._ledger = RuleCounts(
             label=listed.label,
             dropped=np.zeros(size, np.bool_),
-            decided=np.zeros((size, n_classes), np.int64),
             better=np.zeros(size, np.int64),
             worse=np.zeros(size, np.int64),
         )
@@ -49,7 +50,7 @@ class RuleEvaluation:
             start=np.bincount(self._covers.word, minlength=bits.n_words + 1).cumsum(),
             rule=np.empty_like(self._covers.word),
             bits=np.empty_like(self._covers.bits),
-            word_class=np.repeat(np.arange(n_classes, dtype=np.int32), np.diff(layout.first_word)),
+            word_class=bits.word_class,
             first_bits=np.empty(size, np.int64),
         )
         self._steps = bits.steps + 30 * len(self._covers.word)
@@ -68,27 +69,32 @@ class RuleEvaluation:
 
     def outcomes(self) -> list[RuleOutcome]:
         """For each rule that decides a case."""
-        rule_counts = self._ledger
-        used = rule_counts.decided.sum(axis=1)
-        wrong = used - rule_counts.decided[np.arange(len(used)), rule_counts.label]
+        rule_counts, decided = self._ledger, self._decided()
+        used = decided.sums()
+        wrong = decided.sums(decided.value * (decided.label != rule_counts.label[decided.row]))
         rules, indices = self._rules, np.flatnonzero(used[:-1])
-        weights = self._bits.weights(np.stack((used, wrong, rule_counts.better, rule_counts.worse)))
+        weights = used, wrong, *map(self._bits.weights, (rule_counts.better, rule_counts.worse))
         columns: list[np.ndarray] = [rules.number, rules.size, rules.error, rules.label, *weights]
         return list(map(RuleOutcome, *(column[indices].tolist() for column in columns)))
 
     def confusion(self) -> Floats:
         """By true class, then predicted class."""
-        decided = self._ledger.decided
-        by_predicted = np.zeros((decided.shape[1],) * 2, np.int64)
-        np.add.at(by_predicted, self._ledger.label, decided)
-        return self._bits.weights(by_predicted.T)
+        decided = self._decided()
+        confusion = np.zeros((decided.n_classes,) * 2)
+        np.add.at(confusion, (decided.label, self._ledger.label[decided.row]), decided.value)
+        return confusion
 
-    def decided(self) -> Floats:
+    def decided(self) -> ByClass:
         """The weight that each rule that is left decides, and then the default, by class."""
-        return self._bits.weights(self._ledger.decided[~self._ledger.dropped])
+        return self._decided().take(~self._ledger.dropped)
 
-    def covered(self) -> Floats:
+    def covered(self) -> ByClass:
         """The same for all that they cover. The default covers what no rule does."""
-        counts = self._bits.counts(self._covers)
-        counts[-1] = self._ledger.decided[-1]
-        return self._bits.weights(counts[~self._ledger.dropped])
+        counts = self._bits.counts(self._covers).take(np.flatnonzero(~self._ledger.dropped[:-1]))
+        return ByClass.joined([counts, self._decided().take([-1])])
+
+    def _decided(self) -> ByClass:
+        covers, undecided = self._covers, self._bits.layout.present.copy()
+        decided = np.empty_like(covers.bits)
+        find_decided.for_steps(self._steps)(covers, self._ledger.dropped, undecided, decided)
+        return self._bits.counts(covers._replace(bits=decided))

@@ -14,8 +14,6 @@ class RuleCounts(NamedTuple):
 
     label: Ints
     dropped: Flags
-    decided: Longs
-    """By rule, then class."""
     better: Longs
     worse: Longs
 
@@ -60,6 +58,16 @@ def drop_harmful_rule(
     return NO_RULE
 
 
+@EntryPoint
+def find_decided(covers: Covers, dropped: Flags, undecided: Longs, decided: Longs) -> None:
+    """For each entry of the covers, find the cases that no earlier rule has."""
+    for rule in range(len(dropped)):
+        for entry in range(covers.start[rule], covers.start[rule + 1]):
+            word = covers.word[entry]
+            decided[entry] = 0 if dropped[rule] else covers.bits[entry] & undecided[word]
+            undecided[word] &= ~decided[entry]
+
+
 @kernel
 def _count_word(
     layout: BitLayout, by_word: CoversByWord, word: int, sign: int, rule_counts: RuleCounts
@@ -76,7 +84,6 @@ def _count_word(
         rule, decided = by_word.rule[index], by_word.first_bits[index - start]
         if rule_counts.dropped[rule]:
             continue
-        rule_counts.decided[rule, truth] += sign * weigh(layout, word, decided)
         if rule_counts.label[rule] == truth:
             rule_counts.better[rule] += sign * weigh(layout, word, decided & ~right_later)
             right_later |= by_word.bits[index]

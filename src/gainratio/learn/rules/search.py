@@ -9,6 +9,7 @@ from itertools import count
 
 import numpy as np
 
+from gainratio._runtime.threads import heed_stop
 from gainratio.learn.rules.bitsets import CaseBits
 from gainratio.learn.rules.search_kernels import (
     BIT,
@@ -65,6 +66,7 @@ def cheapest_sets(
         else:
             run, at_once = anneal.for_steps(steps), max(1, CALL_STEPS // sweep_steps[index])
             for start in range(0, len(plan.temperature), at_once):
+                heed_stop()
                 run(
                     class_rules,
                     choice,

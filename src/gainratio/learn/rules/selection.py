@@ -6,14 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainratio._runtime.threads import Workers
+from gainratio._runtime.jit import read_only
+from gainratio._runtime.threads import Workers, heed_stop
 from gainratio.data.cases import Cases
 from gainratio.learn.rules.bitsets import CaseBits
 from gainratio.learn.rules.search import cheapest_sets
 from gainratio.learn.rules.search_kernels import BIT, ClassRules
 from gainratio.learn.rules.table import Conditions, RuleTable
-from gainratio.model.information import first_best
-from gainratio.model.numeric import TIE, Floats, Longs
+from gainratio.model.by_class import stretches
+from gainratio.model.information import first_best, first_best_by_row
+from gainratio.model.numeric import TIE, Floats, Ints, Longs
 from gainratio.model.options import Options
 
 
@@ -122,21 +124,36 @@ def _order_classes(rules: RuleTable, bits: CaseBits) -> tuple[Longs, int]:
     n_classes, tie = len(bits.class_weights), bits.ticks.tie
     labels, line = np.unique(rules.label, return_inverse=True)
     covers, line = bits.covers(rules.take(~rules.void)), line[~rules.void]
-    unions = np.zeros((len(labels), bits.n_words), np.int64)
-    np.bitwise_or.at(unions, (np.repeat(line, np.diff(covers.start)), covers.word), covers.bits)
-    uncovered, rank = bits.layout.present.copy(), np.zeros(n_classes, np.int64)
+    # The union of each class's rules, as the words in which it has any case.
+    keys = line.repeat(np.diff(covers.start)) * bits.n_words + covers.word
+    order = keys.argsort(kind="stable")
+    first = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    line, word = keys[order[first]] // bits.n_words, covers.word[order[first]]
+    union = np.bitwise_or.reduceat(covers.bits[order], first)
+    ends = line.searchsorted(np.arange(len(labels) + 1))
+    alarms = np.flatnonzero(bits.word_class[word] != labels[line])
+    alarms = alarms[word[alarms].argsort(kind="stable")]
+    by_word = word[alarms].searchsorted(np.arange(bits.n_words + 1))
+    wrong, uncovered = np.zeros(len(labels), np.int64), bits.layout.present.copy()
 
-    def false_alarms(among: Longs) -> Longs:
-        counts = bits.counts_among(unions, among)
-        return counts.sum(axis=1) - counts[np.arange(len(labels)), labels]
+    def count_alarms(words: Ints, among: Longs, sign: int) -> None:
+        sizes = by_word[words + 1] - by_word[words]
+        own = alarms[stretches(by_word[words], sizes)]
+        np.add.at(wrong, line[own], sign * bits.weigh(word[own], union[own] & among.repeat(sizes)))
 
-    left, wrong = list(range(len(labels))), false_alarms(uncovered)
+    every_word = np.arange(bits.n_words, dtype=np.int32)
+    count_alarms(every_word, uncovered, 1)
+    rank, left, best = np.zeros(n_classes, np.int64), np.arange(len(labels)), np.zeros(1, np.int32)
+    find_best = first_best_by_row.for_steps(len(labels) ** 2)
     for turn in range(len(labels)):
-        index = left.pop(first_best(-wrong[left], tie))
-        rank[labels[index]] = turn
-        wrong -= false_alarms(uncovered & unions[index])
-        uncovered &= ~unions[index]
-    [counts] = bits.counts_among(uncovered[None], uncovered)
+        heed_stop()
+        find_best(read_only(-bits.weights(wrong[left])[None]), tie * bits.ticks.tick, best)
+        index, left = left[best[0]], np.delete(left, best[0])
+        rank[labels[index]], own = turn, slice(ends[index], ends[index + 1])
+        count_alarms(word[own], uncovered[word[own]] & union[own], -1)
+        uncovered[word[own]] &= ~union[own]
+    counts = np.zeros(n_classes, np.int64)
+    np.add.at(counts, bits.word_class, bits.weigh(every_word, uncovered))
     most = np.flatnonzero(counts >= counts.max() - tie)
     return rank, int(most[first_best(bits.class_weights[most], tie)])
 
