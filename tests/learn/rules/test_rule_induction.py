@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from plain_rules import PlainLearner, PlainRule
 
+from gainratio._runtime.jit import forced
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
-from gainratio.learn.rules import Induction, learn_rules
+from gainratio.learn.rules import Induction, candidate_kernels, learn_rules
 from gainratio.learn.trees import grow_trials
 from gainratio.model.options import Options
 from gainratio.model.schema import Attribute, Kind, Schema
@@ -166,3 +167,20 @@ def test_progress_is_reported_and_can_stop_the_work():
 
     with pytest.raises(KeyboardInterrupt):
         learn_rules(cases, trees, RULES, Workers(2, interrupt))
+
+
+@pytest.mark.parametrize("few_cases_part", [0, 10**6], ids=["case by case", "by words"])
+@pytest.mark.parametrize("seed", range(3))
+def test_long_chains_of_thresholds_give_the_defined_rules(seed, few_cases_part, monkeypatch):
+    monkeypatch.setattr(candidate_kernels, "FEW_CASES_PART", few_cases_part)
+    random = np.random.default_rng(seed)
+    steps = random.permutation(np.arange(16.0).repeat(random.integers(3, 9, 16)))
+    classes = ((steps + (random.random(len(steps)) < 0.05)) % 2).astype(np.int32)
+    steps[random.random(len(steps)) < 0.05] = np.nan
+    attributes = Attribute("step", Kind.NUMBER), Attribute("noise", Kind.NUMBER)
+    schema = Schema(attributes, Attribute("class", Kind.CATEGORY, (0, 1)))
+    columns = [steps, random.integers(0, 4, len(steps)) * 1.0]
+    cases = Cases(schema, columns, len(steps), classes, random.integers(4, 9, len(steps)) * 1.0)
+    assert grown(cases, RULES)[0].depth > 6
+    with forced("interpreted"):
+        check_against_the_definition(cases, RULES)
