@@ -154,13 +154,14 @@ def prune_paths(
     slot_index: SlotIndex,
     paths: Paths,
     leaves: Ints,
+    depth: int,
     default: Floats,
     rule_test: RuleTest,
     scratch: RuleScratch,
     pruned: PrunedPaths,
 ) -> None:
-    """The leaves come depth first. `default` is the error to beat, by class."""
-    depth = size = 0
+    """The leaves come depth first, after one at `depth`. `default` has the errors to beat."""
+    size = 0
     for index in range(len(leaves)):
         leaf = leaves[index]
         _move_to(slot_index, paths, leaf, depth, scratch)
@@ -289,7 +290,7 @@ def _prune(
         is_counted, third = _unlink(level, scratch)
         digits = scratch.digits[:n_digits]
         start, stop = _cases_between(slot_index, paths, level, third, scratch)
-        if is_counted and 0 <= FEW_CASES_PART * (stop - start) <= len(scratch.near):
+        if is_counted and start <= stop and FEW_CASES_PART * (stop - start) <= len(scratch.near):
             for bit in slot_index.bits[start:stop]:
                 idle = min(idle, _count_case_down(layout, digits, bit, label, left, scratch))
         elif is_counted:

@@ -1,7 +1,5 @@
 """Candidate rules: the path to each leaf, without the conditions that it is better off without."""
 
-from itertools import count
-
 import numpy as np
 
 from gainratio.learn.rules.bitsets import CaseBits, blank_sets
@@ -20,8 +18,8 @@ from gainratio.model.numeric import Floats, Ints, weight_tie
 from gainratio.model.options import Options
 from gainratio.model.tree import NONE, Tree
 
-BATCH_STEPS = 1 << 29
-"""A tenth of a second or so, after which a thread reports and can be stopped."""
+CALL_STEPS = 1 << 29
+"""At most a tenth of a second or so, after which a thread reports and can be stopped."""
 BATCHES_PER_THREAD = 8
 
 
@@ -48,33 +46,42 @@ def find_candidates(
     )
     rule_test, default, workers = rule_test_for(bits, options), default_errors(bits), bits.workers
 
-    work = depth[leaves] * (depth[leaves] + 16.0) * (bits.n_words + 8)
-    prune, steps = prune_paths.for_steps(bits.steps + work.sum()), work.sum() / 32
-    n_batches = 1 + max(
-        int(work.sum() / BATCH_STEPS), BATCHES_PER_THREAD * (workers.threads_for(steps) - 1)
-    )
-    cuts = work.cumsum().searchsorted(np.arange(1, n_batches) * work.sum() / n_batches)
-    batches, finished = np.split(leaves, np.unique(cuts)), count(1)
+    work = depth * (depth + 16.0) * (bits.n_words + 8)
+    total, done = float(work[leaves].sum()), 0.0
+    prune = prune_paths.for_steps(bits.steps + total)
 
-    def prune_batch(some: Ints) -> RuleTable:
-        room = np.empty(depth[some].sum(), np.int32)
-        size, _, error = pruned = PrunedPaths(
-            np.empty(len(some), np.int64), room, np.empty(len(some))
-        )
-        prune(
-            bits.layout,
-            bits.slot_index,
-            paths,
-            some,
-            default,
-            rule_test,
-            _new_scratch(depth[some], bits.n_words),
-            pruned,
-        )
-        workers.report("Making rules", next(finished) / len(batches))
-        return RuleTable(np.zeros_like(size), size, room, tree.label[some], error).take(size > 0)
+    def divided(some: Ints, steps: float) -> list[Ints]:
+        """Runs of leaves with about this much work each."""
+        return np.split(some, 1 + np.flatnonzero(np.diff(work[some].cumsum() // steps)))
 
-    return RuleTable.joined(workers.map(prune_batch, batches, steps)).renumbered()
+    def prune_batch(batch: Ints) -> RuleTable:
+        nonlocal done
+        scratch, last_depth, found = _new_scratch(depth[batch], bits.n_words), 0, []
+        for some in divided(batch, CALL_STEPS):
+            room = np.empty(depth[some].sum(), np.int32)
+            size, error = np.empty(len(some), np.int64), np.empty(len(some))
+            pruned = PrunedPaths(size, room, error)
+            prune(
+                bits.layout,
+                bits.slot_index,
+                paths,
+                some,
+                last_depth,
+                default,
+                rule_test,
+                scratch,
+                pruned,
+            )
+            last_depth, done = int(depth[some[-1:]].sum()), done + work[some].sum()
+            workers.report("Making rules", min(1.0, done / max(1.0, total)))
+            found.append(
+                RuleTable(np.zeros_like(size), size, room, tree.label[some], error).take(size > 0)
+            )
+        return RuleTable.joined(found)
+
+    n_batches = 1 + BATCHES_PER_THREAD * (workers.threads_for(total / 32) - 1)
+    batches = divided(leaves, 1 + total / n_batches)
+    return RuleTable.joined(workers.map(prune_batch, batches, total / 32)).renumbered()
 
 
 def _chains(tree: Tree) -> Ints:
