@@ -115,8 +115,6 @@ def test_each_part_may_type_its_columns_by_its_own_values(run):
         ("train parts CLUSTER --sheet 2", "--sheet is not supported"),
         ("train parts CLUSTER -j 2", "--jobs sets the workers of --scheduler local"),
         ("train parts --scheduler nonsense://", "cannot reach a Dask scheduler"),
-        ("train parts/*.parquet", "add --scheduler local"),
-        ("predict model.json parts", "add --scheduler local"),
         ("predict model.json parts CLUSTER", "give -o a folder"),
     ],
 )
@@ -149,12 +147,23 @@ def test_predict_writes_a_part_for_each_part(run, tmp_path):
     (tmp_path / "parts/3.parquet").rename("parts/year=2024/3.parquet")
     run("train whole.parquet -o model.json")
     run("predict model.json whole.parquet -o expected.parquet")
-    status, said = run("predict model.json parts -o scored CLUSTER")
-    assert status == 0 and "'year=2024' are not read as columns" in said
+    assert run("predict model.json parts -o scored CLUSTER")[0] == 0
     names = ["0.parquet", "1.parquet", "2.parquet", "year=2024/3.parquet"]
     found = [pl.read_parquet(f"scored/{name}", hive_partitioning=False) for name in names]
     assert pl.concat(found[1:]).equals(pl.read_parquet("expected.parquet"))
     assert "exists already" in run("predict model.json parts -o scored CLUSTER")[1]
+
+
+def test_folders_are_columns_and_an_index_is_not_the_target(run):
+    regions = ["North", "South/East", None] * 40
+    cells = {"id": range(120), "region": regions, "x": [1, 2] * 60, "y": ["a", "b", "b"] * 40}
+    pd.DataFrame(cells).set_index(["id", "x"]).to_parquet("keyed", partition_cols=["region"])
+    assert run("train keyed -o there.json CLUSTER")[0] == run("train keyed -o here.json")[0] == 0
+    assert run("show there.json") == run("show here.json")
+    assert "region = North" in run("show there.json")[1]
+    assert run("predict there.json keyed -o scored CLUSTER")[0] == 0
+    scored = pl.read_parquet("scored").drop_nulls("region")
+    assert (scored.height, scored["prediction"].to_list()) == (80, scored["y"].to_list())
 
 
 def test_a_failed_prediction_leaves_no_folder(run, tmp_path):
