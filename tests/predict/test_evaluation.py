@@ -25,7 +25,7 @@ def noisy_cases(seed, n_classes, n_rows=90, weighted=True):
     labels = np.arange(n_rows) % n_classes
     signal = (labels + random.normal(size=n_rows)).round(1)
     signal[random.random(n_rows) < 0.1] = np.nan
-    table = pl.DataFrame({"signal": signal, "row": np.arange(n_rows, dtype=float)})
+    table = pl.DataFrame({"signal": signal, "row": np.arange(n_rows) + 0.5})
     weights = random.uniform(0.5, 3, n_rows) if weighted else None
     return training_cases(table, labels, weights)
 

@@ -12,7 +12,7 @@ import numpy as np
 from gainratio.data.cases import Cases
 from gainratio.errors import GainratioError
 from gainratio.learn.tree.ranks import Ranked
-from gainratio.model.numeric import Flags, Floats, Ints, Longs
+from gainratio.model.numeric import Flags, Floats, Longs
 
 N_FOLDS = 5
 MOST_FOLDED_ROWS = 10_000
@@ -107,10 +107,10 @@ def require_enough(cases: Cases, n_folds: int) -> None:
     raise GainratioError(f"{n_folds:,} folds need as many {unit}, and there are only {most:,}")
 
 
-def stratified_folds(cases: Cases, n_folds: int, seed: int) -> Ints:
+def stratified_folds(cases: Cases, n_folds: int, seed: int) -> Longs:
     """Each case's fold. Every class is spread evenly over the folds, as far as groups allow."""
     require_enough(cases, n_folds)
-    return (_places(cases, seed) % n_folds).astype(np.int32)
+    return _places(cases, seed) % n_folds
 
 
 def dealt_folds(cases: Cases, n_folds: int, seed: int) -> Iterator[Fold]:

@@ -45,8 +45,9 @@ class _Ranking(NamedTuple):
     def scores(self, label: int) -> Scores:
         first = label << _LEVEL_BITS
         part = slice(*np.searchsorted(self.keys, [first, first + (1 << _LEVEL_BITS)]))
-        keys, inside, outside = (array[part][::-1] for array in self)
-        return Scores((keys - first) * TIE, inside + outside, inside)
+        values = (self.keys[part][::-1] - first).astype(np.float64) * TIE
+        inside, outside = self.inside[part][::-1], self.outside[part][::-1]
+        return Scores(values, inside + outside, inside)
 
 
 def evaluate(
@@ -120,13 +121,34 @@ def _ranked_classes(class_weights: Floats, n_known: int, n_rows: int, positive: 
 
 
 def _ranking(answers: Floats, cases: Cases, labels: Longs) -> _Ranking:
-    keys = (labels << _LEVEL_BITS | np.rint(answers[:, labels] / TIE).astype(np.int64)).ravel()
-    weights = cases.weights.repeat(len(labels))
-    inside = weights * (cases.classes[:, None] == labels).ravel()
+    answers, weights = answers[:, labels], cases.weights
+    if len(labels) == 1:
+        inside = weights * (cases.classes == labels[0])
+    else:
+        answers, weights, inside = _without_repeats(answers, cases, labels)
+    keys = (labels << _LEVEL_BITS | np.rint(answers / TIE).astype(np.int64)).ravel()
+    weights = weights.repeat(len(labels))
     # A key fits above its index in one word, and sorting words is far faster than an argsort.
     index_bits = len(keys).bit_length()
     words = np.sort(keys << index_bits | np.arange(len(keys)))
     return _Ranking(keys, inside, weights - inside).summed(words & ((1 << index_bits) - 1))
+
+
+def _without_repeats(answers: Floats, cases: Cases, labels: Longs) -> tuple[Floats, Floats, Floats]:
+    """The distinct answers, the weight of each, and that weight in each of the classes.
+
+    The cases of a leaf share one answer, so far fewer probabilities are left to sort.
+    """
+    # Irregular factors, so that unlike answers get unlike sums.
+    fingerprints = answers @ np.sin(np.arange(1, len(labels) + 1))
+    distinct, places = np.unique(fingerprints, return_inverse=True)
+    examples = np.empty(len(distinct), np.int64)
+    examples[places] = np.arange(len(places))
+    columns = np.searchsorted(labels, cases.classes).clip(0, len(labels) - 1)
+    own = cases.weights * (labels[columns] == cases.classes)
+    inside = np.bincount(places * len(labels) + columns, own, len(distinct) * len(labels))
+    weights = np.bincount(places, cases.weights)
+    return answers[examples], np.asarray(weights, np.float64), np.asarray(inside, np.float64)
 
 
 def _auc(scores: Scores) -> float:

@@ -32,7 +32,7 @@ class Scores(NamedTuple):
     def of(cls, values: Floats, rows: Floats, positives: Floats) -> "Scores":
         """Add up the weights of tied scores."""
         levels, places = np.unique(np.rint(values / TIE), return_inverse=True)
-        sums = (np.bincount(places, weights)[::-1] for weights in (rows, positives))
+        sums = (np.bincount(places, it).astype(np.float64)[::-1] for it in (rows, positives))
         return cls(levels[::-1] * TIE, *sums)
 
     @classmethod

@@ -104,7 +104,8 @@ def _deal_repeats(cases: Cases, n_folds: int, seed: int) -> Iterator[tuple[Cases
             members = cases.classes == label
             held_out[members] = random.multivariate_hypergeometric(left[members], shares[label])
         left -= held_out
-        yield with_weights(cases, cases.weights - held_out), with_weights(cases, held_out * 1.0)
+        tested = held_out.astype(np.float64)
+        yield with_weights(cases, cases.weights - tested), with_weights(cases, tested)
 
 
 def _fold_workers(workers: Workers, fold: int, n_folds: int) -> Workers:

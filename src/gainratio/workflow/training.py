@@ -49,7 +49,8 @@ class Trained:
         workers: Workers,
     ) -> "Trained":
         """The test file's values matter only in the columns that the model tests."""
-        model = replace(model, training=training, cross_validation=folds and folds.summary())
+        summary = folds.summary() if folds else None
+        model = replace(model, training=training, cross_validation=summary)
         if test is None:
             return cls(model, folds, [])
         tested = Tested(test.name, evaluate(model, test.loaded.cases, workers))
