@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 MATRIX_CLASSES = 21
 """With more classes, or too little width, the commonest mistakes stand in for the matrix."""
+JSON_MATRIX_CLASSES = 1000
+"""With more, a whole matrix is millions of zeros."""
 LISTED_MISTAKES = 10
 RARE = 0.75
 """Beside the commonest class, how small one must be for its rarity to keep it unpredicted."""
@@ -193,7 +195,7 @@ def _figures_record(schema: Schema, result: Evaluation) -> dict[str, Any]:
         "baseline_log_loss": result.baseline_log_loss,
         "average_cost": result.average_cost,
         "baseline_cost": result.baseline_cost,
-        "confusion": result.confusion.tolist(),
+        **_confusion_record(result),
         "by_class": [
             {"class": label, **{key: _known(column[at]) for key, column in by_class.items()}}
             for at, label in enumerate(classes)
@@ -202,6 +204,14 @@ def _figures_record(schema: Schema, result: Evaluation) -> dict[str, Any]:
         "gains": _band_records(result.gains),
         "calibration": _band_records(result.calibration),
     }
+
+
+def _confusion_record(result: Evaluation) -> dict[str, Any]:
+    n_classes, true, predicted, weights = result.cells
+    if n_classes <= JSON_MATRIX_CLASSES:
+        return {"confusion": result.confusion.tolist()}
+    cells = zip(true.tolist(), predicted.tolist(), weights.tolist(), strict=True)
+    return {"confusion": None, "confusion_cells": list(cells)}
 
 
 def _band_records(bands: Sequence[Band]) -> list[dict[str, Any]]:
