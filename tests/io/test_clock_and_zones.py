@@ -81,8 +81,7 @@ def test_every_file_gives_the_same_cut_and_predictions(cells, cut):
         assert columns_of(path)["x"] == cells
         assert f"x <= {cut}" in command(f"train {path} -o m.json")[0]
         for other in paths:
-            command(f"predict m.json {other} -o scored.parquet")
-            assert pl.read_parquet("scored.parquet")["prediction"].to_list() == CLASSES
+            assert scored(f"m.json {other}")["prediction"].to_list() == CLASSES
         assert len(attribute(path, categorical=("x",)).values) == len(cells)
 
 
@@ -135,3 +134,12 @@ def test_local_days_in_files_and_utc_days_in_old_models():
         assert scored(f"old.json {path}")["prediction"].to_list() == day_before
         assert list(load("old.json").predict({"x": times})) == day_before
         assert list(map(exported(load("old.json")), times)) == day_before
+
+
+def test_a_two_digit_year_in_arff_is_asked_about_and_remembered():
+    rows = "".join(f"01/02/{50 + at},{label}\n" for at, label in enumerate(CLASSES))
+    head = "@relation r\n@attribute x date dd/MM/yy\n@attribute y {a,b}\n@data\n"
+    path = saved(head + rows, "t.arff")
+    assert "--first-year 1930" in refusal(path)
+    assert "x <= 1955-02-01 :" in command(f"train {path} --first-year 1930 -o m.json")[0]
+    assert scored(f"m.json {path}")["prediction"].to_list() == CLASSES

@@ -38,13 +38,13 @@ class Cells:
         return values.gather(self.coded.to_physical())
 
 
-def sample_of(column: pl.Series) -> Counter[str]:
+def sample_of(column: pl.Series, n_rows: int = SAMPLE_ROWS) -> Counter[str]:
     """Some cells that are not null, from all over the column."""
     if 2 * column.null_count() > len(column):
         column = column.drop_nulls()
-    if len(column) >= 2 * SAMPLE_ROWS:
+    if len(column) >= 2 * n_rows:
         # Not at even steps, which could miss every second row of a table that alternates.
-        column = column.sample(SAMPLE_ROWS, seed=0)
+        column = column.sample(n_rows, seed=0)
     counts = Counter(column.to_list())
     del counts[None]
     return counts

@@ -111,4 +111,6 @@ def are_codes(text: pl.Series) -> bool:
     """Whether digits would be lost as numbers: leading zeros, or more than a float holds."""
     if text.head(50).str.contains(_FRACTION).any():  # spares most measurements a full search
         return False
-    return bool(text.str.contains(_CODE).any()) and not text.str.contains(_FRACTION).any()
+    # Comparing is far faster than a pattern, and most numbers start with a digit from 1 to 9.
+    suspects = text.filter((text < "1") | (text > ":") | (text.str.len_bytes() > 15))
+    return bool(suspects.str.contains(_CODE).any()) and not text.str.contains(_FRACTION).any()

@@ -26,6 +26,7 @@ FEW_VALUES, REPEATED = 10, 3
 SLIP_SHARE, MOST_SLIPS = 0.05, 20
 """More cells than either are no typing slips, if they are also 1% of the column."""
 _OLD_LAST_SURE_YEAR = 2039
+_TELLING_ROWS = 300
 _MOST_NUMBERED_THINGS = 30
 _CODE_LIKE = r"^\s*[-/ \d]*[A-Z]{0,2}[-/ \d]*[A-Za-z]?\s*$"
 _ZIP_PLUS_FOUR = r"^\s*\d{5}-\d{4}\s*$"
@@ -174,14 +175,16 @@ def _without_gaps(
     if found.is_empty():
         return column, []
     spellings = sorted(set(found.str.strip_chars()) - missing.ALWAYS)
-    return column.set(column.is_in(found.to_list()).fill_null(False), None), spellings
+    if len(found) < len(suspects):
+        suspect = column.is_in(found.to_list()).fill_null(False)
+    return column.set(suspect, None), spellings
 
 
 def detect(
     column: pl.Series, unknown: Collection[str], mark: str | None, order: str | None
 ) -> Quantity | None:
     """The column as numbers, dates or times, if all but a few of its cells are."""
-    counts = sample_of(column)
+    counts = sample_of(column, _TELLING_ROWS)
     known = [text for text in counts if not missing.is_gap_among_quantities(text, unknown)]
     n_known = sum(map(counts.__getitem__, known))
     # Every style is tried, so that a wrong --decimal or --date-order is an error, not a category.
@@ -193,7 +196,9 @@ def detect(
         # Well below the least share, so that the sample never decides.
         if 5 * sum(counts[text] for text in known if may_be(text)) >= n_known:
             quantity = read(column, unknown, None)
-            may_have_flags = read is as_numbers and (quantity.unit or quantity.unread.any())
+            may_have_flags = read is as_numbers and (
+                quantity.unit or quantity.values.count() < quantity.text.count()
+            )
             if may_have_flags and (flagged := as_flagged_numbers(column, unknown, style)):
                 return flagged
             if _is_mostly_read(quantity):

@@ -16,7 +16,7 @@ from gainratio.io.inference.plain import PlainNumbers, plain_columns
 from gainratio.io.inference.spellings import Policy, as_categories
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
-from gainratio.io.table import SAVED_INDEX, Table, listed
+from gainratio.io.table import Table, listed
 from gainratio.model.schema import Kind
 from gainratio.model.wording import counted
 from gainratio.parsing import missing
@@ -139,11 +139,9 @@ class _KindInference:
         name, declared = column.name, self.table.declared.get(column.name)
         if name in self.ignored:
             return Typed(column, ("as asked",), is_left_out=True)
-        is_asked_for = name in (*self.categorical, *self.numeric, self.target)
+        is_asked_for = name == self.target or name in self.categorical or name in self.numeric
         if name in self.table.left_out and not is_asked_for:
             return Typed(column, (self.table.left_out[name],), is_left_out=True)
-        if SAVED_INDEX.fullmatch(name) and not is_asked_for:
-            return Typed(column, ("it is a data frame's index",), is_left_out=True)
         if not declared and isinstance(column.dtype, pl.String):
             return None
         if declared and declared.kind is Kind.IGNORED and not is_asked_for:
