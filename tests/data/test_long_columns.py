@@ -159,3 +159,13 @@ def test_pandas_columns_with_labels_of_any_kind(labels):
     model = C45Classifier().fit(frame, [0, 1] * 4)
     assert model.predict(frame[:2]).tolist() == [0, 1]
     assert model.predict(frame[1:2]).tolist() == [1]
+
+
+@pytest.mark.parametrize("rare", [[], [None], [f"rare {n}" for n in range(300)] + [None, ""]])
+def test_a_long_polars_column_of_few_texts_keeps_its_rare_ones(rare):
+    values = np.random.default_rng(0).choice(["a", "b", "a rather long text"], 40_000).tolist()
+    values[1 : 1 + len(rare)] = rare
+    cases = training_cases(pl.DataFrame({"a": values}), np.arange(len(values)) % 2)
+    labels = [*cases.schema.attributes[0].values, None]
+    assert labels[:-1] == sorted(set(values) - {None})
+    assert [labels[code] for code in cases.column(0)] == values

@@ -62,6 +62,7 @@ IDS = [
     ("Unnamed: 0", range(0, 7 * N, 7)),
     ("record", [*range(N - 1), 3]),
     ("visit_id", [None, *range(N - 1)]),
+    ("custid", range(1000, 1000 + 10 * N, 10)),
     ("lfd", RANDOM.permutation(N) + 1),
     ("proband", np.sort(RANDOM.choice(90, N, replace=False))),
 ]
@@ -167,6 +168,7 @@ def test_numbers_beside_a_written_gap_are_numbers():
         pl.Series(map(str, NOISE), dtype=pl.Categorical),
         [["0", "1", "2", "3+", "3+"][n] for n in NOISE],
         [f"{n + 1}st class" for n in NOISE],
+        [["0", "1", "2", "3", "\udc80"][n] for n in NOISE],
     ],
 )
 def test_real_categories_stay(column):

@@ -91,8 +91,8 @@ class ColumnSummary:
             any(part.declared for part in parts),
             n_numbers=sum(part.n_numbers for part in parts),
         )
-        hashed = [part.number_hashes for part in parts if part.n_numbers]
-        if hashed and all(hashes is not None for hashes in hashed):
+        hashed = [part.number_hashes for part in parts if part.number_hashes is not None]
+        if whole.n_numbers and not any(p.n_numbers and p.number_hashes is None for p in parts):
             whole = replace(whole, number_hashes=smallest(np.concatenate(hashed)))
         if all(part.hashes is None for part in parts):
             return whole._bounded()

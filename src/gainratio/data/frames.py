@@ -24,6 +24,7 @@ from gainratio.data.columns import (
 
 _ROWS_PER_SHARED_VALUE = 10
 _ID_SAMPLE_ROWS = 200
+_LEAST_HASHED_ROWS, _MOST_COMMON_TEXTS = 30_000, 40
 _SMALL_FRAME_CELLS = 1 << 16
 
 
@@ -46,9 +47,11 @@ def _pandas_columns(frame: Any, names: list[Any]) -> Callable[[int], Any]:
         if isinstance(first, np.dtype) and all(dtype is first for dtype in others):
             return frame.to_numpy().T.__getitem__
 
+    are_unique = frame.columns.is_unique
+
     def column_at(index: int) -> Any:
         name = names[index]
-        by_name = type(name) is str and frame.columns.is_unique  # twice as fast as `iloc`
+        by_name = type(name) is str and are_unique  # twice as fast as `iloc`
         return frame[name] if by_name else frame.iloc[:, index]
 
     return column_at
@@ -130,8 +133,38 @@ def _polars_text(column: Any) -> Coded:
     parts = (column.head(_ID_SAMPLE_ROWS), column)
     if not column.null_count() and all(part.hash().n_unique() == len(part) for part in parts):
         return Coded(np.arange(len(column)), LazyValues(column, pl.Series.to_list), texts=True)
+    column = column.cast(pl.String)
+    return _by_common_texts(column) or _by_all_texts(column)
+
+
+def _by_common_texts(column: Any) -> Coded | None:
+    """Code a long column of few texts in half the time: guess each by its hash, then check it."""
+    if len(column) < _LEAST_HASHED_ROWS or 4 * column.null_count() > len(column):
+        return None
+    common = (
+        column.gather_every(len(column) // _ID_SAMPLE_ROWS).drop_nulls().unique(maintain_order=True)
+    )
+    slots = common.hash().to_numpy().astype(np.uint16)
+    if not 0 < len(common) == len(set(slots.tolist())) <= _MOST_COMMON_TEXTS:
+        return None
+    code_in_slot = np.zeros(1 << 16, np.int8)
+    code_in_slot[slots] = np.arange(len(common))
+    codes = code_in_slot.take(column.hash().to_numpy().astype(np.uint16))
+    values, missed = common.to_list(), column.ne_missing(common.gather(codes)).arg_true()
+    if len(missed):
+        rest = _by_all_texts(column.gather(missed))
+        shifted = rest.codes.astype(np.int32) + len(values)
+        codes = codes.astype(np.int32)
+        codes[missed.to_numpy()] = np.where(rest.codes == UNKNOWN_CODE, UNKNOWN_CODE, shifted)
+        values += rest.values
+    return Coded(codes, values, texts=True)
+
+
+def _by_all_texts(column: Any) -> Coded:
+    import polars as pl
+
     categories = pl.Categories.random()
-    column = column.cast(pl.String).cast(pl.Categorical(categories))
+    column = column.cast(pl.Categorical(categories))
     own = categories.to_series()
     return Coded(_polars_codes(column, len(own)), LazyValues(own, pl.Series.to_list), texts=True)
 
