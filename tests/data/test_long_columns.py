@@ -108,7 +108,9 @@ def test_one_row_gets_what_it_gets_among_others(library):
         "price": [Decimal("1.10"), Decimal("1.20")],
     }
     for name, (low, high) in columns.items():
-        model = C45Classifier().fit(library({name: [low] * 6 + [high] * 4}), [0] * 6 + [1] * 4)
+        model = C45Classifier(smoothing=False).fit(
+            library({name: [low] * 6 + [high] * 4}), [0] * 6 + [1] * 4
+        )
         for value, expected in [(low, [1, 0]), (high, [0, 1]), (None, [0.6, 0.4])]:
             for row in (library({name: [value, low]})[:1], [{name: value}], {name: value}):
                 assert model.predict_proba(row).tolist() == [expected]

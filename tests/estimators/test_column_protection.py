@@ -175,6 +175,16 @@ def test_real_categories_stay(column):
     assert first_kind(fitted({"code": column})[0]) == "category"
 
 
+def test_merged_spellings_are_told_with_a_hint_that_works():
+    table = {"sex": ["male", "male", "MALE ", "female"] * (N // 4)}
+    model, said = fitted(table)
+    assert model.model_.schema.attributes[0].values == ("female", "male")
+    assert "'MALE ' as 'male'; categorical_features=['sex'] keeps them apart" in said
+    assert (
+        len(fitted(table, categorical_features=["sex"])[0].model_.schema.attributes[0].values) == 3
+    )
+
+
 def test_a_typo_is_refused_by_name_with_hints_that_work():
     table = pd.DataFrame({"age": ["2O", *map(str, AGES[1:])]})
     with pytest.raises(

@@ -35,7 +35,8 @@ _NUMBER = "id|no|nr|num|number|nummer|index|idx|key|ref|#"
 _ID_NAME = re.compile(
     rf"(.+ )?(id|uid|uuid|guid|identifier|key|pk|no|nr)( \d)?|id .+|{_NUMBER}|{_ROW}"
     rf"|(.+ )?({_ROW}|{_DOCUMENT}) ?(code )?({_NUMBER}|code)"
-    r"|(cust|emp|prod|rec|resp|subj|trans|txn)(id|no)|unnamed 0( \d)?|rownames|level 0|index level \d+"
+    r"|(cust|emp|prod|rec|resp|subj|trans|txn)(id|no)"
+    r"|unnamed 0( \d)?|rownames|level 0|index level \d+"
 )
 _MEASURE_NAME = re.compile(
     r"(.+ )?(age|year|yr|month|week|day|hour|minute|second|time|date|period|step|epoch|dose|rank"

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gainratio.data.cases import UNKNOWN_CODE, Cases, Column
-from gainratio.model.numeric import Floats, Ints, Longs
+from gainratio.model.numeric import Flags, Floats, Ints, Longs
 from gainratio.model.schema import Attribute, Schema
 
 LEAK_NOTE = "it alone decides the class of every row; leave it out if it is known only afterwards"
 _LEAST_ROWS, _ROWS_PER_GROUP = 20, 4
 """With fewer, a column may well decide the class by chance."""
-_SAMPLE_ROWS = 50
+_SAMPLE_ROWS = 16
 
 
 class Ranges(NamedTuple):
@@ -59,12 +59,12 @@ def suspects_in(cases: Cases) -> Suspects:
     usable = [at for at, column in enumerate(cases.columns) if column is not None]
     if len(usable) < 2 or not cases.schema.named:
         return {}
-    sample, n_classes, suspects = _sample(cases.classes), len(cases.schema.classes), {}
-    sampled_classes = cases.classes[sample]
+    is_first, suspects = cases.classes == cases.classes[0], {}
+    of_first, of_others = _some_rows(is_first), _some_rows(~is_first)
     for at in usable:
         attribute, column = cases.schema.attributes[at], cases.column(at)
-        if Ranges.of(attribute, column[sample], sampled_classes, n_classes).part_classes(attribute):
-            suspects[at] = Ranges.of(attribute, column, cases.classes, n_classes)
+        if not _overlap(attribute, column[of_first].tolist(), column[of_others].tolist()):
+            suspects[at] = Ranges.of(attribute, column, cases.classes, len(cases.schema.classes))
     return suspects
 
 
@@ -90,8 +90,14 @@ def noted(schema: Schema, suspects: Suspects, n_rows: int) -> Schema:
     return replace(schema, attributes=tuple(attributes))
 
 
-def _sample(classes: Ints) -> Longs:
-    """A few rows of the first class and of the others."""
-    is_first = classes == classes[0]
-    sides = is_first.nonzero()[0], (~is_first).nonzero()[0]
-    return np.concatenate([rows[:: len(rows) // _SAMPLE_ROWS + 1] for rows in sides])
+def _some_rows(marked: Flags) -> Longs:
+    rows = marked.nonzero()[0]
+    return rows[:: len(rows) // _SAMPLE_ROWS + 1]
+
+
+def _overlap(attribute: Attribute, of_class: list[float], of_others: list[float]) -> bool:
+    """Whether another class has a value among those of one class, which clears a column."""
+    if attribute.is_categorical:
+        return bool(set(of_class).intersection(of_others) - {UNKNOWN_CODE})
+    known = sorted(value for value in of_class if value == value)
+    return bool(known) and any(known[0] <= value <= known[-1] for value in of_others)

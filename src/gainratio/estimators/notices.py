@@ -27,6 +27,9 @@ def about_columns(schema: Schema) -> None:
             warn(f"column {name!r} is left out, as {note}; {remedy}")
         elif LEAK_NOTE in note:
             warn(f"column {name!r}: {LEAK_NOTE}")
+        for spelling, code in list(attribute.aliases.items())[:1]:
+            finding = f"merged spellings, such as {spelling!r} as {attribute.values[code]!r}"
+            warn(f"column {name!r}: {finding}; categorical_features={[name]!r} keeps them apart")
 
 
 def about_matching(schema: Schema, table: TableView) -> None:

@@ -39,7 +39,10 @@ def read_as_in_file(
     cells = coded.values if coded.texts else list(map(plain, coded.values))
     if not (coded.texts or is_numeric or str in map(type, cells)):
         return None
-    return _typed(name, cells, coded, is_numeric) or _with_words_merged(name, coded)
+    try:
+        return _typed(name, cells, coded, is_numeric) or _with_words_merged(name, coded)
+    except UnicodeEncodeError:  # a stray surrogate, which no file holds and no number has
+        return None
 
 
 def _with_words_merged(name: str, coded: Coded) -> tuple[Attribute, Raw] | None:
