@@ -106,6 +106,8 @@ def test_folds_by_time_leave_out_the_earliest_rows(run):
     record = run("cv loans.csv --time opened -k 4 --json").json
     assert record["rows"] == pytest.approx(1600, abs=5)
     assert record["table"]["columns"][0]["kind"] == "ignored"
+    pl.read_csv("loans.csv").with_row_index("id").write_csv("numbered.csv")
+    assert run("cv numbered.csv --time id -k 4 --json").json["rows"] == 1600
 
 
 @pytest.mark.parametrize(
@@ -126,3 +128,11 @@ def test_folds_by_time_leave_out_the_earliest_rows(run):
 )
 def test_one_line_errors(line, message, status, refusal):
     assert message in refusal(line, "--json", status=status)
+
+
+def test_the_json_of_very_many_classes_lists_only_the_cells_with_rows(run):
+    labels = [f"c{number % 1001}" for number in range(2002)]
+    pl.DataFrame({"x": [1] * 2002, "y": labels}).write_csv("many.csv")
+    record = run("train many.csv --target y -a c45 --json").json["training"]
+    assert record["confusion"] is None
+    assert record["confusion_cells"] == [[true, 0, 2] for true in range(1001)]

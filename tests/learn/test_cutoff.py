@@ -81,6 +81,8 @@ def test_refusals():
     X, y = {"x": ["a"] * 500 + ["b"] * 500}, np.repeat([1, 0, 1, 0], [50, 450, 200, 300])
     with pytest.raises(GainratioError, match=r"0.95 cannot be reached .* at most 80.0%$"):
         RiskTreeClassifier(min_recall=0.95).fit(X, y)
+    with pytest.raises(GainratioError, match="gives every row one answer"):
+        C45Classifier(min_recall=0.5).fit(X, y)
     with pytest.raises(GainratioError, match="give only one"):
         C45Classifier(min_recall=0.5, costs={(1, 0): 5}).fit(X, y)
     with pytest.raises(GainratioError, match="min_recall must be above 0 and at most 1"):

@@ -139,3 +139,11 @@ def test_rows_without_weight_take_their_groups_with_them(visits):
 def test_bad_groups(groups, message, visits):
     with pytest.raises(GainratioError, match=message):
         CompactTreeClassifier(cv=3).fit(*visits[:2], groups=groups)
+
+
+def test_row_numbers_and_text_dates_serve_as_times(visits):
+    X, y, _ = visits
+    days = (np.datetime64("2024-01-01") + np.arange(400)).astype(str)
+    model = CompactTreeClassifier(time="id")
+    by_number = model.fit(X.select(id=np.arange(400), height="height"), y).to_text()
+    assert by_number == model.fit(X.with_columns(id=days), y).to_text()

@@ -14,7 +14,7 @@ from sklearn.utils import check_random_state
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases, Rows
 from gainratio.data.categories import codes_of, in_order
-from gainratio.data.columns import as_label
+from gainratio.data.columns import Coded, as_label
 from gainratio.data.costs import cost_matrix
 from gainratio.data.encode import encode_cases, rows_to_predict, training_cases
 from gainratio.data.groups import group_codes, set_apart
@@ -135,15 +135,19 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         from gainratio.learn.train import Training
 
         options, workers, y = self._options(), Workers(self.n_jobs), _one_column(y)
-        categorical, apart = self.categorical_features, _columns_set_apart(options, X)
-        if "group" in apart:
-            categorical = [*chosen_indices(categorical, _column_names(X)), apart["group"]]
+        categorical, numeric = self.categorical_features, self.numeric_features
+        if apart := _columns_set_apart(options, X):  # neither may be left out as an id
+            names, table = _column_names(X), as_table(X)
+            if "group" in apart:
+                categorical = [*chosen_indices(categorical, names), apart["group"]]
+            if "time" in apart and not isinstance(table.read(names.index(apart["time"])), Coded):
+                numeric = [*chosen_indices(numeric, names), apart["time"]]
         cases = training_cases(
             X,
             y,
             sample_weight,
             categorical=categorical,
-            numeric=self.numeric_features,
+            numeric=numeric,
             target_name=_name_of(y),
             workers=workers,
             read_text=read_as_in_file,

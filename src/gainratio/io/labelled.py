@@ -61,6 +61,7 @@ def cases_to_learn(
     for option, name in weighing.items():
         typed[name] = replace(typed[name], notes=(Message("it is the ", Setting(option)),))
     chosen = {table.find(name) for name in (*reading.numeric, *reading.categorical)}
+    chosen.add(for_folds.time)  # row numbers are a fair order in time
     for_folds.check(counting, typed)
     try:
         cases = _encoded(typed, target, chosen, None if weights is None else weights[weights > 0])

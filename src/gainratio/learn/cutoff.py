@@ -38,6 +38,8 @@ def choose_cutoff(model: Model, own: Scores, folds: list[Scores], *, strict: boo
         raise GainratioError(asked, f" cannot be measured, as no fold holds out a row of {name}")
     held_out = Scores.pooled(folds)
     needed = min(_score_for(scores, wanted) for scores in (held_out, own))
+    if strict and len(own.values) == 1:
+        raise GainratioError(asked, " cannot be reached, as the model gives every row one answer")
     if strict and needed <= own.values[-1]:
         most = min(_found(scores, own.values[-1])[0] for scores in (held_out, own))
         raise GainratioError(
