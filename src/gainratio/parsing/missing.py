@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gainratio.model.schema import Attribute
 from gainratio.parsing.numbers import plain_number
 
@@ -59,7 +61,7 @@ def gap_numbers(attribute: Attribute) -> list[float]:
 
 def without(column: pl.Series, spellings: Collection[str]) -> pl.Series:
     """A column of typed numbers, with a null for NaN and for each of these spellings."""
-    if column.dtype.is_float() and column.is_nan().any():
+    if column.dtype.is_float() and np.isnan(column.to_numpy()).sum() > column.null_count():
         column = column.fill_nan(None)
     if spellings and column.dtype.is_numeric():
         return column.set(column.cast(float).is_in(numbers_among(spellings)).fill_null(False), None)

@@ -10,6 +10,7 @@ import polars as pl
 from gainratio.data.columns import LARGEST_EXACT
 from gainratio.errors import Message, Setting
 from gainratio.io.table import Table
+from gainratio.model.numeric import Flags, Floats
 from gainratio.model.schema import Attribute, Kind, Label
 from gainratio.parsing.clock import clock_texts
 from gainratio.parsing.quantities import CellError
@@ -54,11 +55,16 @@ def as_text(column: pl.Series) -> pl.Series:
 
 
 def whole_if_possible(numbers: pl.Series) -> pl.Series:
-    def are_whole(part: pl.Series) -> bool:
-        known = part.drop_nulls().to_numpy()
-        return bool(((known == np.floor(known)) & (np.abs(known) <= LARGEST_EXACT)).all())
+    def are_whole(part: Floats) -> Flags:
+        return (part == np.floor(part)) & (np.abs(part) <= LARGEST_EXACT)
 
-    is_whole = numbers.dtype.is_float() and are_whole(numbers.head(100)) and are_whole(numbers)
+    if not numbers.dtype.is_float():
+        return numbers
+    floats = numbers.to_numpy()
+    head = floats[:100]
+    is_whole = (are_whole(head) | np.isnan(head)).all() and are_whole(
+        floats
+    ).sum() == numbers.count()
     return numbers.cast(pl.Int64) if is_whole else numbers
 
 
