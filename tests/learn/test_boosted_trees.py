@@ -9,7 +9,7 @@ def test_it_beats_one_tree():
     training, test = diagonal_table(), diagonal_table(1000, seed=1)
     boosted, single = BoostedC45Classifier().fit(*training), C45Classifier().fit(*training)
     assert len(boosted.estimator_weights_) == 10
-    assert boosted.score(*test) > single.score(*test) + 0.03
+    assert boosted.score(*test) > single.score(*test) + 0.04
 
 
 def test_it_does_not_learn_the_noise():
@@ -25,7 +25,7 @@ def test_trees_that_are_wrong_on_most_rows_still_add_up():
         BoostedC45Classifier(n_estimators=n, max_depth=2).fit(table, labels) for n in (1, 20)
     )
     assert one.score(table, labels) < 0.5
-    assert one.score(new, new_labels) + 0.05 < many.score(new, new_labels)
+    assert one.score(new, new_labels) + 0.1 < many.score(new, new_labels)
 
 
 def test_it_stops_at_a_tree_that_makes_no_error():

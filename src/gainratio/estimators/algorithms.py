@@ -218,28 +218,28 @@ class RiskTreeClassifier(TreeClassifier):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class BoostedC45Classifier(Classifier):
-    """Boosted trees: each is grown with more weight on the cases that earlier ones miss.
+    """Boosted trees: each is grown with more weight on the cases that the last one got wrong.
 
     The trees are grown and pruned as C4.5's, but have the two-way tests of a compact tree.
-    Their leaves count the real rows, and `predict_proba` is the mean of their probabilities.
+    `predict_proba` is the mean of their probabilities, each weighted by its vote. It is calibrated.
 
     Parameters
     ----------
     n_estimators : int, default=10
-        The number of trees. There is only one if the first makes no error, or if none has a test.
+        The most trees. Boosting stops at a tree that makes no error, or is no better than chance.
     min_cases : float, default=2
         The least weight in each branch. It is raised as far as the inner folds find the data noisy.
     confidence, criterion, max_depth
         Those of each tree, as for `C45Classifier`.
     cv, random_state
-        The inner folds, as for `CompactTreeClassifier`, and the seed of those and of the weights.
+        The inner folds and their seed, as for `CompactTreeClassifier`.
     costs, categorical_features, numeric_features, class_weight, n_jobs
         As for `C45Classifier`.
 
     Attributes
     ----------
     estimator_weights_ : tuple of float
-        Each tree's vote. The votes sum to 1, and are equal unless release 0.1.0 saved the model.
+        Each tree's vote. The votes sum to 1.
     classes_, feature_importances_, n_features_in_, feature_names_in_, model_
         As for `C45Classifier`.
     """
