@@ -17,8 +17,6 @@ from gainratio.model.schema import Attribute
 BATCH_CELLS = 1 << 19
 LEAST_BATCH_ROWS = 500
 """Each column of a batch has a cost, which a wide table must not pay for every few rows."""
-SAVED_INDEX = re.compile(r"__index_level_\d+__|__null_dask_index__")
-"""What pandas and Dask call a frame's index in a Parquet file."""
 _INVISIBLE = re.compile("[\x00\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 
 
