@@ -237,7 +237,7 @@ def test_columns_settled_together_are_as_if_read_alone(columns, separator):
             return str(error)
         return cases.schema, repr(cases.columns)
 
-    together = read()
+    alone = read()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("gainratio.io.inference.kinds.plain_columns", lambda _: ([], []))
-        assert read() == together
+        patch.setattr("gainratio.io.inference.plain.LEAST_COLUMNS", 1)
+        assert read() == alone

@@ -18,6 +18,8 @@ from gainratio.parsing.dates import may_be_date
 from gainratio.parsing.missing import is_gap_among_quantities
 from gainratio.parsing.numbers import may_be_number
 
+LEAST_COLUMNS = 16
+"""Fewer are read sooner one at a time."""
 _HEAD_ROWS = 20
 _DECIMAL = r"^-?(\d+\.(\d\d?|\d{4,})|0\.\d+)$"
 _WHOLE = r"^-?(0|[1-9]\d{0,14})$"
@@ -33,7 +35,7 @@ class PlainNumbers(NamedTuple):
 
 def plain_columns(frame: pl.DataFrame) -> tuple[list[PlainNumbers], list[pl.Series]]:
     """Among columns of text: numbers as programs write them, and clean words, as `Enum`s."""
-    if not (frame.height and frame.width):
+    if not frame.height or frame.width < LEAST_COLUMNS:
         return [], []
     names, shape = frame.columns, (frame.width, frame.height)
     cells = pl.concat(frame.get_columns(), rechunk=True)
