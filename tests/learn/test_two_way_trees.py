@@ -202,7 +202,7 @@ def test_infinities_are_not_gaps(estimator):
 
 def test_very_many_classes_are_halved_and_not_peeled_off():
     codes = np.repeat(np.arange(256), 4)
-    table = pl.DataFrame({"code": codes.astype(str)})
+    table = pl.DataFrame({"code": [f"c{code:03}" for code in codes]})
     model = CompactTreeClassifier().fit(table, codes % 128)
     assert (model.get_n_leaves(), model.score(table, codes % 128)) == (128, 1)
     assert model.get_depth() < 40
