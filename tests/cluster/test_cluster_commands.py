@@ -159,8 +159,10 @@ def test_folders_are_columns_and_an_index_is_not_the_target(run):
     cells = {"id": range(120), "region": regions, "x": [1, 2] * 60, "y": ["a", "b", "b"] * 40}
     pd.DataFrame(cells).set_index(["id", "x"]).to_parquet("keyed", partition_cols=["region"])
     assert run("train keyed -o there.json CLUSTER")[0] == run("train keyed -o here.json")[0] == 0
-    assert run("show there.json") == run("show here.json")
-    assert "region = North" in run("show there.json")[1]
+    here, there = (json.loads(Path(f"{name}.json").read_text()) for name in ("here", "there"))
+    assert here["schema"] == there["schema"]
+    kinds = {each["name"]: each["kind"] for each in there["schema"]["attributes"]}
+    assert kinds == {"region": "category", "id": "ignored", "x": "number"}
     assert run("predict there.json keyed -o scored CLUSTER")[0] == 0
     scored = pl.read_parquet("scored").drop_nulls("region")
     assert (scored.height, scored["prediction"].to_list()) == (80, scored["y"].to_list())
