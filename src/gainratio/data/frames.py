@@ -171,6 +171,10 @@ def _by_all_texts(column: Any) -> Coded:
 
 def _polars_codes(column: Any, n_values: int) -> Any:
     physical = column.to_physical()
+    if physical.null_count() and len(column) < LONG_COLUMN:
+        # A null comes as NaN. Polars' own filling has a fixed cost, which a wide table feels.
+        codes = np.fmax(physical.to_numpy(), UNKNOWN_CODE)
+        return codes.astype(np.int8 if n_values < 128 else np.int32)
     if physical.null_count():
         import polars as pl
 
