@@ -1,13 +1,18 @@
 """Writing the exports, running them, and explaining rows."""
 
+import json
+import os
+import subprocess
+import sys
 from collections.abc import Iterator
+from tempfile import TemporaryDirectory
 
 import polars as pl
-from tests.deploy.engines import DATABASES, POSTGRES
 
 import gainratio
 from benchmarks.harness import Table, seconds
 from benchmarks.tables import load
+from tests.export.code.engines import DATABASES, MISSING
 
 ROWS = 100_000
 MODELS = (
@@ -17,7 +22,23 @@ MODELS = (
     ("letter", "tree", gainratio.C45Classifier()),
     ("flights", "tree", gainratio.C45Classifier()),
 )
-DIALECTS = [dialect for dialect in DATABASES if POSTGRES or dialect != "postgresql"]
+DIALECTS = [name for name in ("duckdb", "sqlite", "postgresql") if not MISSING.get(name)]
+EARLIER = os.environ.get("GAINRATIO_EARLIER")
+"""A folder that holds release 0.1.0's package, to compare the queries of small trees with."""
+SMALL_TREES = (
+    ("adult", "C45Classifier", {"min_cases": 600}),
+    ("adult", "C45Classifier", {"min_cases": 150}),
+    ("adult", "CompactTreeClassifier", {"max_leaves": 50}),
+    ("letter", "C45Classifier", {"min_cases": 300}),
+)
+LEARN_AND_EXPORT = """
+import json, sys, gainratio, polars
+folder, estimator, settings, dialects = json.loads(sys.argv[1])
+table = polars.read_parquet(f"{folder}/table.parquet")
+model = getattr(gainratio, estimator)(**settings).fit(table[:, :-1], table[:, -1])
+model.save(f"{folder}/model.json")
+print(json.dumps([model.to_sql("t", dialect) for dialect in dialects]))
+"""
 
 
 def run() -> Iterator[Table]:
@@ -40,11 +61,37 @@ def run() -> Iterator[Table]:
         name = f"{data}, {kind}"
         rows = pl.from_pandas(table).sample(ROWS, with_replacement=True, seed=0)
         writing.rows.append([name, model.get_n_leaves(), *_writing(model)])
-        in_sql = [_in_sql(model, rows, dialect) for dialect in DIALECTS]
+        in_sql = [_in_sql(model.to_sql("t", dialect), rows, dialect) for dialect in DIALECTS]
         scoring.rows.append([name, *in_sql, _in_python(model, rows)])
         if not isinstance(model, gainratio.BoostedC45Classifier):
             explaining.rows.append([name, *_explaining(model, rows)])
     yield from (writing, scoring, explaining)
+    if EARLIER:
+        yield small_trees()
+
+
+def small_trees() -> Table:
+    result = Table(
+        f"Seconds for a small tree's query to score {ROWS:,} rows, now and in 0.1.0",
+        ["Model", "Leaves", *(f"{name}{when}" for name in DIALECTS for when in ("", ", 0.1.0"))],
+        note="Release 0.1.0 learns each tree, and both releases export it.",
+    )
+    for data, estimator, settings in SMALL_TREES:
+        table, labels = load(data)
+        with TemporaryDirectory() as folder:
+            table.assign(label=labels).to_parquet(f"{folder}/table.parquet", index=False)
+            job = json.dumps([folder, estimator, settings, DIALECTS])
+            command = [sys.executable, "-c", LEARN_AND_EXPORT, job]
+            queries = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": EARLIER})
+            model = gainratio.load(f"{folder}/model.json")
+        rows = pl.from_pandas(table).sample(ROWS, with_replacement=True, seed=0)
+        times = [
+            _in_sql(query, rows, dialect)
+            for dialect, earlier in zip(DIALECTS, json.loads(queries), strict=True)
+            for query in (model.to_sql("t", dialect), earlier)
+        ]
+        result.rows.append([f"{data}, {estimator}", model.get_n_leaves(), *times])
+    return result
 
 
 def _writing(model) -> Iterator[float]:
@@ -52,11 +99,8 @@ def _writing(model) -> Iterator[float]:
         yield from (seconds(write, 3), len(write().encode()) // 1000)
 
 
-def _in_sql(model, rows: pl.DataFrame, dialect: str) -> float:
-    query = model.to_sql("t", dialect)
+def _in_sql(query: str, rows: pl.DataFrame, dialect: str) -> float:
     with DATABASES[dialect](rows) as database:
-        if dialect == "postgresql":
-            database.execute("SET jit = off")
 
         def score() -> None:
             database.execute(f"CREATE TEMPORARY TABLE scored AS {query}")

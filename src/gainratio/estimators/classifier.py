@@ -104,9 +104,13 @@ class Classifier(Learner):
         frame: pl.DataFrame = FORMATS["xlsx"].write(self._fitted())
         return frame
 
-    def to_sql(self, table: str, dialect: str = SQL_DIALECTS[0]) -> str:
-        """One SELECT that adds the predictions to a table, in duckdb, sqlite or postgresql."""
-        return self._export("sql", table=table, dialect=dialect)
+    def to_sql(self, table: str, dialect: str = SQL_DIALECTS[0], *, prefix: str = "") -> str:
+        """One SELECT that adds the predictions to a table, with `prefix` before their names.
+
+        The dialects are duckdb, sqlite, postgresql, ansi, mysql, sqlserver, snowflake, bigquery
+        and spark.
+        """
+        return self._export("sql", table=table, dialect=dialect, prefix=prefix)
 
     def to_python(self) -> str:
         """The source of a module that predicts as this model does and needs no library."""

@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 if TYPE_CHECKING:
     from gainratio.model.fitted import Model
 
-SQL_DIALECTS = ("duckdb", "sqlite", "postgresql")
+SQL_DIALECTS = (
+    "duckdb",
+    "sqlite",
+    "postgresql",
+    "ansi",
+    "mysql",
+    "sqlserver",
+    "snowflake",
+    "bigquery",
+    "spark",
+)
 """The first is the default."""
 
 
@@ -41,6 +51,7 @@ class ExportFormat(NamedTuple):
 _SQL = (
     ExportOption("table", "table", "the table to select from", "data"),
     ExportOption("dialect", "dialect", ", ".join(SQL_DIALECTS), SQL_DIALECTS[0], SQL_DIALECTS),
+    ExportOption("prefix", "prefix", "put this before the name of each added column", None),
 )
 _DEPTH_HELP = "draw this many levels of tests (default: what stays readable)"
 _PICTURE = (

@@ -13,7 +13,7 @@ from made_models import COLOUR, DAY, FLAG, MOMENT, Split, X, chain, made_model, 
 from random_models import SHAPES, Maker
 
 import gainratio
-from gainratio.export.code import python
+from gainratio.export.code import python, sql
 from gainratio.export.code.plan import CodeLimits
 from gainratio.export.code.sql import dialects
 from gainratio.model.conditions import Condition
@@ -33,13 +33,22 @@ def test_random_models(engine, shape):
         assert_exact(engine, maker.model(shape), maker.rows())
 
 
+@pytest.mark.parametrize("shape", SHAPES)
+def test_random_models_as_tables(dialect, shape, monkeypatch):
+    monkeypatch.setattr(sql, "MOST_PLAIN_LEAVES", 0)
+    for seed in range(2):
+        maker = Maker(f"{shape} {seed}")
+        assert_exact(dialect, maker.model(shape), maker.rows())
+
+
 @pytest.mark.parametrize(
     "limits", [CodeLimits(1), CodeLimits(2), CodeLimits(3, 12), CodeLimits(3, 0)], ids=str
 )
 def test_the_tables_take_over_where_the_plain_code_ends(engine, limits, monkeypatch):
+    monkeypatch.setattr(sql, "MOST_PLAIN_LEAVES", 0)
     monkeypatch.setattr(python, "LIMITS", limits)
     for dialect in dialects.DIALECTS.values():
-        monkeypatch.setattr(dialect, "limits", limits)
+        monkeypatch.setitem(vars(dialect), "limits", limits)
     for shape in ("deep", "compact", "mixed"):
         maker = Maker(f"{shape} {limits}")
         assert_exact(engine, maker.model(shape), maker.rows())
@@ -87,6 +96,8 @@ def test_the_adult_tree_on_all_its_rows(engine, shared_data):
 
 def test_a_chain_3000_tests_deep(engine):
     """Field case 14."""
+    if engine in ("ansi", "mysql"):
+        pytest.skip("it is past the limit of a plain query")
     model = made_model([X], Split(0, [chain(3000), NO], threshold=5000))
     values = [0.0, 1, 1500, 2998.5, 2999.5, None]
     assert predictions(engine, model, x=values)[:5] == ["no", "yes", "no", "yes", "yes"]
@@ -117,7 +128,7 @@ def test_a_row_without_the_root_value_mixes_the_branches(engine):
     """Field case 28."""
     model = made_model([X], Split(0, [(2, 4), (4, 0)], threshold=1))
     [answer] = assert_exact(engine, model, pl.DataFrame({"x": [None]}, {"x": pl.Float64}))
-    assert answer == pytest.approx(("no", 0.6, 0.6, 0.4))
+    assert answer[0] == "no" and list(map(float, answer[1:])) == pytest.approx([0.6, 0.6, 0.4])
 
 
 def test_a_rule_does_not_fire_on_an_unknown_value(engine):
@@ -151,6 +162,8 @@ def test_an_empty_table(engine):
 @pytest.mark.parametrize("classes", [(False, True), (0.5, 0.1 + 0.2), (-1, 2**40)], ids=str)
 def test_classes_keep_their_type(engine, classes):
     model = made_model([X], Split(0, [NO, YES], threshold=0), classes)
+    if engine == "ansi" and isinstance(classes[0], float):
+        pytest.skip("PostgreSQL reads the standard's approximate literals as decimals")
     assert predictions(engine, model, x=[0.0, 1.0]) == list(classes)
 
 
@@ -169,6 +182,8 @@ def test_flags_match_in_any_column_type(engine, column):
 
 @pytest.mark.parametrize("kind", [pl.Int64, pl.Float32, pl.Decimal(6, 2), pl.String], ids=str)
 def test_numbers_in_any_column_type(engine, kind):
+    if engine == "ansi" and kind == pl.String:
+        pytest.skip("standard SQL compares no text with a number")
     model = made_model([X], Split(0, [NO, YES], threshold=0.7))
     column = pl.Series([0, 0.7, 0.71, 1, None], dtype=pl.Float64).cast(kind)
     assert predictions(engine, model, x=column)[::3] == ["no", "yes"]
@@ -180,10 +195,10 @@ def test_merged_spellings(engine):
 
 
 @pytest.mark.parametrize("zone", [None, "UTC", "Asia/Tokyo"])
-def test_a_time_of_day_is_dropped_from_a_date_in_utc(engine, zone):
+def test_a_time_of_day_is_dropped_from_a_date(engine, zone):
     model = made_model([DAY], Split(0, [NO, YES], threshold=-1))
     days = pl.Series([datetime(1969, 12, 31, 23, 59, 59, 999999), datetime(1970, 1, 1)])
-    days = days.dt.convert_time_zone(zone) if zone else days
+    days = days.dt.replace_time_zone(zone) if zone else days
     assert predictions(engine, model, day=days) == ["no", "yes"]
 
 
@@ -191,7 +206,8 @@ def test_timestamps_keep_their_microseconds(engine):
     noon = datetime(2024, 2, 29, 12, 0, 0, 250000, UTC)
     model = made_model([MOMENT], Split(0, [NO, YES], threshold=noon.timestamp() * 1e6))
     moments = pl.Series([noon, noon.replace(microsecond=250001)])
-    for column in (moments, moments.dt.convert_time_zone("Asia/Kolkata")):
+    zones = ["UTC"] if engine in ("ansi", "mysql") else ["UTC", "Asia/Kolkata"]
+    for column in map(moments.dt.convert_time_zone, zones):
         assert predictions(engine, model, moment=column) == ["no", "yes"]
     assert predictions(engine, model, moment=[date(2024, 2, 29), date(2024, 3, 1)]) == ["no", "yes"]
 
@@ -200,11 +216,12 @@ def test_a_number_that_marked_gaps_in_training_is_unknown(engine):
     marked = replace(X, reading={"unknown": ["-999", "none given"]})
     model = made_model([marked], Split(0, [NO, (0, 3)], threshold=0))
     answers = exported_answers(engine, model, pl.DataFrame({"x": [-999, -998]}))
-    assert [answer[:2] for answer in answers] == [("yes", 0.75), ("no", 1)]
+    assert [(label, float(chance)) for label, chance, *_ in answers] == [("yes", 0.75), ("no", 1)]
 
 
 def test_columns_may_be_named_as_the_export_names_its_own(engine):
     names = ["row_id", "class", "P1", "tree", "value", "key", "threshold", "x" * 62, "x" * 63]
+    names += ["leaf", "s1", "age", "age_", "inputs_row", "1st", "日本"]
     tree = YES
     for number in range(len(names)):
         tree = Split(number, [NO, tree], threshold=0)

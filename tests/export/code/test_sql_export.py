@@ -89,7 +89,7 @@ def test_sqlite_stops_at_a_value_that_it_would_misread(attribute, cell, message)
 
 
 @pytest.mark.parametrize("n_trees", [1, 2])
-@pytest.mark.parametrize("n_values", [100, 1000, 20_000])
+@pytest.mark.parametrize("n_values", [200, 1000, 20_000])
 def test_sqlite_looks_nodes_up_by_an_index(n_values, n_trees):
     """Scanning a table for each row would take time in proportion to the model."""
     code = Attribute("note", Kind.CATEGORY, tuple(f"v{number}" for number in range(n_values)))

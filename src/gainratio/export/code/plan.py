@@ -140,6 +140,7 @@ class Voter(NamedTuple):
 
     vote: float
     steps: list[Step]
+    root: int = 0
 
 
 class LeafEntry(NamedTuple):
@@ -190,7 +191,7 @@ def make_plan(model: Model, limits: CodeLimits) -> CodePlan:
             step if step.node is None else step._replace(node=root + step.node)
             for step in tree_steps(tree, limits)
         ]
-        plan.voters.append(Voter(answers.vote, steps))
+        plan.voters.append(Voter(answers.vote, steps, root))
         _add_tables(plan, model.schema, answers, root)
         root += tree.size
     if not any(step.node in plan.tests for voter in plan.voters for step in voter.steps):

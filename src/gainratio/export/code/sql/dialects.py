@@ -1,343 +1,388 @@
-"""Writing SQL: quoting and layout, and what differs between the database engines."""
+"""What differs between the database engines. In a template, `{0}` stands for a column."""
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from fractions import Fraction
-from typing import ClassVar
 
-from gainratio.data.cases import UNKNOWN_CODE
-from gainratio.data.categories import codes_of
-from gainratio.data.columns import LARGEST_EXACT
+from sqlglot import exp
+
 from gainratio.errors import GainratioError, did_you_mean
-from gainratio.export.code.plan import CodeLimits, spellings
-from gainratio.export.registry import SQL_DIALECTS
-from gainratio.model.schema import Attribute, Kind, Label
-from gainratio.model.wording import label_text
-from gainratio.parsing.missing import gap_numbers
-
-_LINE = re.compile(r"""(?:[^-'"\n]+|--[^\n]*|'[^']*'|"[^"]*"|-)+""")
+from gainratio.export.code.plan import CodeLimits
+from gainratio.export.code.sql.layout import QUOTED_BREAK, filled
+from gainratio.model.schema import Kind, Label
 
 
-def indented(sql: str) -> str:
-    """Each line moved right, but not those that go on a quoted text or name."""
-    return _LINE.sub(r"  \g<0>", sql)
+class Form(Enum):
+    """How working columns are computed beside a table's own, and then left out of the result."""
+
+    PACKED = auto()  # common table expressions, in which the table's row is one value
+    EXCLUDED = auto()  # common table expressions, and SELECT * EXCLUDE
+    KEPT = auto()  # common table expressions; the working columns stay
+    APPLY = auto()  # SQL Server's lateral join
+    JSON_TABLE = auto()  # MariaDB's only lateral join
+    JSON_EACH = auto()  # SQLite's only lateral join
 
 
-def select(columns: Iterable[str], *clauses: str) -> str:
-    """A SELECT, with its columns on one line if they are short."""
-    columns = list(columns)
-    short = ", ".join(columns)
-    fits = len(short) <= 80 and "\n" not in short
-    head = f"SELECT {short}" if fits else "SELECT\n" + indented(",\n".join(columns))
-    return "\n".join([head, *clauses])
+_READABLE = CodeLimits(levels=16)
 
 
-def case(clauses: Sequence[str], subject: str = "") -> str:
-    start, short = f"CASE {subject}".rstrip(), " ".join(clauses)
-    if len(start + short) < 64 and "\n" not in short:
-        return f"{start} {short} END"
-    return start + "\n" + indented("\n".join(clauses)) + "\nEND"
-
-
-def one_of(value: str, choices: Sequence[str]) -> str:
-    if len(choices) > 1:
-        return f"{value} IN ({', '.join(choices)})"
-    return f"{value} = {choices[0]}" if choices else "FALSE"
-
-
-def named(name: str, query: str, remark: str = "", *, hint: str = "") -> str:
-    """A common table expression, under its comment."""
-    comment = "".join(f"-- {line}\n" for line in remark.splitlines())
-    head = f"{name} AS {hint}".rstrip()
-    return f"{comment}{head} (\n{indented(query)}\n)"
-
-
-def recursive(name: str, start: str, step: str, query: str) -> str:
-    """A query over a recursive table. In a scope of its own, the name hides no user's table."""
-    rows = "\nUNION ALL\n".join([start, step])
-    return f"WITH RECURSIVE {named(name, rows)}\n{query}"
-
-
-def with_parts(parts: Iterable[str], query: str) -> str:
-    return "WITH\n" + ",\n\n".join(parts) + f"\n\n{query}"
-
-
-def quoted(text: str, quote: str) -> str:
-    if "\0" in text:
-        raise GainratioError(f"cannot write {text!r} in SQL, which has no NUL character")
-    return quote + text.replace(quote, quote * 2) + quote
-
-
-def identifier(name: str) -> str:
-    if not name:
-        raise GainratioError("cannot write SQL for a column without a name")
-    return quoted(name, '"')
-
-
+@dataclass(frozen=True)
 class Dialect:
-    """Standard SQL, as far as the engines share it."""
+    name: str
+    sqlglot: str
+    form: Form
+    reads: Mapping[Kind, str]
+    """A column as a number, in the kind's unit, or as text that compares byte for byte."""
+    is_fraction: str = ""
+    """Whether the value is of a type that may print 2 as 2.0, if the engine can tell."""
+    is_text: str = ""
+    is_padded: str = ""
+    """Whether the value has spaces at its end that its text has lost."""
+    checks: Mapping[Kind, str] = field(default_factory=dict)
+    """Whether a value can be read, where the engine would make up a number for one that cannot."""
+    failure: str = ""
+    """Stops the query with an error that quotes `{1}`."""
+    has_booleans: bool = True
+    true_false: tuple[str, str] = ("TRUE", "FALSE")
+    typed: str = ""
+    """Makes a literal a double, where an exponent does not."""
+    plain_digits: int = 15
+    """A decimal literal of up to this length is converted to the nearest double."""
+    infinity: str = ""
+    """With `{0}` for the sign. Without one, the engine holds finite numbers only."""
+    array: str = ""
+    """A constant array of doubles, counted from 1."""
+    greatest: str = "GREATEST({0})"
+    packed: str = "{0}"
+    unpacked: str = "{0}.*"
+    fence: str = ""
+    """Keeps the engine from working a subquery's columns out again at each use."""
+    limits: CodeLimits = _READABLE
+    has_tables: bool = False
+    """Whether a large model can be written as tables, which a recursive query walks."""
+    longest_name: int = sys.maxsize
+    not_in_names: str = r"\0"
+    names_keep_case: bool = False
+    advice: str = ""
 
-    name: ClassVar[str]
-    limits: ClassVar[CodeLimits]
-    advice = ""
-    look_up = "JOIN"
-    """How a row is joined to one of the model's tables."""
-    double = "DOUBLE PRECISION"
-    booleans = ("false", "true")
-    """As they are cast to text."""
-
-    def name_key(self, name: str) -> bytes:
-        """Two names with one key are the same column."""
-        return name.encode().lower()
+    def identifier(self, name: str) -> str:
+        if not name:
+            raise GainratioError("cannot write SQL for a column without a name")
+        return self._written(exp.to_identifier(name, quoted=True))
 
     def text(self, text: str) -> str:
-        return quoted(text, "'")
+        literal = self._written(exp.Literal.string(text))
+        if self is POSTGRESQL and "\\" in text:
+            # An E string means the same whatever standard_conforming_strings is set to.
+            return "E" + literal.replace("\\", "\\\\")
+        if self is SQL_SERVER:  # which drops a backslash and the line break after it
+            return "N" + re.sub(rf"(?<=\\)(?=[\r{QUOTED_BREAK}])", "' + N'", literal)
+        # Spark would put a setting's value in the place of ${name}.
+        return literal.replace("${", r"$\{") if self is SPARK else literal
 
     def number(self, number: float) -> str:
-        """A literal that the engine reads as exactly this double."""
-        if math.isinf(number):
-            return f"CAST('{'-' if number < 0 else ''}Infinity' AS {self.double})"
-        return repr(number).removesuffix(".0")
+        """A literal that compares with a double as exactly this one."""
+        if math.isinf(number) and self.infinity:
+            return self.infinity.format("-" if number < 0 else "")
+        number = min(max(float(number), -sys.float_info.max), sys.float_info.max)
+        if number % 1 == 0 and abs(number) < 2**53:
+            return str(int(number))
+        if self is SQLITE:
+            return _sqlite_number(number)
+        is_plain = len(repr(number)) <= self.plain_digits and "e" not in repr(number)
+        return repr(number) if is_plain else self.double(number)
+
+    def double(self, number: float) -> str:
+        """A literal for arithmetic, which engines would otherwise do in integers or decimals."""
+        digits = repr(float(number))
+        if self.typed:
+            return self.typed.format(digits)
+        return digits if "e" in digits else f"{digits.removesuffix('.0')}e0"
 
     def label(self, label: Label) -> str:
+        if isinstance(label, bool):
+            return self.true_false[not label]
         if isinstance(label, str):
             return self.text(label)
-        if isinstance(label, float):
-            return f"CAST({self.number(label)} AS {self.double})"
-        return str(label).upper()
+        if isinstance(label, int):
+            return str(label)
+        is_awkward = math.isinf(label) or (self is SQLITE and label % 1)
+        return self.number(label) if is_awkward else self.double(label)
 
-    def typed(self, literal: str) -> str:
-        """The literal in the first row of a table, which makes its whole column doubles."""
-        return f"{literal}::FLOAT8"
+    def largest(self, values: Sequence[str]) -> str:
+        if len(values) > 100:  # a function of SQLite's takes 127 arguments
+            half = len(values) // 2
+            values = [self.largest(values[:half]), self.largest(values[half:])]
+        if self is SQL_SERVER:
+            values = [f"({value})" for value in values]
+        return self.greatest.format(filled(values, ","))
 
-    def table(self, rows: list[str]) -> str:
-        """A query for some constant rows."""
-        return "VALUES\n" + ",\n".join(rows)
-
-    def unpacked(self, row: str) -> str:
-        """The columns of a row that is held as one value."""
-        return f"({row}).*"
-
-    def read(self, attribute: Attribute, column: str) -> str:
-        """A column as a double, or as the text of a category; NULL if it is unknown."""
-        if attribute.kind is Kind.NUMBER:
-            value = self.read_number(column)
-            for number in gap_numbers(attribute):
-                value = f"NULLIF({value}, {self.number(number)})"
-            return value
-        if attribute.kind is Kind.DATE:
-            return self.read_days(column)
-        if attribute.kind is Kind.TIMESTAMP:
-            return f"CAST({self.read_microseconds(column)} AS {self.double})"
-        return self.read_category(attribute, column)
-
-    def read_number(self, column: str) -> str:
-        return f"NULLIF(CAST({column} AS {self.double}), 'NaN')"
-
-    def read_days(self, column: str) -> str:
-        raise NotImplementedError
-
-    def read_microseconds(self, column: str) -> str:
-        raise NotImplementedError
-
-    def read_text(self, column: str) -> str:
-        return f"CAST({column} AS TEXT)"
-
-    def holds_fractions(self, column: str) -> str:
-        """Whether the value is of a type that may print 2 as 2.0."""
-        raise NotImplementedError
-
-    def read_category(self, attribute: Attribute, column: str) -> str:
-        """The value's text as the model spells it. A value never seen is left as it is."""
-        if len(set(map(label_text, attribute.values))) < len(attribute.values):
-            raise GainratioError(
-                f"column {attribute.name!r} has a value both as text and as a number, "
-                "which no SQL column can tell apart"
-            )
-        text, texts = self.read_text(column), self._texts_of(attribute)
-        clauses = []
-        if numbers := _numbers_among(attribute, texts):
-            # PostgreSQL casts no boolean or enum to a number, even in a branch not taken.
-            is_numeric = any(type(value) in (int, float) for value in attribute.values)
-            number = f"CAST({column if is_numeric else text} AS {self.double})"
-            by_number = [f"WHEN {self.number(n)} THEN {self.text(v)}" for n, v in numbers.items()]
-            matched = case([*by_number, f"ELSE {text}"], number)
-            clauses.append(f"WHEN {self.holds_fractions(column)}\n{indented(f'THEN {matched}')}")
-        other_spellings = defaultdict(list)
-        for spelt, value in texts.items():
-            if spelt != value:
-                other_spellings[value].append(self.text(spelt))
-        clauses += [
-            f"WHEN {one_of(text, others)} THEN {self.text(value)}"
-            for value, others in other_spellings.items()
-        ]
-        return case([*clauses, f"ELSE {text}"]) if clauses else text
-
-    def _texts_of(self, attribute: Attribute) -> dict[str, str]:
-        """What a column may be as text, with the value that it then stands for."""
-        texts = {key: value for key, value in spellings(attribute).items() if isinstance(key, str)}
-        flags = codes_of(attribute, [False, True, 0, 1])
-        for spelt, code in zip([*self.booleans, "0", "1"], flags, strict=True):
-            if code != UNKNOWN_CODE:
-                texts.setdefault(spelt, attribute.values[code])
-        return {spelt: label_text(value) for spelt, value in texts.items()}
+    def _written(self, quoted: exp.Identifier | exp.Literal) -> str:
+        if "\0" in quoted.name:
+            raise GainratioError(f"cannot write {quoted.name!r} in SQL, which has no NUL character")
+        return quoted.sql(self.sqlglot).replace("\n", QUOTED_BREAK)
 
 
-def _numbers_among(attribute: Attribute, texts: Iterable[str]) -> dict[float, str]:
-    """The doubles that are read as one of a category's values. Longer codes match as text."""
-    numbers = [0.0, 1.0]
-    for text in texts:
-        with suppress(ValueError):
-            numbers.append(float(text))
-    return {
-        number: label_text(attribute.values[code])
-        for number, code in zip(numbers, codes_of(attribute, numbers), strict=True)
-        if code != UNKNOWN_CODE and not LARGEST_EXACT <= abs(number) < 1e38
-    }
+def _sqlite_number(number: float) -> str:
+    """SQLite rounds twice as it reads digits, so some doubles are written as exact arithmetic."""
+    digits = f"{number:.14e}"
+    if float(digits) == number and 1e-8 <= abs(number) < 1e15:
+        error = abs(Fraction(digits) - Fraction(number))
+        if error <= 0.49 * math.ulp(math.nextafter(number, 0)):
+            return repr(number)
+    fraction, exponent = math.frexp(number)
+    exponent -= 53
+    powers = [62] * (abs(exponent) // 62) + [abs(exponent) % 62]
+    scaling = "".join(f" {'/' if exponent < 0 else '*'} {2**power}" for power in powers)
+    return f"(1.0 * {int(fraction * 2**53)}{scaling} /* {number!r} */)"
 
 
-class DuckDB(Dialect):
-    name = "DuckDB"
+DUCKDB = Dialect(
+    "DuckDB",
+    "duckdb",
+    Form.PACKED,
+    {
+        Kind.NUMBER: "NULLIF(CAST({0} AS DOUBLE), 'NaN')",
+        Kind.CATEGORY: "CAST({0} AS TEXT) COLLATE C",
+        Kind.DATE: "CAST({0} AS DATE) - DATE '1970-01-01'",
+        Kind.TIMESTAMP: "CAST(epoch_us({0}) AS DOUBLE)",
+        Kind.TIME: "epoch_us(CAST(CAST({0} AS TEXT) AS INTERVAL))",
+    },
+    is_fraction="typeof({0}) SIMILAR TO 'FLOAT|DOUBLE|DECIMAL.*'",
+    is_text="typeof({0}) SIMILAR TO 'VARCHAR.*|ENUM.*'",
+    infinity="CAST('{0}Infinity' AS DOUBLE)",
+    array="CAST('[{0}]' AS DOUBLE[])",
     # Past this many branches, joins with the tables are quicker than a larger CASE.
-    limits = CodeLimits(levels=16, branches=1000)
-    double = "DOUBLE"
+    limits=CodeLimits(levels=16, branches=1000),
+    has_tables=True,
+)
 
-    def unpacked(self, row: str) -> str:
-        return f"{row}.*"
-
-    def holds_fractions(self, column: str) -> str:
-        return f"typeof({column}) SIMILAR TO 'FLOAT|DOUBLE|DECIMAL.*'"
-
-    def number(self, number: float) -> str:
-        # Without an exponent it is a DECIMAL, and a long one is not rounded to the nearest double.
-        literal = super().number(number)
-        is_long = len(literal) > 15 and math.isfinite(number) and "e" not in literal
-        return f"{literal}e0" if is_long else literal
-
-    def read_days(self, column: str) -> str:
-        return f"floor(epoch_us({column}) / 86400e6)"
-
-    def read_microseconds(self, column: str) -> str:
-        return f"epoch_us({column})"
-
-
-class PostgreSQL(Dialect):
-    name = "PostgreSQL"
-    # Its JIT compiler, which is on by default, takes about two seconds for this many branches.
-    limits = CodeLimits(levels=16, branches=1000)
-    advice = "It runs faster after SET jit = off."
-
-    def name_key(self, name: str) -> bytes:
-        return name.encode()[:63]
-
-    def holds_fractions(self, column: str) -> str:
-        return f"pg_typeof({column}) IN ('real', 'double precision', 'numeric')"
-
-    def text(self, text: str) -> str:
-        # An E string means the same whatever standard_conforming_strings is set to.
-        return "E" + quoted(text.replace("\\", "\\\\"), "'") if "\\" in text else quoted(text, "'")
-
-    def read_days(self, column: str) -> str:
-        return f"CAST(floor(EXTRACT(EPOCH FROM {column}) / 86400) AS {self.double})"
-
-    def read_microseconds(self, column: str) -> str:
-        return f"EXTRACT(EPOCH FROM {column}) * 1000000"
-
-
-class SQLite(Dialect):
-    name = "SQLite"
+_SQLITE_IS_DATE = "{0} LIKE '____-__-__%' AND date({0}) NOT NULL"
+SQLITE = Dialect(
+    "SQLite",
+    "sqlite",
+    Form.JSON_EACH,
+    {
+        Kind.NUMBER: "CAST({0} AS REAL)",
+        Kind.CATEGORY: "CAST({0} AS TEXT) COLLATE BINARY",
+        Kind.DATE: "julianday(substr({0}, 1, 10)) - julianday('1970-01-01')",
+        # SQLite's own time functions round to milliseconds.
+        Kind.TIMESTAMP: (
+            "strftime('%s', substr({0}, 1, 19) || ltrim(substr({0}, 20), '.0123456789')) * 1000000"
+            "\n  + round(iif({0} LIKE '%.%', substr({0}, 20, 7), 0) * 1000000)"
+        ),
+        Kind.TIME: (
+            "iif({0} LIKE '-%', -1, 1) * round(1000000 * (abs(CAST({0} AS INTEGER)) * 3600"
+            "\n  + substr({0}, instr({0}, ':') + 1, 2) * 60"
+            "\n  + iif({0} GLOB '*:??:*', substr({0}, instr({0}, ':') + 4), 0)))"
+        ),
+    },
+    is_fraction="typeof({0}) = 'real'",
+    is_text="typeof({0}) = 'text'",
+    checks={
+        Kind.NUMBER: "CAST({0} AS NUMERIC) = {0}",
+        Kind.DATE: _SQLITE_IS_DATE,
+        Kind.TIMESTAMP: _SQLITE_IS_DATE,
+        Kind.TIME: "{0} GLOB '*[0-9]:[0-5][0-9]*' AND {0} NOT GLOB '*[^-+:.0-9]*'",
+    },
+    failure="json_extract('0', '{1}: ' || {0})",
+    has_booleans=False,
+    typed="{0}",
+    infinity="{0}9e999",
+    greatest="max({0})",
+    fence="LIMIT -1 OFFSET 0",
     # Before version 3.46 the parser's stack holds 100 symbols, and a nested CASE takes six.
     # The time to prepare a CASE grows with the square of its distinct constants.
-    limits = CodeLimits(levels=9, branches=10_000)
-    # Expecting one row, it may scan the table for each. It expects 25 from json_each.
-    look_up = "CROSS JOIN json_each(0)  -- one row; makes SQLite index what follows\nCROSS JOIN"
-    longest_list = 1000
-    double = "REAL"
-    booleans = ("0", "1")
+    limits=CodeLimits(levels=9, branches=10_000),
+    has_tables=True,
+)
 
-    def holds_fractions(self, column: str) -> str:
-        return f"typeof({column}) = 'real'"
+POSTGRESQL = Dialect(
+    "PostgreSQL",
+    "postgres",
+    Form.PACKED,
+    {
+        Kind.NUMBER: "NULLIF(CAST({0} AS FLOAT8), 'NaN')",
+        Kind.CATEGORY: 'CAST({0} AS TEXT) COLLATE "C"',
+        Kind.DATE: "CAST(CAST({0} AS DATE) - DATE '1970-01-01' AS FLOAT8)",
+        Kind.TIMESTAMP: "CAST(EXTRACT(EPOCH FROM {0}) * 1000000 AS FLOAT8)",
+        Kind.TIME: "CAST(EXTRACT(EPOCH FROM CAST({0} AS INTERVAL)) * 1000000 AS FLOAT8)",
+    },
+    is_fraction="pg_typeof({0}) IN ('real', 'double precision', 'numeric')",
+    is_text="pg_typeof({0}) NOT IN ('smallint', 'integer', 'bigint')",
+    is_padded="pg_typeof({0}) = CAST('character' AS REGTYPE)",
+    typed="{0}::FLOAT8",
+    infinity="'{0}Infinity'::FLOAT8",
+    array="('{{{0}}}'::FLOAT8[])",
+    unpacked="({0}).*",
+    fence="OFFSET 0",
+    # Its JIT compiler, which is on by default, takes about two seconds for this many branches.
+    limits=CodeLimits(levels=16, branches=1000),
+    has_tables=True,
+    names_keep_case=True,
+    advice="It runs faster after SET jit = off.",
+)
 
-    def number(self, number: float) -> str:
-        if math.isinf(number):
-            return "-9e999" if number < 0 else "9e999"
-        if number % 1 == 0 and abs(number) < 2**63:
-            return str(int(number))
-        if _survives_rough_parsing(number):
-            return super().number(number)
-        # A whole number, scaled by powers of two, involves no rounding.
-        fraction, exponent = math.frexp(number)
-        exponent -= 53
-        powers = [62] * (abs(exponent) // 62) + [abs(exponent) % 62]
-        scaling = "".join(f" {'/' if exponent < 0 else '*'} {2**power}" for power in powers)
-        return f"(1.0 * {int(fraction * 2**53)}{scaling} /* {number!r} */)"
+_YEAR, _MONTH = "EXTRACT(YEAR FROM {0})", "EXTRACT(MONTH FROM {0})"
+_NEXT_YEAR = f"{_YEAR} + FLOOR(({_MONTH} + 9) / 12e0)"  # the year in which the next February falls
+# Engines do not agree on the difference of two dates, so this counts by the Gregorian calendar.
+_DAYS = (
+    f"367 * {_YEAR} + FLOOR(275 * {_MONTH} / 9e0) + EXTRACT(DAY FROM {{0}}) - 719559"
+    f"\n  - FLOOR(1.75 * ({_NEXT_YEAR}))"
+    f"\n  - FLOOR(0.75 * (FLOOR(({_NEXT_YEAR} - 1) / 100e0) + 1))"
+)
+_CLOCK = (
+    "EXTRACT(HOUR FROM {0}) * 3600e6 + EXTRACT(MINUTE FROM {0}) * 60e6"
+    "\n  + FLOOR(EXTRACT(SECOND FROM {0}) * 1e6 + 0.5)"
+)
+ANSI = Dialect(
+    "standard SQL",
+    "",
+    Form.KEPT,
+    {
+        # The standard has no NaN. Engines that have one put it above all numbers, even negated.
+        Kind.NUMBER: "CASE WHEN {0} <= 0 OR -1e0 * {0} < 0 THEN CAST({0} AS DOUBLE PRECISION) END",
+        Kind.CATEGORY: "CAST({0} AS VARCHAR(4000))",
+        Kind.DATE: _DAYS,
+        Kind.TIMESTAMP: f"({_DAYS}) * 86400e6\n  + " + _CLOCK.format("CAST({0} AS TIMESTAMP)"),
+        Kind.TIME: _CLOCK,
+        Kind.DURATION: f"EXTRACT(DAY FROM {{0}}) * 86400e6 + {_CLOCK}",
+    },
+    longest_name=128,
+    advice="The working columns, whose names end in an underscore, stay in the result.",
+)
 
-    def typed(self, literal: str) -> str:
-        return literal
+_MYSQL_IS_DATE = "CONCAT({0}) LIKE '____-__-__%'"
+MYSQL = Dialect(
+    "MySQL and MariaDB",
+    "mysql",
+    Form.JSON_TABLE,
+    {
+        Kind.NUMBER: "CAST({0} AS DOUBLE)",
+        Kind.CATEGORY: "CAST(CONVERT({0} USING utf8mb4) AS BINARY)",
+        Kind.DATE: "DATEDIFF({0}, '1970-01-01')",
+        Kind.TIMESTAMP: "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {0})",
+        Kind.TIME: "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', TIMESTAMP('1970-01-01', {0}))",
+    },
+    is_fraction="CHARSET({0}) = 'binary'",
+    is_text="CHARSET({0}) <> 'binary'",
+    checks={
+        Kind.NUMBER: "CONCAT({0}) REGEXP '^ *[-+]?([0-9]+[.]?|[.][0-9])[0-9]*(e[-+]?[0-9]+)? *$'",
+        Kind.DATE: _MYSQL_IS_DATE,
+        Kind.TIMESTAMP: _MYSQL_IS_DATE,
+        Kind.TIME: "CONCAT({0}) REGEXP '^-?[0-9]+:[0-9:.]+$'",
+    },
+    failure="EXP(1000 + LENGTH(CONCAT('{1}', {0})))",
+    has_booleans=False,
+    longest_name=64,
+    not_in_names=r"[\0\U00010000-\U0010ffff]| \Z",
+)
 
-    def table(self, rows: list[str]) -> str:
-        # It misjudges the size of a long VALUES list, and then scans it for each row it looks up.
-        if len(rows) <= self.longest_list:
-            return super().table(rows)
-        size = max(self.longest_list, len(rows) // 400)  # a union has at most 500 parts
-        lists = [Dialect.table(self, rows[at : at + size]) for at in range(0, len(rows), size)]
-        union = "\nUNION ALL ".join(f"SELECT * FROM ({values})" for values in lists)
-        return f"{union}\nLIMIT {len(rows)}  -- all of them; tells the planner how many"
+SQL_SERVER = Dialect(
+    "SQL Server",
+    "tsql",
+    Form.APPLY,
+    {
+        Kind.NUMBER: "CAST({0} AS FLOAT)",
+        Kind.CATEGORY: "CAST({0} AS NVARCHAR(MAX)) COLLATE Latin1_General_BIN2",
+        Kind.DATE: "DATEDIFF(day, '19700101', CAST({0} AS DATE))",
+        Kind.TIMESTAMP: (
+            "CAST(DATEDIFF_BIG(microsecond, '19700101', CAST({0} AS DATETIMEOFFSET)) AS FLOAT)"
+        ),
+        Kind.TIME: "DATEDIFF_BIG(microsecond, CAST('00:00' AS TIME), CAST({0} AS TIME))",
+    },
+    has_booleans=False,
+    true_false=("CAST(1 AS BIT)", "CAST(0 AS BIT)"),
+    plain_digits=0,
+    greatest="(SELECT MAX(score) FROM (VALUES {0}) AS scores (score))",
+    fence="ORDER BY (SELECT NULL) OFFSET 0 ROWS",
+    limits=CodeLimits(levels=10),
+    longest_name=128,
+)
 
-    def read_number(self, column: str) -> str:
-        # A column may hold anything, and CAST reads any text that is no number as 0.
-        is_number = f"CAST({column} AS NUMERIC) = {column}"
-        return self._checked(column, is_number, f"CAST({column} AS REAL)", "a number")
+SNOWFLAKE = Dialect(
+    "Snowflake",
+    "snowflake",
+    Form.EXCLUDED,
+    {
+        Kind.NUMBER: "NULLIF(CAST({0} AS DOUBLE), 'NaN'::DOUBLE)",
+        Kind.CATEGORY: "COLLATE(CAST({0} AS VARCHAR), 'utf8')",
+        Kind.DATE: "DATEDIFF(day, DATE '1970-01-01', CAST({0} AS DATE))",
+        Kind.TIMESTAMP: "CAST(DATE_PART(epoch_microsecond, {0}) AS DOUBLE)",
+        Kind.TIME: "DATEDIFF(microsecond, TIME '00:00:00', CAST({0} AS TIME))",
+    },
+    is_fraction="TYPEOF(TO_VARIANT({0})) IN ('DOUBLE', 'DECIMAL', 'INTEGER')",
+    is_text="IS_VARCHAR(TO_VARIANT({0}))",
+    typed="'{0}'::DOUBLE",
+    plain_digits=0,
+    infinity="'{0}inf'::DOUBLE",
+    longest_name=255,
+    names_keep_case=True,
+)
 
-    def read_days(self, column: str) -> str:
-        days = f"julianday(date({self._whole_seconds(column)}))\n    - julianday('1970-01-01')"
-        return self._checked_time(column, days)
+BIGQUERY = Dialect(
+    "BigQuery",
+    "bigquery",
+    Form.PACKED,
+    {
+        Kind.NUMBER: "IF(IS_NAN(CAST({0} AS FLOAT64)), NULL, CAST({0} AS FLOAT64))",
+        Kind.CATEGORY: "COLLATE(CAST({0} AS STRING), '')",
+        Kind.DATE: "UNIX_DATE(CAST({0} AS DATE))",
+        Kind.TIMESTAMP: "CAST(UNIX_MICROS(CAST({0} AS TIMESTAMP)) AS FLOAT64)",
+        Kind.TIME: "TIME_DIFF(CAST({0} AS TIME), TIME '00:00:00', MICROSECOND)",
+        Kind.DURATION: "UNIX_MICROS(TIMESTAMP '1970-01-01' + {0})",
+    },
+    # It prints the number 2.0 as 2, whatever its type.
+    is_text="""STARTS_WITH(TO_JSON_STRING({0}), '"')""",
+    typed="{0}",
+    infinity="CAST('{0}inf' AS FLOAT64)",
+    longest_name=300,
+    not_in_names=r"""[\0-\x1f!"$()*,./;?@\[\\\]^`{}~]""",
+)
 
-    def read_microseconds(self, column: str) -> str:
-        # SQLite's own time functions round to milliseconds.
-        fraction = f"CASE WHEN {column} LIKE '%.%' THEN substr({column}, 20, 7) ELSE 0 END"
-        seconds = f"strftime('%s', {self._whole_seconds(column)})"
-        microseconds = f"{seconds} * 1000000\n    + round({fraction} * 1000000)"
-        return self._checked_time(column, microseconds)
+SPARK = Dialect(
+    "Spark SQL",
+    "spark",
+    Form.PACKED,
+    {
+        Kind.NUMBER: "nanvl(CAST({0} AS DOUBLE), NULL)",
+        # By way of bytes, the text loses its collation.
+        Kind.CATEGORY: "CAST(CAST(CAST({0} AS STRING) AS BINARY) AS STRING)",
+        Kind.DATE: "unix_date(CAST({0} AS DATE))",
+        Kind.TIMESTAMP: (
+            "CAST(unix_micros(IF(typeof({0}) = 'timestamp', CAST({0} AS TIMESTAMP),"
+            "\n  CAST(CAST(CAST({0} AS TIMESTAMP_NTZ) AS STRING) || 'Z' AS TIMESTAMP))) AS DOUBLE)"
+        ),
+        Kind.TIME: "CAST(CAST({0} AS INTERVAL HOUR TO SECOND) AS DECIMAL(20, 6)) * 1000000",
+    },
+    is_fraction="typeof({0}) RLIKE '^(float|double|decimal)'",
+    is_text="typeof({0}) LIKE 'string%'",
+    infinity="CAST('{0}Infinity' AS DOUBLE)",
+    packed="struct({0}.*) AS {0}",
+    not_in_names=r"\0|\$(?=\{)",
+)
 
-    def read_text(self, column: str) -> str:
-        return f"CAST({column} AS TEXT) COLLATE BINARY"
-
-    def _whole_seconds(self, column: str) -> str:
-        return f"substr({column}, 1, 19) || ltrim(substr({column}, 20), '.0123456789')"
-
-    def _checked_time(self, column: str, value: str) -> str:
-        is_time = f"{column} LIKE '____-__-__%' AND date({column}) NOT NULL"
-        return self._checked(column, is_time, value, "an ISO 8601 date")
-
-    def _checked(self, column: str, is_right: str, value: str, wanted: str) -> str:
-        # A query has no way to raise an error but to cause one, here by a bad JSON path.
-        failure = f"json_extract('0', 'not {wanted}: ' || {column})"
-        is_wrong = f"{column} NOT IN ('', '?')"
-        return case(
-            [
-                f"WHEN {is_right}\n  THEN {value}",
-                f"WHEN {is_wrong}  -- stop with an error\n  THEN {failure}",
-            ]
-        )
-
-
-def _survives_rough_parsing(number: float) -> bool:
-    """Whether SQLite, which rounds twice as it reads a number, gets this one from its digits."""
-    digits = f"{number:.14e}"
-    if float(digits) != number or not 1e-8 <= abs(number) < 1e15:
-        return False
-    return abs(Fraction(digits) - Fraction(number)) <= 0.49 * math.ulp(math.nextafter(number, 0))
-
-
-DIALECTS = dict(zip(SQL_DIALECTS, (DuckDB(), SQLite(), PostgreSQL()), strict=True))
+DIALECTS = {
+    "duckdb": DUCKDB,
+    "sqlite": SQLITE,
+    "postgresql": POSTGRESQL,
+    "ansi": ANSI,
+    "mysql": MYSQL,
+    "sqlserver": SQL_SERVER,
+    "snowflake": SNOWFLAKE,
+    "bigquery": BIGQUERY,
+    "spark": SPARK,
+}
+_OTHER_NAMES = {"postgres": "postgresql", "mariadb": "mysql", "databricks": "spark"}
 
 
 def dialect_named(name: str) -> Dialect:
-    dialect = DIALECTS.get({"postgres": "postgresql"}.get(str(name).lower(), str(name).lower()))
+    key = str(name).lower()
+    dialect = DIALECTS.get(_OTHER_NAMES.get(key, key))
     if dialect is None:
         hint = did_you_mean(str(name), DIALECTS)
         raise GainratioError(f"dialect must be one of {', '.join(DIALECTS)}, not {name!r}{hint}")
