@@ -38,7 +38,7 @@ def test_a_rare_class_gets_a_risk_tree_unless_c45_is_asked_for(command, run):
 def test_a_lone_leaf_gives_way_only_to_a_tree_that_finds_something(run):
     write_groups(200, 45)
     assert "C4.5 ends as a lone leaf, so a risk tree is used" in run("train groups.csv").err
-    write_groups(200, 1)
+    pl.read_csv("groups.csv").with_columns(side=pl.lit("a")).write_csv("groups.csv")
     assert "C4.5 tree" in run("train groups.csv").out
 
 

@@ -27,7 +27,7 @@ from gainratio.model.fitted import Model
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.schema import Schema
-from gainratio.predict.evaluation import Evaluation, evaluate
+from gainratio.predict.evaluation import Evaluation, Measurement, Totals
 
 LANDMARKS_PER_HANDOFF = 4
 MOST_CELLS = 1 << 16
@@ -88,9 +88,8 @@ class Partitions:
         )
 
     def evaluate(self, model: Model) -> Evaluation:
-        return Evaluation.from_confusion(
-            merged(sum, each(_confusion, self.parts, model)), model.costs
-        )
+        measurement = Measurement.of(model, self.overview, model.positive)
+        return measurement.evaluation(merged(Totals.merged, each(_totals, self.parts, measurement)))
 
 
 def _profile(cases: Cases) -> _Profile:
@@ -129,5 +128,5 @@ def _block(parts: list[Cases], factors: list[Floats], context: TrainingContext) 
     return CaseBlock.joined(blocks)
 
 
-def _confusion(cases: Cases, model: Model) -> Floats:
-    return evaluate(model, cases, ONE_THREAD).confusion
+def _totals(cases: Cases, measurement: Measurement) -> Totals:
+    return measurement.totals(cases, ONE_THREAD)

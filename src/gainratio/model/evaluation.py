@@ -34,6 +34,11 @@ class Confusion(NamedTuple):
         sums = np.bincount(keys, weights, len(cells)).astype(np.float64, copy=False)
         return cls(n_classes, *np.divmod(cells[sums > 0], n_classes), sums[sums > 0])
 
+    @classmethod
+    def merged(cls, parts: Iterable["Confusion"]) -> "Confusion":
+        n_classes, *by_part = zip(*parts, strict=True)
+        return cls.of(n_classes[0], *map(np.concatenate, by_part))
+
     def totals(self, classes: Longs, weights: Floats) -> Floats:
         return np.bincount(classes, weights, self.n_classes).astype(np.float64, copy=False)
 

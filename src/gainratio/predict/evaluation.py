@@ -1,20 +1,21 @@
 """Measuring a model on cases whose classes are known."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from gainratio._runtime.threads import Workers
-from gainratio.data.cases import Cases
+from gainratio.data.cases import Cases, Overview
 from gainratio.model.evaluation import Confusion, Evaluation
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import TIE, Floats, Longs
+from gainratio.model.schema import Label
 from gainratio.predict.probabilities import STEPS_PER_ROW, probabilities
-from gainratio.predict.ranking import Scores, ranked_segments
+from gainratio.predict.ranking import Scores, ranked_segments, segment_counts
 
-__all__ = ["Evaluation", "evaluate", "in_batches", "measure"]
+__all__ = ["Evaluation", "Measurement", "Totals", "evaluate", "evaluate_fold", "in_batches"]
 
 T = TypeVar("T")
 
@@ -50,6 +51,82 @@ class _Ranking(NamedTuple):
         return Scores(values, inside + outside, inside)
 
 
+class Totals(NamedTuple):
+    """The sums behind an evaluation, which batches and partitions of the cases can add up."""
+
+    cells: Confusion
+    loss: float
+    ranking: _Ranking
+    by_segment: Floats | None = None
+
+    @classmethod
+    def merged(cls, parts: Sequence["Totals"]) -> "Totals":
+        cells, losses, rankings, by_segment = zip(*parts, strict=True)
+        ranking = _Ranking(*map(np.concatenate, zip(*rankings, strict=True)))
+        return cls(
+            Confusion.merged(cells),
+            sum(losses),
+            ranking.summed(np.argsort(ranking.keys, kind="stable")),
+            None if by_segment[0] is None else np.sum(by_segment, axis=0),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Measurement:
+    """How a model is measured on one table: its parts are totalled, and the totals evaluated."""
+
+    model: Model
+    classes: tuple[Label, ...]
+    """The model's, then any that only the table has."""
+    positive: int
+    ranked: Longs
+    """The classes that get an AUC."""
+
+    @classmethod
+    def of(cls, model: Model, table: Cases | Overview, positive: int) -> "Measurement":
+        weights = table.class_weights() if isinstance(table, Cases) else table.class_weights
+        ranked = _ranked_classes(weights, len(model.schema.classes), table.n_rows, positive)
+        return cls(model, table.schema.classes, positive, ranked)
+
+    def totals(self, cases: Cases, workers: Workers, *, segments: bool = True) -> Totals:
+        totals = Totals.merged(in_batches(self.model, cases, workers, self._batch_totals))
+        if not segments:
+            return totals
+        return totals._replace(by_segment=segment_counts(self.model, cases, self.positive, workers))
+
+    def _batch_totals(self, answers: Floats, cases: Cases) -> Totals:
+        n_known, true = answers.shape[1], cases.classes.astype(np.int64)
+        own = answers[np.arange(cases.n_rows), np.minimum(true, n_known - 1)]
+        own = np.where(true < n_known, own, 0).clip(LEAST_PROBABILITY, 1)
+        predicted = self.model.decide(answers).astype(np.int64)
+        return Totals(
+            Confusion.of(len(self.classes), true, predicted, cases.weights),
+            float((cases.weights * np.log(1 / own)).sum()),
+            _ranking(answers, cases, self.ranked),
+        )
+
+    def evaluation(self, totals: Totals) -> Evaluation:
+        model, classes, positive = self.model, self.classes, self.positive
+        counted = Evaluation(totals.cells, model.costs_for(len(classes)))
+        aucs = np.full(len(classes), np.nan)
+        if np.count_nonzero(counted.class_weights) > 1:
+            for label in self.ranked[counted.class_weights[self.ranked] > 0].tolist():
+                aucs[label] = _auc(totals.ranking.scores(label))
+        if len(classes) == 2:
+            aucs[:] = aucs[positive]
+        scores, counts = totals.ranking.scores(positive), totals.by_segment
+        return replace(
+            counted,
+            class_auc=aucs,
+            log_loss=totals.loss / counted.weight,
+            positive=classes[positive],
+            gains=scores.gains(),
+            calibration=scores.calibration(),
+            segments=() if counts is None else ranked_segments(model, counts, positive),
+            new_classes=classes[len(model.schema.classes) :],
+        )
+
+
 def evaluate(
     model: Model, cases: Cases, workers: Workers, positive: int | None = None
 ) -> Evaluation:
@@ -57,45 +134,17 @@ def evaluate(
 
     `positive` is the class of interest, if it is not the model's own.
     """
-    positive = model.positive if positive is None else positive
-    evaluation, scores = measure(model, cases, workers, positive)
-    return replace(
-        evaluation,
-        gains=scores.gains(),
-        calibration=scores.calibration(),
-        segments=ranked_segments(model, cases, positive, workers),
-    )
+    measurement = Measurement.of(model, cases, model.positive if positive is None else positive)
+    return measurement.evaluation(measurement.totals(cases, workers))
 
 
-def measure(
+def evaluate_fold(
     model: Model, cases: Cases, workers: Workers, positive: int
 ) -> tuple[Evaluation, Scores]:
-    """The evaluation without its bands, and the scores that those are made from."""
-    classes, class_weights = cases.schema.classes, cases.class_weights()
-    n_known = len(model.schema.classes)
-    ranked = _ranked_classes(class_weights, n_known, cases.n_rows, positive)
-
-    def classify(answers: Floats, part: Cases) -> tuple[Longs, float, _Ranking]:
-        own = answers[np.arange(part.n_rows), np.minimum(part.classes, n_known - 1)]
-        own = np.where(part.classes < n_known, own, 0).clip(LEAST_PROBABILITY, 1)
-        loss = float((part.weights * np.log(1 / own)).sum())
-        return model.decide(answers).astype(np.int64), loss, _ranking(answers, part, ranked)
-
-    predicted, losses, rankings = zip(*in_batches(model, cases, workers, classify), strict=True)
-    true = cases.classes.astype(np.int64)
-    cells = Confusion.of(len(classes), true, np.concatenate(predicted), cases.weights)
-    joined = _Ranking(*map(np.concatenate, zip(*rankings, strict=True)))
-    ranking = joined.summed(np.argsort(joined.keys, kind="stable"))
-    aucs = np.full(len(classes), np.nan)
-    if np.count_nonzero(class_weights) > 1:
-        for label in ranked[class_weights[ranked] > 0].tolist():
-            aucs[label] = _auc(ranking.scores(label))
-    if len(classes) == 2:
-        aucs[:] = aucs[positive]
-    log_loss = sum(losses) / float(class_weights.sum())
-    costs, new = model.costs_for(len(classes)), classes[n_known:]
-    evaluation = Evaluation(cells, costs, aucs, log_loss, classes[positive], new_classes=new)
-    return evaluation, ranking.scores(positive)
+    """The evaluation without segments, and the scores that the folds pool."""
+    measurement = Measurement.of(model, cases, positive)
+    totals = measurement.totals(cases, workers, segments=False)
+    return measurement.evaluation(totals), totals.ranking.scores(positive)
 
 
 def in_batches(

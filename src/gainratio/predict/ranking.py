@@ -63,26 +63,28 @@ def _numbered(rows: Floats, positives: Floats, expected: Floats) -> tuple[Band, 
     return bands(range(1, len(rows) + 1), np.column_stack((rows, positives, expected / rows)))
 
 
-def ranked_segments(
-    model: Model, cases: Cases, positive: int, workers: Workers
-) -> tuple[Band, ...]:
-    """The leaves or rules that hold some of these cases, the likeliest first.
-
-    The order is the model's own. To sort by the rates among these cases would flatter it.
-    """
+def segment_counts(model: Model, cases: Cases, positive: int, workers: Workers) -> Floats | None:
+    """The weight outside and in the class at each leaf or rule. An ensemble has neither."""
     predictor, is_positive = model.predictor, (cases.classes == positive).astype(np.int32)
     if isinstance(predictor, Ensemble):
-        return ()
-    numbers = np.array(model.segment_numbers)
+        return None
     if isinstance(predictor, Tree):
         schema = replace(cases.schema, target=_IS_POSITIVE)
         two_classes = replace(cases, schema=schema, classes=is_positive)
-        counts = np.asarray(class_weights_by_leaf(predictor, two_classes))
-    else:
-        from gainratio.predict.rules import deciding_rules
+        return np.asarray(class_weights_by_leaf(predictor, two_classes))
+    from gainratio.predict.rules import deciding_rules
 
-        cells = 2 * deciding_rules(predictor, cases, workers) + is_positive
-        counts = np.bincount(cells, cases.weights, 2 * len(numbers)).reshape(-1, 2)
+    cells = 2 * deciding_rules(predictor, cases, workers) + is_positive
+    counts = np.bincount(cells, cases.weights, 2 * len(predictor.with_default))
+    return counts.astype(np.float64).reshape(-1, 2)
+
+
+def ranked_segments(model: Model, counts: Floats, positive: int) -> tuple[Band, ...]:
+    """The leaves or rules that have any of these counts, the likeliest first.
+
+    The order is the model's own. To sort by the rates among these cases would flatter it.
+    """
+    numbers = np.array(model.segment_numbers)
     chances = model.answers.probabilities[np.arange(len(numbers)), np.full(len(numbers), positive)]
     tallies = np.column_stack((counts.sum(axis=1), counts[:, 1], chances))
     order = np.argsort(-np.rint(chances / TIE), kind="stable")

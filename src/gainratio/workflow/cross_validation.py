@@ -11,7 +11,7 @@ from gainratio.errors import GainratioError
 from gainratio.learn.folds import dealt_folds, with_weights
 from gainratio.model.evaluation import Confusion, CrossValidation, Evaluation
 from gainratio.model.fitted import Model
-from gainratio.predict.evaluation import measure
+from gainratio.predict.evaluation import evaluate_fold
 from gainratio.predict.ranking import Scores
 
 MAX_REPEATS = 10**9
@@ -30,14 +30,13 @@ class Folds:
     def pooled(self) -> Evaluation:
         """AUC is the folds' mean. There are no segments, as each fold has other leaves."""
         folds = self.evaluations
-        n_classes, *by_fold = zip(*(fold.cells for fold in folds), strict=True)
         aucs = np.array([fold.class_auc for fold in folds])
         with np.errstate(invalid="ignore"):  # NaN for a class that no fold can rank
             class_auc = np.nansum(aucs, axis=0) / np.isfinite(aucs).sum(axis=0)
         losses = np.array([fold.log_loss for fold in folds])
         return replace(
             folds[0],
-            cells=Confusion.of(n_classes[0], *map(np.concatenate, by_fold)),
+            cells=Confusion.merged(fold.cells for fold in folds),
             class_auc=class_auc,
             log_loss=float(np.average(losses, weights=[fold.weight for fold in folds])),
             gains=self.scores.gains(),
@@ -78,7 +77,7 @@ def cross_validate(
         inner = _fold_workers(workers, fold, n_folds)
         inner.report("", 0)
         model = learn(grown, inner)
-        results.append(measure(model, held_out, inner, positive))
+        results.append(evaluate_fold(model, held_out, inner, positive))
         sizes.append(model.n_leaves)
     evaluations, scores = zip(*results, strict=True)
     return Folds(evaluations, tuple(sizes), Scores.pooled(scores))

@@ -60,8 +60,8 @@ def run_train(args: Namespace) -> None:
 def _on_cluster(args: Namespace, options: Options) -> None:
     check_scheduler(args)
     from gainratio.cluster.connection import connected
-    from gainratio.cluster.files import find_files
     from gainratio.cluster.training import require_supported
+    from gainratio.io.parts import find_files
     from gainratio.workflow.on_cluster import ClusterTables
 
     require_supported(options)
