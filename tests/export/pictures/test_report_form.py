@@ -65,6 +65,7 @@ def agreeing(visit, tmp_path):
         ("C45RulesClassifier", {"group_values": True}),
         ("C45RulesClassifier", {"costs": {("high", "low"): 9, ("high", "middle"): 4}}),
         ("CompactTreeClassifier", {}),
+        ("RiskTreeClassifier", {}),
         ("BoostedC45Classifier", {"n_estimators": 3}),
     ],
 )
