@@ -58,7 +58,7 @@ from gainratio.parsing.missing import gap_numbers
 T = TypeVar("T")
 
 MOST_CLASSES = 5000
-"""Each node has a count for each class, and a confusion matrix one for each pair."""
+"""A matrix of costs has a cell for each pair, and a row's probabilities one for each class."""
 _STEPS_PER_VALUE = 0.25
 _PYTHON_ROWS = 10_000
 """A column costs Python about as much as these rows cost NumPy, and threads do not share that."""

@@ -14,6 +14,7 @@ from gainratio.data.weights import class_factors, with_class_weight
 from gainratio.errors import GainratioError, Setting, UsageError
 from gainratio.learn.costs import CostWeighting, with_real_counts
 from gainratio.learn.folds import N_FOLDS, Cv, Fold, default_folds, inner_folds
+from gainratio.learn.limits import out_of_memory
 from gainratio.learn.tree.ranks import rank
 from gainratio.learn.trees import Trials, grow_trials, learn_trees
 from gainratio.model.fitted import Ensemble, Model, Predictor, as_printed, rarest_class
@@ -92,6 +93,13 @@ class Training:
 
     @cached_property
     def learned(self) -> Model:
+        """The model before any cut-off."""
+        try:
+            return self._learn()
+        except MemoryError:
+            raise out_of_memory(self.cases) from None
+
+    def _learn(self) -> Model:
         """Learn by the algorithm of the options. Each learner is imported only when it is run."""
         cases, options, workers = self.weighted, self.options, self.workers
         if options.algorithm == "rules":

@@ -12,7 +12,7 @@ from gainratio.model.by_class import ByClass, parts_of, stretches
 from gainratio.model.edit import with_groups
 from gainratio.model.fitted import Model, Predictor, voters_of
 from gainratio.model.float32 import twins_of
-from gainratio.model.groups import FIRST_PAIR, N_LISTED, N_VALUES, packed
+from gainratio.model.groups import HEADER, N_LISTED, N_VALUES, packed
 from gainratio.model.numeric import Flags, Floats, Ints
 from gainratio.model.schema import Schema
 from gainratio.model.tree import NONE, Tests, Tree
@@ -50,13 +50,12 @@ def routing_tests(tree: Tree) -> Tests:
     nodes = np.unique(tree.parent[skipped])
     nodes = nodes[tests.group_start[nodes] == NONE]
     n_values, first = tests.n_branches[nodes], tests.first_child[nodes]
-    sizes = FIRST_PAIR + 2 * n_values
+    sizes = HEADER + n_values
     starts, tables = sizes.cumsum() - sizes, np.full(sizes.sum(), NONE, np.int32)
     tables[starts + N_LISTED] = tables[starts + N_VALUES] = n_values
     children = stretches(first, n_values)
     values = children - first.repeat(n_values)
-    pairs = starts.repeat(n_values) + FIRST_PAIR + 2 * values
-    tables[pairs], tables[pairs + 1] = values, np.where(skipped[children], NONE, values)
+    tables[stretches(starts + HEADER, n_values)] = np.where(skipped[children], NONE, values)
     tests.group_start[nodes] = len(tests.group_branch) + starts
     return tests._replace(group_branch=np.concatenate((tests.group_branch, tables)))
 

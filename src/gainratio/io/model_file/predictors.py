@@ -29,7 +29,7 @@ from gainratio.io.model_file.schema import indices_of, label_record, on_scale, r
 from gainratio.model.by_class import ByClass, ClassRow
 from gainratio.model.conditions import Condition
 from gainratio.model.edit import build_tests, with_groups
-from gainratio.model.groups import FIRST_PAIR, MOST_LISTED_IN_FULL, OTHERS, listing, packed
+from gainratio.model.groups import MOST_LISTED_IN_FULL, exceptions, listing
 from gainratio.model.numeric import Flags, Floats, Ints, Longs, weight_tie
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Kind, Schema
@@ -78,9 +78,8 @@ def tree_record(schema: Schema, tree: Tree) -> JsonBlock:
 def _groups_record(branches: Ints) -> Any:
     if len(branches) <= MOST_LISTED_IN_FULL:
         return branches.tolist()
-    table = packed(branches)
-    values, listed = table[FIRST_PAIR::2].tolist(), table[FIRST_PAIR + 1 :: 2].tolist()
-    return {"values": values, "branches": listed, "others": int(table[OTHERS])}
+    values, others = exceptions(branches)
+    return {"values": values.tolist(), "branches": branches[values].tolist(), "others": others}
 
 
 def read_tree(schema: Schema, record: Record, training_weight: float) -> Tree:

@@ -10,7 +10,7 @@ import numpy as np
 
 from gainratio._runtime.threads import ONE_THREAD, ThreadTeam, Workers
 from gainratio.data.cases import UNKNOWN_CODE, Cases
-from gainratio.errors import GainratioError, Setting
+from gainratio.learn.limits import most_nodes, too_many_nodes
 from gainratio.learn.tree import grower_kernels as growing
 from gainratio.learn.tree.draft import Draft, with_thresholds
 from gainratio.learn.tree.grower_kernels import COLLAPSE_SLACK, collapse
@@ -45,7 +45,6 @@ STEPS_PER_VALUE = 25
 """About how often the interpreter's loops would come round for each value in a small table."""
 LEAST_PART = 0.01
 """The least part of a row that is split. Else rows that weigh millions would divide without end."""
-MOST_NODES, MORE_NODES_PER_ROW = 4_000_000, 20
 
 
 class GrownNodes(NamedTuple):
@@ -217,18 +216,12 @@ class Grower:
     def _check_size(self) -> None:
         """Refuse a tree that would outgrow memory, and name the column with the most branches."""
         ranked = self.job.ranked
-        limit = MOST_NODES + MORE_NODES_PER_ROW * ranked.cases.n_rows
-        if self.job.n_nodes <= limit:
+        if self.job.n_nodes <= most_nodes(ranked.cases):
             return
         tests = self._tests()
         branches = np.bincount(tests.attribute - NONE, tests.n_branches)[1:]
         if len(branches):  # else the thread that passed the limit is about to say so
-            name = ranked.cases.schema.attributes[ranked.attributes[branches.argmax()]].name
-            raise GainratioError(
-                f"the tree has grown past {limit:,} nodes, above all by the branches of column "
-                f"{name!r}; leave that out, or limit the depth, as with ",
-                Setting("max_depth", 5),
-            )
+            raise too_many_nodes(ranked.cases, ranked.attributes[branches.argmax()])
 
     def _run_stage(self, stage: int) -> None:
         """Run one stage of the node at hand, shared with the idle threads if it can be."""

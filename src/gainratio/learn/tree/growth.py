@@ -28,7 +28,7 @@ from gainratio.learn.tree.splits.counting import Node
 from gainratio.learn.tree.splits.cuts import SMALLEST_BLOCK
 from gainratio.learn.tree.splits.groups import MOST_BLOCKS
 from gainratio.model.edit import build_tests
-from gainratio.model.groups import FIRST_PAIR
+from gainratio.model.groups import HEADER
 from gainratio.model.information import Scale
 from gainratio.model.numeric import Ints, Longs
 from gainratio.model.tree import NONE, Tests
@@ -130,7 +130,7 @@ def room_needed(growth: Growth, settings: Settings) -> tuple[int, int, int, int,
         growth.nodes.counts.used[0]
         + n_classes
         + min(most_branches * n_classes, copies * entry["size"]),
-        state["n_groups"] + (FIRST_PAIR + 2 * most_branches if settings.grouping else 0),
+        state["n_groups"] + (HEADER + most_branches if settings.grouping else 0),
         state["n_pending"] + most_branches,
         entry["spill_top"] + WAVE * entry["size"] * growth.spill_lines,
     )

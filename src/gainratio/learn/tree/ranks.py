@@ -9,6 +9,7 @@ from gainratio._runtime.jit import read_only
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases, Column
 from gainratio.errors import GainratioError
+from gainratio.learn.limits import check_cells
 from gainratio.learn.tree.layout import FIRST_LIST, WEIGHTS, WORDS, Packing, RankTable, SlotMatrix
 from gainratio.learn.tree.rank_kernels import (
     TOO_MANY,
@@ -19,7 +20,6 @@ from gainratio.learn.tree.rank_kernels import (
     rank_sorted,
 )
 from gainratio.model.numeric import TIE, Flags, Floats, Longs, weight_tie
-from gainratio.model.schema import Schema
 
 MOST_COUNTED_VALUES = 4095
 MOST_COUNTED_CELLS = 1 << 15
@@ -27,8 +27,6 @@ CASES_PER_COUNTED_VALUE = 8
 MANY_VALUES_FRACTION = 0.3
 """With this many values for each case, an attribute is many-valued (C4.5 Release 8)."""
 MOST_TOTAL_WEIGHT = 1e15
-MOST_CELLS = 100_000_000
-"""Each thread counts a column's cases by value and class."""
 _BATCH_ROWS = 1 << 15
 _VALUES_PER_STEP = 8
 """Copying a value is so cheap that threads pay later than they do for other work."""
@@ -140,7 +138,7 @@ def rank(cases: Cases, workers: Workers, whole: Ticks | None = None) -> Ranked:
     continuous = np.array([declared[a].is_continuous for a in attributes], np.bool_)
     columns = [cases.column(attribute) for attribute in attributes]
     n_values = np.array([len(declared[a].values) for a in attributes], np.int64)
-    _check_cells(cases.schema)
+    check_cells(cases.schema)
     ticks = whole or Ticks.for_total(float(cases.weights.sum()), float(cases.weights.min()))
     many_valued = ~continuous & (n_values >= MANY_VALUES_FRACTION * ticks.total_weight - TIE)
     slots, listed, distinct = _count_few(cases, columns, continuous, n_values, workers)
@@ -177,16 +175,6 @@ def rank(cases: Cases, workers: Workers, whole: Ticks | None = None) -> Ranked:
     least_ranks = (arena[FIRST_LIST:, 0] >> packing.rank_shift).tolist()
     has_unknown = 0 in least_ranks or not slots.min(initial=1)
     return Ranked(cases, attributes, table, arena, ticks, has_unknown, whole is not None, distinct)
-
-
-def _check_cells(schema: Schema) -> None:
-    n_classes = len(schema.classes)
-    for attribute in schema.attributes:
-        if attribute.is_categorical and len(attribute.values) * n_classes > MOST_CELLS:
-            raise GainratioError(
-                f"column {attribute.name!r} has {len(attribute.values):,} values, and with "
-                f"{n_classes:,} classes the limit is {MOST_CELLS // n_classes:,}; leave it out"
-            )
 
 
 def _count_few(

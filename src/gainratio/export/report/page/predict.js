@@ -30,11 +30,12 @@ class FittedTree {
     return branch === NONE ? this.unknownBranch[node] : branch;
   }
 
-  /** A table has its number of pairs, of values, the others' branch, and then (value, branch) pairs. */
+  /** A table starts with its number of listed values, of all values, and the others' branch. */
   groupOf(start, value) {
-    const table = this.groupBranch, stop = start + 3 + 2 * table[start];
-    for (let pair = start + 3; pair < stop; pair += 2) if (table[pair] === value) return table[pair + 1];
-    return table[start + 2];
+    const table = this.groupBranch, nListed = table[start], first = start + 3;
+    if (nListed === table[start + 1]) return table[first + value];
+    const index = table.slice(first + nListed, first + 2 * nListed).indexOf(value);
+    return index < 0 ? table[start + 2] : table[first + index];
   }
 
   /** The part of a value that takes the first branch, or NaN if the test is not soft. */

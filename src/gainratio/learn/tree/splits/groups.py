@@ -6,7 +6,7 @@ from gainratio._runtime.jit import inline_kernel, kernel
 from gainratio.learn.tree.layout import Merging, Runs, Settings
 from gainratio.learn.tree.rank_kernels import sort_by_key
 from gainratio.learn.tree.splits.counting import Node
-from gainratio.model.groups import FIRST_PAIR, N_LISTED, N_VALUES, OTHERS
+from gainratio.model.groups import HEADER, MOST_LISTED_IN_FULL, N_LISTED, N_VALUES, OTHERS
 from gainratio.model.information import Scale, first_best, ticks_info, ticks_log
 from gainratio.model.numeric import TIE, Ints, Longs
 
@@ -102,13 +102,23 @@ def mark_groups(n_runs: int, n_blocks: int, merging: Merging, branches: Longs) -
 @kernel
 def write_groups(runs: Runs, branches: Longs, others: int, n_values: int, table: Ints) -> int:
     """Write the table in which the runs have these branches, and return its size."""
-    size = FIRST_PAIR
+    n_listed = 0
+    for branch in branches:
+        n_listed += 1 if branch != others else 0
+    table[N_VALUES], table[OTHERS] = n_values, others
+    if n_values <= max(MOST_LISTED_IN_FULL, 2 * n_listed):
+        table[N_LISTED] = n_values
+        for value in range(n_values):
+            table[HEADER + value] = others
+        for run in range(len(branches)):
+            table[HEADER + runs.value[run]] = branches[run]
+        return HEADER + n_values
+    table[N_LISTED], at = n_listed, HEADER
     for run in range(len(branches)):
-        if branches[run] != others or len(branches) == n_values:
-            table[size], table[size + 1] = runs.value[run], branches[run]
-            size += 2
-    table[N_LISTED], table[N_VALUES], table[OTHERS] = (size - FIRST_PAIR) // 2, n_values, others
-    return size
+        if branches[run] != others:
+            table[at], table[at + n_listed] = branches[run], runs.value[run]
+            at += 1
+    return at + n_listed
 
 
 @kernel
