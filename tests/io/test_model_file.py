@@ -49,6 +49,16 @@ def test_format_1_files_still_predict_the_same(kind):
     assert model.feature_importances_.sum() == pytest.approx(1)
 
 
+@pytest.mark.parametrize("kind", ["tree", "id3", "rules", "compact", "risk", "boosted"])
+def test_format_2_files_still_predict_the_same(kind):
+    expected = json.loads((SAVED / "format-2-predictions.json").read_text())
+    model = load(SAVED / f"format-2-{kind}.json")
+    assert_allclose(
+        model.predict_proba(expected["rows"]), expected[kind]["probabilities"], atol=1e-12
+    )
+    assert model.predict(expected["rows"]).tolist() == expected[kind]["classes"]
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_saving_again_loses_nothing(kind, tmp_path):
     save_model(load_model(saved(kind)), tmp_path / "again.json")

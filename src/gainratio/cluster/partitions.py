@@ -70,8 +70,9 @@ class Partitions:
         schema, n_rows = self.overview.schema, self.overview.n_rows
         totals = self.overview.class_weights
         by_class = np.prod([np.ones(len(totals)), *factors], axis=0)
-        weighted = totals * by_class
-        ticks = Ticks.for_total(float(weighted.sum()), float(by_class[weighted > 0].min(initial=1)))
+        held = totals * by_class > 0
+        lightest = (self.overview.lightest[held] * by_class[held]).min(initial=np.inf)
+        ticks = Ticks.for_total(float((totals * by_class).sum()), float(lightest))
         ranked = rank(_blank_case(schema), ONE_THREAD, ticks)
         most_values = min(MOST_LANDMARKS, handoff_rows, MOST_CELLS // len(schema.classes))
         n_landmarks = min(MOST_LANDMARKS, LANDMARKS_PER_HANDOFF * (1 + n_rows // handoff_rows))

@@ -98,6 +98,8 @@ class Overview:
     least: Floats
     greatest: Floats
     """By attribute; NaN unless it is continuous and has a known value."""
+    lightest: Floats
+    """Each class's least weight of a case; infinite if it has none."""
 
     @classmethod
     def of(cls, cases: Cases) -> "Overview":
@@ -109,7 +111,9 @@ class Overview:
                 least[at], greatest[at] = np.fmin.reduce(column), np.fmax.reduce(column)
             elif column is not None:
                 n_unknown[at] = np.count_nonzero(column == UNKNOWN_CODE)
-        return cls(cases.schema, cases.n_rows, cases.class_weights(), n_unknown, least, greatest)
+        totals, lightest = cases.class_weights(), np.full(len(cases.schema.classes), np.inf)
+        np.minimum.at(lightest, cases.classes, cases.weights)
+        return cls(cases.schema, cases.n_rows, totals, n_unknown, least, greatest, lightest)
 
     @classmethod
     def merged(cls, parts: Sequence["Overview"]) -> "Overview":
@@ -120,4 +124,5 @@ class Overview:
             np.sum([part.n_unknown for part in parts], axis=0),
             np.fmin.reduce([part.least for part in parts]),
             np.fmax.reduce([part.greatest for part in parts]),
+            np.min([part.lightest for part in parts], axis=0),
         )
