@@ -157,10 +157,10 @@ def test_a_fitted_tree_cannot_be_written_to(copied):
     grouped = Split(2, [(1, 2), (2, 0)], groups=[0, 1, 1])
     made = made_tree(Split(0, [(3, 0), grouped], threshold=5, bounds=(4, 7)))
     for tree in made, copied(made):
-        derived = tree.weight, tree.parent, tree.share, tree.distribution
+        derived = tree.weight, tree.parent, tree.share, tree.distribution.value
         for array in (
             *tree.tests,
-            tree.counts,
+            tree.counts.value,
             tree.label,
             tree.errors,
             tree.soft_bounds,
