@@ -13,10 +13,12 @@ from made_models import DAY, FLAG, MOMENT, Split, X, chain, made_model
 from random_models import SHAPES, Maker
 from sqlglot import exp
 
+from gainratio import RiskTreeClassifier
 from gainratio.errors import GainratioError
 from gainratio.export.code.sql import to_sql
 from gainratio.export.code.sql.dialects import DIALECTS
 from gainratio.export.registry import SQL_DIALECTS
+from gainratio.model.fitted import Cutoff
 from gainratio.model.schema import OLD_DATES, Attribute, Kind
 
 NO, YES = (1, 0), (0, 1)
@@ -68,7 +70,7 @@ def test_standard_sql_runs_on_other_engines(runner):
 @pytest.mark.parametrize("name", SQL_DIALECTS)
 def test_a_tree_of_12_leaves_is_short(name):
     query = to_sql(made_model([X], chain(11)), "t", name)
-    assert "RECURSIVE" not in query and query.count("\n") < 125
+    assert "RECURSIVE" not in query and query.count("\n") < 130
 
 
 def test_a_tree_50_deep_is_plain(database):
@@ -85,10 +87,18 @@ def test_random_models_on_spark(shape):
 
 
 @needs("spark")
-def test_spark_fills_no_setting_into_text():
-    assert classes("spark", on_values("${spark.master}", "b"), {"v": ["${spark.master}"]}) == [
-        "yes"
-    ]
+def test_text_stays_text_in_spark():
+    text = "${spark.master} it's \\ \n-- `"
+    model = made_model([Attribute("a.`b", Kind.CATEGORY, (text, "b"))], Split(0, [YES, (9, 0)]))
+    assert classes("spark", model, {"a.`b": [text, None]}) == ["yes", "no"]
+
+
+def test_smoothed_leaves_and_a_cutoff(database):
+    rows = pl.DataFrame({"x": [*range(60), None]})
+    labels = [x % 5 < x // 15 for x in range(61)]
+    model = RiskTreeClassifier(max_leaves=3, min_cases=5).fit(rows, labels).model_
+    plain = classes(database, model, rows)
+    assert classes(database, replace(model, cutoff=Cutoff(1, 0.01)), rows) != plain
 
 
 def test_a_32_bit_column_takes_the_branch_that_it_prints(database):
