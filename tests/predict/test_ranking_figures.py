@@ -122,3 +122,10 @@ def test_kept_evaluations_stay_small_with_many_classes(tmp_path):
         len(json.dumps([document[key] for key in ("training", "cross_validation", "test")])) < 5e4
     )
     assert load_model(path).test.evaluation.confusion.sum() == 1600
+
+
+def test_segments_hold_the_rows_that_predict_sends_there_at_either_float_width():
+    X, y = np.repeat([0.1, 0.9], 10)[:, None], np.repeat([0, 1], 10)
+    result = C45Classifier().fit(X, y).evaluate(X.astype(np.float32), y)
+    assert result.error == 0
+    assert [(it.rows, it.rate) for it in result.segments] == [(10, 1), (10, 0)]

@@ -134,11 +134,11 @@ def tree_probabilities(
     return sums
 
 
-def class_weights_by_leaf(tree: Tree, cases: Cases) -> ByClass:
+def class_weights_by_leaf(tree: Tree, cases: Cases, router: Router | None = None) -> ByClass:
     """The weight of these cases that ends at each node, by class."""
     n_classes, batch = len(cases.schema.classes), batch_rows(tree)
     count = count_at_leaves.for_steps(cases.n_rows * STEPS_PER_ROW)
-    router, stack, leaves = router_for(tree), room_for_visits(tree), room_for_visits(tree)
+    router, stack, leaves = router or router_for(tree), room_for_visits(tree), room_for_visits(tree)
 
     def counted(labels: slice) -> Floats:
         counts, own = np.zeros((tree.size, labels.stop - labels.start)), cases

@@ -13,7 +13,7 @@ from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import TIE, Floats
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.tree import Tree
-from gainratio.predict.probabilities import class_weights_by_leaf
+from gainratio.predict.probabilities import class_weights_by_leaf, router_with_twins
 
 N_BANDS = 10
 MOST_SEGMENTS = 200
@@ -71,7 +71,8 @@ def segment_counts(model: Model, cases: Cases, positive: int, workers: Workers) 
     if isinstance(predictor, Tree):
         schema = replace(cases.schema, target=_IS_POSITIVE)
         two_classes = replace(cases, schema=schema, classes=is_positive)
-        return np.asarray(class_weights_by_leaf(predictor, two_classes))
+        router = router_with_twins(predictor, schema)
+        return np.asarray(class_weights_by_leaf(predictor, two_classes, router))
     from gainratio.predict.rules import deciding_rules
 
     cells = 2 * deciding_rules(predictor, cases, workers) + is_positive
