@@ -119,7 +119,8 @@ def mariadb_with(frame):
     ]
     with pymysql.connect(unix_socket=MARIADB, user="root", autocommit=True) as connection:
         cursor, schema = connection.cursor(), f"test_{os.getpid()}"
-        cursor.execute(f"CREATE OR REPLACE DATABASE {schema}")
+        cursor.execute(f"DROP DATABASE IF EXISTS {schema}")
+        cursor.execute(f"CREATE DATABASE {schema}")
         cursor.execute(f"USE {schema}")
         cursor.execute(f"CREATE TABLE t ({', '.join(columns)}) ENGINE = MyISAM")
         cursor.executemany(

@@ -98,7 +98,7 @@ def test_smoothed_leaves_and_a_cutoff(database):
     labels = [x % 5 < x // 15 for x in range(61)]
     model = RiskTreeClassifier(max_leaves=3, min_cases=5).fit(rows, labels).model_
     plain = classes(database, model, rows)
-    assert classes(database, replace(model, cutoff=Cutoff(1, 0.01)), rows) != plain
+    assert classes(database, replace(model, cutoff=Cutoff(1, 0.01, 1, 0.3)), rows) != plain
 
 
 def test_a_32_bit_column_takes_the_branch_that_it_prints(database):
