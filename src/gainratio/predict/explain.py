@@ -21,7 +21,8 @@ from gainratio.predict.routing import Visits, list_leaves
 
 MOST_PATHS = 50_000_000
 """A row with many gaps reaches many leaves, and each takes memory."""
-BATCH_ROWS = 4096
+MOST_BATCH_ROWS, MOST_BATCH_VISITS = 4096, 20_000_000
+"""Ctrl-C is heeded between batches, in which every row might visit every node."""
 
 
 class Reasons(NamedTuple):
@@ -67,18 +68,19 @@ def _reached_leaves(
     router, steps = router_with_twins(tree, rows.schema), rows.n_rows * STEPS_PER_ROW
     visit = list_leaves.for_steps(steps)
     counts, starts = np.zeros(rows.n_rows, np.int64), np.zeros(rows.n_rows + 1, np.int64)
-    batches = range(0, rows.n_rows, BATCH_ROWS)
+    batch = max(64, min(MOST_BATCH_ROWS, MOST_BATCH_VISITS // tree.size))
+    batches = range(0, rows.n_rows, batch)
     totals = np.zeros(len(batches), np.int64)
     paths = Visits(np.empty(0, np.int32), np.empty(0))
 
     def route(start: int) -> None:
-        stop = min(start + BATCH_ROWS, rows.n_rows)
+        stop = min(start + batch, rows.n_rows)
         values, mine = rows.values(tree.used_attributes, start, stop), slice(start, stop)
         stack, leaves = room_for_visits(tree), room_for_visits(tree)
         room = slice(starts[start], starts[stop])
         listed = Visits(paths.node[room], paths.weight[room])
         visit(router, tree.parent, values, stack, leaves, listed, counts[mine], divided_at[mine])
-        totals[start // BATCH_ROWS] = counts[mine].sum()
+        totals[start // batch] = counts[mine].sum()
         if totals.sum() > MOST_PATHS:
             raise GainratioError(
                 f"these rows reach more than {MOST_PATHS:,} leaves in all: explain fewer at a time"
