@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ Progress = Callable[[str, float], None]
 THREADED_STEPS = 200_000
 """Below this many inner-loop steps, starting threads takes longer than they save."""
 
+
+_SECONDS_A_WAIT = 0.1
 
 _stops: ContextVar[tuple[threading.Event, ...]] = ContextVar("stops", default=())
 """An event for each pool that this thread works for, and those around it. Any of them ends it."""
@@ -43,6 +45,13 @@ def _pool(threads: int) -> Iterator[ThreadPoolExecutor]:
     finally:
         stop.set()
         pool.shutdown(cancel_futures=True)
+
+
+def _result(part: Future[R]) -> R:
+    """Wait in short spells: once Polars has set its own handler, Ctrl-C does not end a wait."""
+    while not part.done():
+        wait([part], _SECONDS_A_WAIT)
+    return part.result()
 
 
 def usable_cores() -> int:
@@ -86,7 +95,7 @@ class Workers:
         if threads <= 1:
             return [run(item) for item in items]
         with _pool(threads) as pool:
-            return list(pool.map(run, items))
+            return [_result(part) for part in [pool.submit(run, item) for item in items]]
 
 
 ONE_THREAD = Workers(1)
@@ -130,7 +139,7 @@ class ThreadTeam:
     def join(self, part: Future[R]) -> R:
         self._count(-1)
         try:
-            return part.result()
+            return _result(part)
         finally:
             self._count(1)
 

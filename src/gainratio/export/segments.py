@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from gainratio.model.by_class import ClassRow
 from gainratio.model.conditions import Condition, merged
 from gainratio.model.evaluation import Band
 from gainratio.model.fitted import Model
@@ -81,7 +82,7 @@ class Segment(NamedTuple):
     conditions: tuple[Condition, ...]
     """One for each attribute."""
     wording: tuple[str, ...]
-    counts: tuple[float, ...]
+    counts: Sequence[float]
     label: int
     """What `predict` says of a row that ends here undivided."""
 
@@ -94,7 +95,7 @@ def leaf_segments(model: Model, tree: Tree, follow: Callable[[int], Branches]) -
     while pending:
         node, path = pending.pop()
         if tree.is_leaf(node):
-            counts = tuple(tree.counts[node].tolist())
+            counts = ClassRow.of(tree.counts[node])
             segments.append(Segment(node, path, tuple(map(words, path)), counts, labels[node]))
         else:
             pending += [(child, merged((*path, c))) for child, c in reversed(follow(node).items())]

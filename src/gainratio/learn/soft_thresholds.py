@@ -49,8 +49,8 @@ def _crossing(a: float, at_a: float, b: float, at_b: float, limit: float) -> flo
     return min(b, a + (b - a) * ((limit - at_a) / (at_b - at_a)))
 
 
-_LARGEST = np.finfo(np.float64).max / 2
-"""Beyond this, the width of a ramp could overflow."""
+_LARGEST = np.finfo(np.float64).max / 8
+"""Beyond this, twice the width of a ramp, which exported code works out, could overflow."""
 _NARROWEST = 1e-290
 """Below this, arithmetic on a ramp's width loses digits, and SQL engines refuse it."""
 

@@ -164,7 +164,7 @@ def _read_groups(node: int, groups: Any, n_values: int, n_branches: int) -> Ints
         whole_numbers(field(groups, key, list), "groups") for key in ("values", "branches")
     )
     [others] = whole_numbers([field(groups, "others", int)], "groups")
-    rise = (np.diff(values, prepend=NONE, append=n_values) > 0).all()
+    rise = bool((np.diff(values, prepend=NONE, append=n_values) > 0).all())
     fits = fits and rise and len(values) == len(branches)
     require(fits, f"node {node} needs a group for each value that it tests")
     require(branches.max(initial=others) < n_branches, "a group has no branch")

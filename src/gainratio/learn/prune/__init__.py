@@ -70,7 +70,7 @@ def _chi_square(tree: Tree) -> tuple[Floats, Floats]:
     is_lacking = counts.sizes[1:] < counts.sizes[parent]
     by_branch = counts.sums(terms)[1:] + np.where(is_lacking, weight - counts.sums(expected)[1:], 0)
     freedom = (np.bincount(parent, weight > 0, tree.size) - 1) * (counts.sizes - 1)
-    return np.bincount(parent, by_branch, tree.size).astype(np.float64), freedom
+    return np.bincount(parent, by_branch, tree.size).astype(np.float64), freedom.astype(np.float64)
 
 
 def _upper_tail(statistic: float, freedom: int) -> float:

@@ -346,9 +346,9 @@ def _count_case_down(
     while not scratch.failing[scratch.levels[index], word] & case:
         index -= 1
     if layout.first_word[label] <= word < layout.first_word[label + 1]:
-        scratch.more_right[index] += weigh(layout, word, case)
+        scratch.more_right[index] += weigh(layout, word, int(case))
     else:
-        scratch.more_wrong[index] += weigh(layout, word, case)
+        scratch.more_wrong[index] += weigh(layout, word, int(case))
     return index
 
 
