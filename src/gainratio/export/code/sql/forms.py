@@ -19,11 +19,6 @@ Outputs = Callable[..., list[str]]
 """Gives the values of the added columns, from the working columns that hold a row's answer."""
 
 
-def _is_reused(stage: Stage) -> bool:
-    """Shares are best merged into their use, so that only a divided row works them out."""
-    return stage.name != "shares"
-
-
 class Query:
     def __init__(self, dialect: Dialect, table: str, names: list[str]) -> None:
         self.dialect, self.table, self.names = dialect, table, names
@@ -44,8 +39,9 @@ class Query:
         elif len(stages) > 2:
             # An engine that merges the stages would repeat each one at each use, many times over.
             # Numbering the rows is the one way to keep them apart that all engines share.
-            for stage in filter(_is_reused, stages):
-                stage.columns[f"{stage.name}_row_"] = "ROW_NUMBER() OVER ()"
+            for stage in stages:
+                if stage.is_for_all:
+                    stage.columns[f"{stage.name}_row_"] = "ROW_NUMBER() OVER ()"
         first, last = stages[0], stages[-1].name
         inputs = select([carried, *first.selected()], self._source(), *self._fence(first))
         parts = [named(first.name, inputs, first.remark), *self._chain(stages[1:], first.name)]
@@ -100,7 +96,7 @@ class Query:
         return parts
 
     def _fence(self, stage: Stage) -> list[str]:
-        return [self.dialect.fence] if self.dialect.fence and _is_reused(stage) else []
+        return [self.dialect.fence] if self.dialect.fence and stage.is_for_all else []
 
     def _joined(self, stage: Stage) -> str:
         if self.dialect.form is Form.APPLY:

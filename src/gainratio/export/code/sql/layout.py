@@ -19,6 +19,8 @@ class Stage(NamedTuple):
     columns: dict[str, str]
     texts: frozenset[str] = frozenset()
     """The columns that hold text. The others hold numbers."""
+    is_for_all: bool = True
+    """Otherwise only divided rows need it, and an engine does well to merge it into its uses."""
 
     def selected(self) -> list[str]:
         return [f"{value} AS {name}" for name, value in self.columns.items()]

@@ -4,6 +4,7 @@ A divided row's probability is a sum over the leaves of products of shares. Each
 out of the sum as a factor, so that the sum has one term for each branch.
 """
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping
@@ -15,7 +16,7 @@ from gainratio.model.schema import Label
 from gainratio.model.wording import label_text
 
 LONGEST_SEARCH = 16
-"""Among more leaves than this, an array finds a value faster than a CASE does."""
+"""Among more leaves than this, a value is found in an array, or else in groups."""
 
 
 def heights(plan: CodePlan) -> dict[int, int]:
@@ -67,12 +68,13 @@ class Plain:
             vote = f" * {self.dialect.double(voter.vote)}" if len(voters) > 1 else ""
             for of_class, chance in zip(terms, self._probabilities(voter, leaf), strict=True):
                 of_class.append(chance + vote)
-        routed |= {name: known for known, name in self.known.items()}
+        known = {name: among for among, name in self.known.items()}
         remark = "For a divided row: the part that takes the branch into the node of that number."
         mixed = dict(zip(names, map(total, terms), strict=True))
         return [
             Stage("routed", "Each row's leaf, or 0 if the row is divided.", routed),
-            Stage("shares", remark, self.shares),
+            Stage("seen", "Whether a value has a branch.", known, is_for_all=False),
+            Stage("shares", remark, self.shares, is_for_all=False),
             Stage("mixed", "The probability of each class.", mixed),
         ]
 
@@ -100,7 +102,15 @@ class Plain:
             cells = [repr(values.get(node, 0)) for node in range(before + 1, max(values) + 1)]
             value = f"{self.dialect.array.format(filled(cells, ','))}[{leaf} - {before}]"
             return case([f"WHEN {leaf} > 0 THEN {value}", *otherwise]) if divided else value
-        clauses = [f"WHEN {node} THEN {self.dialect.double(p)}" for node, p in values.items()]
+        nodes = sorted(values)
+        clauses = [f"WHEN {node} THEN {self.dialect.double(values[node])}" for node in nodes]
+        if len(nodes) > LONGEST_SEARCH:
+            size = math.isqrt(len(nodes))
+            groups = [
+                f"WHEN {leaf} >= {nodes[at]} THEN {case(clauses[at : at + size], leaf)}"
+                for at in reversed(range(0, len(nodes), size))
+            ]
+            return case([*groups, *otherwise])
         return case([*clauses, *otherwise], leaf) if clauses else bracketed(divided)
 
     def _mix(self, node: int, label: int) -> str:
@@ -121,12 +131,14 @@ class Plain:
             self.factors[children[1]] = f"(1 - s{children[0]}_)"
             del children[1]
         for child in children:
-            clauses = self._by_value(test, child) if test.threshold is None else self._by_side(test)
+            clauses = (
+                self._by_value(test, child, leaf) if test.threshold is None else self._by_side(test)
+            )
             unknown = self.dialect.double(test.shares.get(child, 0))
             self.factors[child] = name = f"s{child}_"
             self.shares[name] = case([f"WHEN {leaf} > 0 THEN 0", *clauses, f"ELSE {unknown}"])
 
-    def _by_value(self, test: TestEntry, child: int) -> list[str]:
+    def _by_value(self, test: TestEntry, child: int, leaf: str) -> list[str]:
         def among(values: list[Label]) -> str:
             texts = [self.dialect.text(label_text(value)) for value in values]
             return one_of(self.routing.columns[test.attribute], texts)
@@ -135,7 +147,8 @@ class Plain:
         if len(_children(test)) <= 3:
             other = among([value for value, to in test.children.items() if to != child])
         else:  # a list for each branch would grow with the square of their number
-            known = case([f"WHEN {among(sorted(test.children, key=str))} THEN 1"])
+            listed = among(sorted(test.children, key=str))
+            known = case([f"WHEN {leaf} > 0 THEN 0", f"WHEN {listed} THEN 1"])
             other = self.known.setdefault(known, f"known{len(self.known) + 1}_") + " = 1"
         return [f"WHEN {own} THEN 1", f"WHEN {other} THEN 0"]
 
