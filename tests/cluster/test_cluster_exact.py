@@ -113,7 +113,9 @@ def test_a_threshold_is_a_value_from_anywhere_in_the_table():
 def test_a_wide_test_with_many_gaps_multiplies_the_cases():
     random = np.random.default_rng(0)
     shop, x = random.integers(0, 30, 900), random.random(900)
-    frame = pd.DataFrame({"shop": shop.astype(str), "x": x, "class": (shop % 2 == 0) ^ (x > 0.9)})
+    frame = pd.DataFrame(
+        {"shop": [f"s{it}" for it in shop], "x": x, "class": (shop % 2 == 0) ^ (x > 0.9)}
+    )
     frame["shop"] = frame["shop"].mask(random.random(900) < 0.3)
     found = assert_same_fit(C45Classifier(criterion="gain", max_depth=3), frame, [400], 290)
     assert found.model_.predictor.tests.n_branches[0] == 30

@@ -95,9 +95,9 @@ def test_reduced_error_pruning_judges_by_the_given_cases():
 def test_chi_square_pruning_keeps_a_test_from_its_p_value_up():
     from scipy.stats import chi2_contingency
 
-    counts = np.array([[9, 3, 2], [4, 8, 3], [2, 3, 7], [5, 4, 4]])
+    counts = np.array([[9, 3, 0], [4, 8, 3], [2, 3, 7], [5, 0, 4]])
     values, labels = np.divmod(np.arange(counts.size), 3)
-    frame, p = pd.DataFrame({"v": values.astype(str)}), chi2_contingency(counts).pvalue
+    frame, p = pd.DataFrame({"v": np.array(list("abcd"))[values]}), chi2_contingency(counts).pvalue
     for level, leaves in (p * 1.001, 4), (p * 0.999, 1):
         model = ID3Classifier(pruning="chi_square", significance=level)
         assert model.fit(frame, labels, counts.ravel()).get_n_leaves() == leaves
