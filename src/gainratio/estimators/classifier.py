@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from sklearn import get_config
 
 from gainratio._runtime.threads import Workers
@@ -18,6 +19,7 @@ from gainratio.estimators.base import Learner
 from gainratio.export.registry import FORMATS, SQL_DIALECTS
 from gainratio.io.text_columns import with_classes_alike
 from gainratio.model.fitted import Ensemble
+from gainratio.model.numeric import Floats, Longs
 from gainratio.model.tree import Tree
 
 if TYPE_CHECKING:
@@ -86,6 +88,48 @@ class Classifier(Learner):
         from gainratio.export.explanation import Explanations
 
         return Explanations(self._fitted(), self._rows(X), Workers(self.n_jobs))
+
+    def contributions(self, X: Any) -> Floats:
+        """Exact Shapley values, by row, then column, then class in the order of `classes_`.
+
+        A row's sum over the columns is its `predict_proba` less `baseline()`.
+        """
+        from gainratio.predict.contributions import contributions
+
+        found = contributions(self._fitted(), self._rows(X), Workers(self.n_jobs))
+        return found if self._sorting is None else found[:, :, self._sorting]
+
+    def baseline(self) -> Floats:
+        """The class probabilities before any column is looked at, where contributions start."""
+        from gainratio.predict.contributions import baseline
+
+        found = baseline(self._fitted())
+        return found if self._sorting is None else found[self._sorting]
+
+    def apply(self, X: Any) -> Longs:
+        """The number of each row's leaf or rule; of a divided row's heaviest leaf.
+
+        A boosted model gives a column for each tree.
+        """
+        from gainratio.predict.explain import ends
+
+        return ends(self._fitted(), self._rows(X), Workers(self.n_jobs))
+
+    def decision_path(self, X: Any) -> Any:
+        """A sparse matrix of the part of each row that reaches each node: 1 unless it is divided.
+
+        A boosted model gives its trees' matrices side by side, and the column where each starts.
+        """
+        from scipy.sparse import hstack
+
+        from gainratio.predict.explain import node_weights, trees_of
+
+        model, rows, workers = self._fitted(), self._rows(X), Workers(self.n_jobs)
+        trees = trees_of(model, "decision paths")
+        paths = [node_weights(tree, rows, workers) for tree in trees]
+        if not isinstance(model.predictor, Ensemble):
+            return paths[0]
+        return hstack(paths, format="csr"), np.cumsum([0, *(tree.size for tree in trees)])
 
     def to_text(self, *, max_depth: int | None = None) -> str:
         """The model as C4.5 prints it."""

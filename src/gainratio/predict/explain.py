@@ -1,6 +1,6 @@
 """What decided each row: the leaves that it reached, or the rule."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from gainratio.errors import GainratioError
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import Flags, Floats, Ints, Longs
 from gainratio.model.rules import RuleSet
-from gainratio.model.tree import Tree
+from gainratio.model.tree import NONE, Tree
 from gainratio.predict.probabilities import (
     STEPS_PER_ROW,
     probabilities,
@@ -23,6 +23,8 @@ MOST_PATHS = 50_000_000
 """A row with many gaps reaches many leaves, and each takes memory."""
 MOST_BATCH_ROWS, MOST_BATCH_VISITS = 4096, 20_000_000
 """Ctrl-C is heeded between batches, in which every row might visit every node."""
+ROUNDING = 1e-12
+"""A sum of products of shares may miss its true value by this much."""
 
 
 class Reasons(NamedTuple):
@@ -47,6 +49,55 @@ def readable_predictor(model: Model, wish: str) -> Tree | RuleSet:
     return model.predictor
 
 
+def trees_of(model: Model, wish: str) -> tuple[Tree, ...]:
+    """The model's one tree or many. `wish` says what a rule set does not have."""
+    if isinstance(model.predictor, RuleSet):
+        raise GainratioError(
+            f"a rule set has no {wish}, since one rule decides each row: explain gives that rule"
+        )
+    return model.predictor.trees if isinstance(model.predictor, Ensemble) else (model.predictor,)
+
+
+def ends(model: Model, rows: Rows, workers: Workers) -> Longs:
+    """The number of each row's deciding rule or heaviest leaf; if boosted, by row and then tree."""
+    if isinstance(model.predictor, RuleSet):
+        from gainratio.predict.rules import deciding_rules
+
+        return np.array(model.segment_numbers)[deciding_rules(model.predictor, rows, workers)]
+    found = [_heaviest_leaves(tree, rows, workers) for tree in trees_of(model, "leaves")]
+    return np.column_stack(found) if isinstance(model.predictor, Ensemble) else found[0]
+
+
+def _heaviest_leaves(tree: Tree, rows: Rows, workers: Workers) -> Longs:
+    """Of equally heavy leaves, the first in branch order, which `explain` lists first."""
+    starts, paths = _reached_leaves(tree, rows, workers)
+    if len(paths.node) == rows.n_rows:
+        return paths.node.astype(np.int64)
+    most = np.maximum.reduceat(paths.weight, starts[:-1])
+    heaviest = np.flatnonzero(paths.weight == most.repeat(np.diff(starts)))
+    return paths.node[heaviest[heaviest.searchsorted(starts[:-1])]].astype(np.int64)
+
+
+def node_weights(tree: Tree, rows: Rows, workers: Workers) -> Any:
+    """The part of each row that reaches each node, as a SciPy matrix."""
+    from scipy.sparse import csr_matrix
+
+    starts, paths = _reached_leaves(tree, rows, workers)
+    at_leaves = csr_matrix((paths.weight, paths.node, starts), (rows.n_rows, tree.size))
+    leaves = nodes = np.unique(paths.node)
+    pairs = [(leaves, nodes)]
+    while len(nodes):
+        is_below = tree.parent[nodes] != NONE
+        leaves, nodes = leaves[is_below], tree.parent[nodes[is_below]]
+        pairs.append((leaves, nodes))
+    leaves, nodes = np.hstack(pairs)
+    on_path = csr_matrix((np.ones(len(nodes)), (leaves, nodes)), (tree.size, tree.size))
+    weights = at_leaves @ on_path
+    weights.data[np.abs(weights.data - 1) < ROUNDING] = 1
+    weights.sort_indices()
+    return weights
+
+
 def explain(model: Model, rows: Rows, workers: Workers) -> Reasons:
     predictor = readable_predictor(model, "explain a decision")
     divided_at = np.zeros((rows.n_rows, len(predictor.used_attributes)), bool)
@@ -62,9 +113,11 @@ def explain(model: Model, rows: Rows, workers: Workers) -> Reasons:
 
 
 def _reached_leaves(
-    tree: Tree, rows: Rows, workers: Workers, divided_at: Flags
+    tree: Tree, rows: Rows, workers: Workers, divided_at: Flags | None = None
 ) -> tuple[Longs, Visits]:
     """List each row's leaves in branch order, after a first pass that counts them."""
+    if divided_at is None:
+        divided_at = np.zeros((rows.n_rows, len(tree.used_attributes)), bool)
     router, steps = router_with_twins(tree, rows.schema), rows.n_rows * STEPS_PER_ROW
     visit = list_leaves.for_steps(steps)
     counts, starts = np.zeros(rows.n_rows, np.int64), np.zeros(rows.n_rows + 1, np.int64)

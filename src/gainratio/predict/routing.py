@@ -124,6 +124,20 @@ def reach_leaves(
 
 
 @inline_kernel
+def part_taken(router: Router, node: int, child: int, value: float) -> float:
+    """The part of a case with this value that goes from a test to one of its children."""
+    value = _as_tested(router, node, value)
+    branch, own = branch_of(router.tests, node, value), child - router.tests.first_child[node]
+    if branch == NONE:
+        return float(router.share[child])
+    if _is_soft(router, node, value):
+        lower, upper = router.soft_bounds[node, 0], router.soft_bounds[node, 1]
+        below = share_below(value, lower, router.tests.threshold[node], upper)
+        return 1 - below if own else below
+    return 1.0 if branch == own else 0.0
+
+
+@inline_kernel
 def _is_soft(router: Router, node: int, value: float) -> bool:
     bounds = router.soft_bounds
     return len(bounds) > 0 and bounds[node, 0] < value <= bounds[node, 1]
