@@ -4,7 +4,7 @@ import re
 import shutil
 from typing import Any
 
-from gainratio.cli.terminal import BOLD, CYAN, DIM, Line, Span, on_terminal, table
+from gainratio.cli.terminal import BOLD, CYAN, DIM, YELLOW, Line, Span, on_terminal, table
 from gainratio.errors import UsageError
 from gainratio.export.text import model_text, size_text
 from gainratio.model.fitted import Ensemble, Model
@@ -18,10 +18,10 @@ LEAST_ROOM = 40
 """Lines that a model may take even on a low terminal."""
 LISTED_IMPORTANCES, BAR_LENGTH = 8, 24
 
-_TREE_LINE = re.compile(r"([| ]*)(.*?)( \([\d./]+\))?")
+_TREE_LINE = re.compile(r"([| ]*(?:\[\d+\] )?)(.*?)( \([\d./]+\))?(  <- [a-z ]+ by hand)?")
 
 
-def model_lines(model: Model, depth: int | None, full: bool) -> list[Line]:
+def model_lines(model: Model, depth: int | None, full: bool, numbers: bool = False) -> list[Line]:
     predictor = model.predictor
     if depth is not None and isinstance(predictor, RuleSet):
         raise UsageError("--depth folds a tree, and this model is a rule set")
@@ -30,7 +30,7 @@ def model_lines(model: Model, depth: int | None, full: bool) -> list[Line]:
     room = max(LEAST_ROOM, shutil.get_terminal_size().lines - 10)
     if folding and not isinstance(predictor, RuleSet):
         depth = _depth_that_fits(predictor, room)
-    text = model_text(model, max_depth=depth).expandtabs().split("\n")
+    text = model_text(model, max_depth=depth, numbers=numbers).expandtabs().split("\n")
     hints = [f"Folded below depth {depth}"] if folding and depth else []
     if folding and len(text) > 2 * room:
         breaks = [at for at in range(room // 2, room) if not text[at].strip()]
@@ -78,9 +78,16 @@ def _styled(line: str, names: list[str]) -> Line:
     parts = _TREE_LINE.fullmatch(line)
     if parts is None:
         return line
-    guides, test, counts = parts.groups("")
+    guides, test, counts, mark = parts.groups("")
     label = next((name for name in names if counts and test.endswith(name)), "")
-    return [Span(guides, DIM), test.removesuffix(label), Span(label, CYAN), Span(counts, DIM)]
+    ending = Span(label, CYAN), Span(counts, DIM), Span(mark, YELLOW)
+    return [Span(guides, DIM), test.removesuffix(label), *ending]
+
+
+def edit_lines(model: Model) -> list[Line]:
+    edits = [f"  {number}. {edit}" for number, edit in enumerate(model.by_hand.edits, 1)]
+    title = [Span("Edits", BOLD), Span(" (with the node numbers of the time)", DIM)]
+    return [title, *edits] if edits else []
 
 
 def importance_lines(model: Model) -> list[Line]:

@@ -1,12 +1,13 @@
 """Trees and rules in the classic printed form. No text ends with a line break."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 
 import numpy as np
 
 from gainratio.export.segments import leaves_below
+from gainratio.model.by_hand import Mark
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import TIE
@@ -53,8 +54,11 @@ def size_text(model: Model) -> str:
     return f"{leaves}, depth {predictor.depth}"
 
 
-def model_text(model: Model, *, max_depth: int | None = None) -> str:
-    """Print any model. Leaves and rules show the class that the model gives them."""
+def model_text(model: Model, *, max_depth: int | None = None, numbers: bool = False) -> str:
+    """Print any model. Leaves and rules show the class that the model gives them.
+
+    With `numbers`, each line of a single tree names the node that it leads to.
+    """
     schema = model.schema
     if isinstance(model.predictor, Ensemble):
         text = "\n\n\n".join(
@@ -67,22 +71,31 @@ def model_text(model: Model, *, max_depth: int | None = None) -> str:
         ending = f"Default class: {class_text(schema, default.label)}"
         text = "\n\n".join([*(rule_text(schema, rule) for rule in rules), ending])
     else:
-        text = part_text(model, 0, max_depth=max_depth)
+        text = part_text(model, 0, max_depth=max_depth, numbers=numbers)
     if cutoff := model.cutoff:
+        text = f"{text}\n\nCut-off: {printable(cutoff_text(model))}"
+        if cutoff.recall is None or cutoff.precision is None:
+            return f"{text} (chosen before the edits)."
         found = f"recall {percent(cutoff.recall)}, precision {percent(cutoff.precision)}"
-        return f"{text}\n\nCut-off: {printable(cutoff_text(model))} (held-out {found})."
+        return f"{text} (held-out {found})."
     if model.costs is None:
         return text
     return f"{text}\n\nThe class with the lowest expected cost is chosen."
 
 
-def part_text(model: Model, index: int, *, max_depth: int | None = None) -> str:
+def part_text(
+    model: Model, index: int, *, max_depth: int | None = None, numbers: bool = False
+) -> str:
     """Print the subtree at a node of a tree, or the rule at an index of a rule set."""
     if isinstance(model.predictor, RuleSet):
         return rule_text(model.schema, model.answers.rules[index])
-    if model.options.algorithm == "risk":
-        return "\n".join(_RiskPrinter(model, max_depth).lines(index))
-    return tree_text(model.schema, model.answers.tree, root=index, max_depth=max_depth)
+    printer = (
+        _RiskPrinter(model, max_depth)
+        if model.options.algorithm == "risk"
+        else _TreePrinter(model.schema, model.answers.tree, max_depth)
+    )
+    printer.marks, printer.numbers = model.by_hand.marks, numbers
+    return "\n".join(printer.lines(index))
 
 
 def rule_text(schema: Schema, rule: Rule) -> str:
@@ -106,14 +119,18 @@ class _TreePrinter:
         self.label: list[int] = tree.label.tolist()
         self.weight: list[float] = tree.weight.tolist()
         self.errors: list[float] = tree.errors.tolist()
+        self.marks: Mapping[int, Mark] = {}
+        self.numbers = False
         self.leaves_below = cache(lambda: leaves_below(tree))
         self.wording = cache(self._wording)
         self.branch_widths = cache(self._branch_widths)
 
     def lines(self, root: int) -> Iterator[str]:
         if self._ends_at(root, 0):
-            yield self._ending(root)
+            yield f"{self._number(root)}{self._ending(root)}{self._mark(root)}"
             return
+        if self.numbers or root in self.marks:
+            yield f"{self._number(root)}{'subtree' if root else 'all rows'}:{self._mark(root)}"
         parts = [(root, 0)]
         for number, (top, depth) in enumerate(parts):  # printing a part may add further ones
             if number:
@@ -141,9 +158,15 @@ class _TreePrinter:
                 parts.append((node, top_depth + level))
             else:
                 ending, follow = "", True
-            indent = INDENT * (level - 1)
-            test = f"\n{indent}".join(self.wording(condition))
-            yield f"{indent}{test}{self._bounds(parent)}:{ending}"
+            indent, number = INDENT * (level - 1), self._number(node)
+            test = f"\n{indent}{' ' * len(number)}".join(self.wording(condition))
+            yield f"{indent}{number}{test}{self._bounds(parent)}:{ending}{self._mark(node)}"
+
+    def _number(self, node: int) -> str:
+        return f"[{node}] " if self.numbers else ""
+
+    def _mark(self, node: int) -> str:
+        return f"  <- {self.marks[node]}" if node in self.marks else ""
 
     def _ends_at(self, node: int, depth: int) -> bool:
         return self.tested[node] == NONE or depth >= self.max_depth
@@ -206,17 +229,21 @@ class _RiskPrinter(_TreePrinter):
     def __init__(self, model: Model, max_depth: int | None) -> None:
         super().__init__(model.schema, model.answers.tree, max_depth)
         is_named = model.options.positive is not None or model.cutoff is not None
-        self.positive = model.positive if is_named or len(self.classes) == 2 else None
+        has_two = len(self.classes) - model.by_hand.n_new_classes == 2
+        self.positive = model.positive if is_named or has_two else None
         self.commonest = int(np.argmax(model.class_weights))
 
     def _ending(self, node: int) -> str:
         label, weight = self.label[node], self.weight[node]
         shown = label if self.positive is None else self.positive
+        is_set = node in self.marks and self.marks[node].label is not None
+        if is_set and self.positive is None:
+            shown = int(self.tree.distribution[node].argmax())
         rate = percent(self.tree.distribution[node, shown])
         text = f"{rate} {self.classes[shown]} of {amount(weight)}"
         if self.tested[node] != NONE:
             return f"[{self.leaves_below()[node]} leaves folded: {text}]"
-        is_plain = self.positive is None or label == self.commonest
+        is_plain = not is_set and (self.positive is None or label == self.commonest)
         return text if is_plain else f"{text} -> {self.classes[label]}"
 
     def _width(self, node: int) -> int:

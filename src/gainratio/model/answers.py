@@ -1,6 +1,7 @@
 """What each leaf or rule answers, and how a class is chosen from probabilities."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -36,10 +37,23 @@ class Answers:
     """The class weights by which a tree's real counts are scaled into its probabilities."""
     cutoff_costs: Floats | None = None
     """The matrix of a cut-off, which chooses the classes and leaves the probabilities alone."""
+    set_labels: Mapping[int, int] = field(default_factory=dict)
+    """The leaves whose class was set by hand. Each answers with certainty of that class."""
 
     @cached_property
     def probabilities(self) -> ByClass:
         """The class probabilities of a case that ends at each node or rule undivided."""
+        learned = self._learned_probabilities()
+        if not self.set_labels:
+            return learned
+        rows, labels = np.arange(len(self.set_labels)), np.array(list(self.set_labels.values()))
+        shape = len(rows), learned.n_classes
+        certain = ByClass.of_cells(rows, labels, np.ones(len(rows)), shape)
+        source = np.arange(len(learned))
+        source[list(self.set_labels)] = len(learned) + rows
+        return ByClass.joined([learned, certain]).take(source)
+
+    def _learned_probabilities(self) -> ByClass:
         tree, shares = self.predictor, self._shares
         if not isinstance(tree, Tree) or not tree.smoothing:
             return shares
@@ -57,6 +71,8 @@ class Answers:
         """The class of such a case. Under costs, it need not be the one that was learned."""
         if self.cutoff_costs is not None:
             return list(decide(self.probabilities, self.cutoff_costs).tolist())
+        if self.set_labels:
+            return list(decide(self.probabilities, self.costs).tolist())
         return list(self._labels.tolist())
 
     @cached_property

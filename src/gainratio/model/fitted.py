@@ -1,6 +1,6 @@
 """A whole model: what is saved, shown, exported and asked for predictions."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from gainratio.model import float32
 from gainratio.model.answers import Answers, decide
+from gainratio.model.by_hand import ByHand
 from gainratio.model.evaluation import CrossValidation, Evaluation, Tested
 from gainratio.model.numeric import TIE, Floats, Ints
 from gainratio.model.options import Options
@@ -67,13 +68,14 @@ class Cutoff(NamedTuple):
 
     label: int
     probability: float
-    recall: float
-    precision: float
-    """What it gave on the held-out folds."""
+    recall: float | None = None
+    precision: float | None = None
+    """What it gave on the held-out folds, unless the tree has been edited since."""
 
     @property
     def figures(self) -> dict[str, float]:
-        return dict(zip(self._fields[1:], self[1:], strict=True))
+        pairs = zip(self._fields[1:], self[1:], strict=True)
+        return {name: figure for name, figure in pairs if figure is not None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +96,7 @@ class Model:
     """With `class_weight`, how much a row of each class counts in the probabilities."""
     test: Tested | None = None
     cutoff: Cutoff | None = None
+    by_hand: ByHand = field(default_factory=ByHand)
 
     @property
     def positive(self) -> int:
@@ -128,6 +131,8 @@ class Model:
             voters = [Answers(self.predictor, 1.0, self.costs, np.array(self.class_factors))]
         else:
             voters = voters_of(self.predictor, self.costs)
+        if set_labels := self.by_hand.labels:
+            voters = [replace(voters[0], set_labels=set_labels)]
         if self.cutoff is None:
             return voters
         return [replace(voter, cutoff_costs=self.decision_costs) for voter in voters]

@@ -11,6 +11,7 @@ from pathlib import Path
 from gainratio.data.columns import as_label
 from gainratio.errors import GainratioError, GainratioWarning
 from gainratio.io.atomic import replacing
+from gainratio.io.model_file.by_hand import by_hand_record, read_by_hand
 from gainratio.io.model_file.evaluations import evaluation_records, read_matrix, with_evaluations
 from gainratio.io.model_file.predictors import read_rules, read_tree, rules_record, tree_record
 from gainratio.io.model_file.records import (
@@ -122,6 +123,8 @@ def _model_record(model: Model) -> JsonBlock:
         record["costs"] = Lines(written_amounts(model.costs))
     if cutoff := model.cutoff:
         record["cutoff"] = {"class": model.schema.classes[cutoff.label], **cutoff.figures}
+    if model.by_hand.edits:
+        record["by_hand"] = by_hand_record(model.schema, model.by_hand)
     record.update(evaluation_records(model))
     if model.size_curve:
         record["size_curve"] = Lines(
@@ -166,6 +169,7 @@ def _read_model(record: Record) -> Model:
         size_curve=tuple(zip(leaves, errors, strict=True)),
         class_factors=_read_class_factors(record, n_classes),
         cutoff=_read_cutoff(record, schema),
+        by_hand=read_by_hand(schema, predictor, field(record, "by_hand", dict, default=None)),
     )
     return with_evaluations(model, record)
 
@@ -242,6 +246,7 @@ def _read_cutoff(record: Record, schema: Schema) -> Cutoff | None:
     if (cutoff := field(record, "cutoff", dict, default=None)) is None:
         return None
     [label] = looked_up([cutoff.get("class")], "cutoff", indices_of(schema.classes))
-    figures = amounts([field(cutoff, key, *NUMBER) for key in Cutoff._fields[1:]], "cutoff")
+    keys = Cutoff._fields[1:] if "recall" in cutoff else ("probability",)
+    figures = amounts([field(cutoff, key, *NUMBER) for key in keys], "cutoff")
     require(0 < figures[0] < 1, "'cutoff' needs a probability between 0 and 1")
     return Cutoff(label, *figures.tolist())
