@@ -85,13 +85,14 @@ class Query:
         )
 
     def _chain(self, stages: list[Stage], previous: str = "") -> list[str]:
+        """The last stage needs no fence in SQLite, whose JSON uses each of its columns once."""
         parts = []
         for stage in stages:
             columns = ["*", *stage.selected()] if previous else stage.selected()
             clauses = [f"FROM {previous}"] if previous else []
-            parts.append(
-                named(stage.name, select(columns, *clauses, *self._fence(stage)), stage.remark)
-            )
+            if stage is not stages[-1] or self.dialect.form is not Form.JSON_EACH:
+                clauses += self._fence(stage)
+            parts.append(named(stage.name, select(columns, *clauses), stage.remark))
             previous = stage.name
         return parts
 
@@ -116,11 +117,13 @@ class Query:
         """SQLite has no lateral join, so each row's answer comes out of its subquery as JSON."""
         packed, values = answer[0], ["answer.value"]
         if len(answer) > 1:
-            starts = range(0, len(answer), 100)  # a function takes 127 arguments
-            arrays = [f"json_array({filled(answer[at : at + 100], ',')})" for at in starts]
-            packed = f"json_array(json_array({filled(arrays, ',')}))"
-            paths = (f"'$[{at // 100}][{at % 100}]'" for at in range(len(answer)))
-            values = [f"json_extract(answer.value, {path})" for path in paths]
+            items, paths = answer, [f"$[{at}]" for at in range(len(answer))]
+            if len(answer) > 100:  # a function takes 127 arguments
+                starts = range(0, len(answer), 100)
+                items = [f"json_array({filled(answer[at : at + 100], ',')})" for at in starts]
+                paths = [f"$[{at // 100}][{at % 100}]" for at in range(len(answer))]
+            packed = f"json_array(json_array({filled(items, ',')}))"
+            values = [f"json_extract(answer.value, '{path}')" for path in paths]
         subquery = with_parts(parts, f"SELECT {packed} FROM {last}")
         return select(
             [f"{SOURCE}.*", *self._added(outputs(*values))],
