@@ -4,6 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 WIDTH = 100
+LONGEST_CASE = 125
+"""A list of alike CASEs reads best with one to a line, even a long line."""
 LONGEST_SUM = 16
 """Engines nest a sum once for each term, so a longer one is put in groups."""
 
@@ -59,10 +61,10 @@ def select(columns: Iterable[str], *clauses: str) -> str:
 
 
 def case(clauses: Sequence[str], subject: str = "") -> str:
-    start, body = f"CASE {subject}".rstrip(), filled(clauses)
-    if "\n" not in body:
-        return f"{start} {body} END"
-    return f"{start}\n{indented(body)}\nEND"
+    start, short = f"CASE {subject}".rstrip(), " ".join(clauses)
+    if len(short) <= LONGEST_CASE and "\n" not in short:
+        return f"{start} {short} END"
+    return f"{start}\n{indented(filled(clauses))}\nEND"
 
 
 def one_of(value: str, choices: Sequence[str]) -> str:

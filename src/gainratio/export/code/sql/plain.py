@@ -136,7 +136,11 @@ class Plain:
             )
             unknown = self.dialect.double(test.shares.get(child, 0))
             self.factors[child] = name = f"s{child}_"
-            self.shares[name] = case([f"WHEN {leaf} > 0 THEN 0", *clauses, f"ELSE {unknown}"])
+            self.shares[name] = case([*self._if_whole(leaf), *clauses, f"ELSE {unknown}"])
+
+    def _if_whole(self, leaf: str) -> list[str]:
+        """Spares an undivided row the work, in engines that would do it for every row."""
+        return [] if self.dialect.fence else [f"WHEN {leaf} > 0 THEN 0"]
 
     def _by_value(self, test: TestEntry, child: int, leaf: str) -> list[str]:
         def among(values: list[Label]) -> str:
@@ -148,7 +152,7 @@ class Plain:
             other = among([value for value, to in test.children.items() if to != child])
         else:  # a list for each branch would grow with the square of their number
             listed = among(sorted(test.children, key=str))
-            known = case([f"WHEN {leaf} > 0 THEN 0", f"WHEN {listed} THEN 1"])
+            known = case([*self._if_whole(leaf), f"WHEN {listed} THEN 1"])
             other = self.known.setdefault(known, f"known{len(self.known) + 1}_") + " = 1"
         return [f"WHEN {own} THEN 1", f"WHEN {other} THEN 0"]
 
