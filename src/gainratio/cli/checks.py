@@ -11,7 +11,7 @@ _COMPANIONS = (".names", ".data", ".test", ".cases", ".costs")
 _FORMATS = (
     *_COMPANIONS,
     *(".csv", ".tsv", ".xls", ".xlsx", ".xlsm", ".ods", ".parquet", ".arff", ".gz", ".json"),
-    *(".html", ".sql", ".py", ".ipynb", ".svg", ".dot", ".png", ".jpg", ".pdf", ".docx"),
+    *(".html", ".sql", ".py", ".onnx", ".ipynb", ".svg", ".dot", ".png", ".jpg", ".pdf", ".docx"),
 )
 
 

@@ -160,6 +160,10 @@ class Classifier(Learner):
         """The source of a module that predicts as this model does and needs no library."""
         return self._export("python")
 
+    def to_onnx(self) -> bytes:
+        """An ONNX file's content: an input for each tested column, then label and probabilities."""
+        return bytes(FORMATS["onnx"].write(self._fitted()))
+
     def to_svg(self, *, max_depth: int | None = None, node: int = 0) -> str:
         """A picture of the tree from `node` down. A large tree is folded to a readable depth."""
         return self._export("svg", max_depth=max_depth, node=node)

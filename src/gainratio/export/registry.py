@@ -4,7 +4,7 @@ A new format is a writer, which takes a model and its options as keywords, and a
 """
 
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 if TYPE_CHECKING:
     from gainratio.model.fitted import Model
@@ -39,8 +39,8 @@ class ExportFormat(NamedTuple):
     writer: str
     """As `module:function`, within this package."""
     options: tuple[ExportOption, ...] = ()
-    is_text: bool = True
-    """Otherwise the writer gives a data frame, which needs a file to be written to."""
+    gives: Literal["text", "bytes", "frame"] = "text"
+    """Only text can go to standard output."""
 
     def write(self, model: "Model", **options: Any) -> Any:
         """Export a model, with the defaults for the options that are not given."""
@@ -62,8 +62,9 @@ _PICTURE = (
 FORMATS = {
     "sql": ExportFormat(".sql", "one SELECT", "code.sql:to_sql", _SQL),
     "python": ExportFormat(".py", "a module that needs no library", "code.python:to_python"),
+    "onnx": ExportFormat(".onnx", "a graph for ONNX Runtime", "code.onnx:to_onnx", gives="bytes"),
     "svg": ExportFormat(".svg", "a picture", "picture.svg:to_svg", _PICTURE),
     "dot": ExportFormat(".dot", "a picture for Graphviz", "picture.dot:to_dot", _PICTURE),
     "csv": ExportFormat(".csv", "a row for each leaf or rule", "segments:leaf_table_csv"),
-    "xlsx": ExportFormat(".xlsx", "those rows for Excel", "segments:leaf_table", is_text=False),
+    "xlsx": ExportFormat(".xlsx", "those rows for Excel", "segments:leaf_table", gives="frame"),
 }

@@ -21,7 +21,7 @@ def database(request):
     return request.param
 
 
-@pytest.fixture(params=engines("python", "duckdb", "sqlite", "postgresql", "ansi", "mysql"))
+@pytest.fixture(params=engines("python", "onnx", "duckdb", "sqlite", "postgresql", "ansi", "mysql"))
 def engine(request):
     """An export that is quick to run."""
     return request.param

@@ -10,9 +10,11 @@ from tempfile import TemporaryDirectory
 import duckdb
 import numpy as np
 import polars as pl
+from onnx_engine import onnx_answers
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.encode import encode_rows
+from gainratio.export.code.onnx import to_onnx
 from gainratio.export.code.python import to_python
 from gainratio.export.code.sql import to_sql
 from gainratio.predict.probabilities import probabilities
@@ -201,6 +203,8 @@ def module_of(model):
 
 def exported_answers(engine, model, frame):
     """For each row: the class, its probability, and that of each class."""
+    if engine == "onnx":
+        return onnx_answers(to_onnx(model), model.schema, frame)
     if engine == "python":
         module = module_of(model)
         rows = frame.to_dicts()

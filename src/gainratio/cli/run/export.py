@@ -42,8 +42,13 @@ def run_export(args: Namespace) -> None:
     form = FORMATS[name]
     check_output(args.output, args.model, suffix=form.suffix)
     exported = form.write(load_model(args.model), **options)
-    if form.is_text:
+    if form.gives == "text":
         write_text(exported, args.output)
+    elif form.gives == "bytes":
+        from gainratio.io.atomic import replacing
+
+        with replacing(args.output) as path:
+            path.write_bytes(exported)
     else:
         from gainratio.io.write import write_table
 
@@ -66,7 +71,8 @@ def _format_name(asked: str | None, output: Path | None) -> str:
     name = asked or implied
     if name is None:
         raise UsageError(f"say what to export with --to: {', '.join(FORMATS)}")
-    if not FORMATS[name].is_text and implied is None:
-        example = f"leaves{FORMATS[name].suffix}"
+    gives = FORMATS[name].gives
+    if (gives == "frame" and implied is None) or (gives == "bytes" and output is None):
+        example = ("leaves" if gives == "frame" else "model") + FORMATS[name].suffix
         raise UsageError(f"--to {name} needs a file to write, such as -o {example}")
     return name

@@ -1,7 +1,8 @@
-"""A model in the neutral form that the SQL and Python writers print."""
+"""A model in the neutral form that the SQL, Python and ONNX writers read."""
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from gainratio.data.categories import codes_of
 from gainratio.export.segments import Branches, soft_bounds, taken_branches
 from gainratio.export.text import class_text, printable
 from gainratio.model.answers import Answers
+from gainratio.model.by_class import ClassRow
 from gainratio.model.conditions import Condition, merged
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.rules import RuleSet
@@ -143,10 +145,16 @@ class Voter(NamedTuple):
     root: int = 0
 
 
-class LeafEntry(NamedTuple):
+@dataclass
+class LeafEntry:
     label: int
-    probabilities: tuple[float, ...]
+    answer: ClassRow
     remark: str
+
+    @cached_property
+    def probabilities(self) -> tuple[float, ...]:
+        """The answer with its zeros."""
+        return tuple(self.answer)
 
 
 class TestEntry(NamedTuple):
@@ -231,10 +239,11 @@ def spellings(attribute: Attribute) -> dict[Label, Label]:
 def _plan_of_rules(model: Model) -> CodePlan:
     """Make each rule a leaf, numbered from 1."""
     plan, steps, answers = CodePlan(), [], model.answers
+    chances = answers.probabilities.rows()
     for node, rule in enumerate(answers.rules, 1):
         name = f"rule {rule.number}" if node < len(answers.rules) else "default"
         remark = f"{name}: {class_text(model.schema, rule.label)}"
-        plan.leaves[node] = _leaf(answers, node - 1, remark)
+        plan.leaves[node] = LeafEntry(rule.label, chances[node - 1], remark)
         steps.append(Step(0, merged(rule.conditions), node))
         if not rule.conditions:
             break
@@ -244,19 +253,16 @@ def _plan_of_rules(model: Model) -> CodePlan:
 
 def _add_tables(plan: CodePlan, schema: Schema, answers: Answers, root: int) -> None:
     tree, reachable, taken = answers.tree, [0], taken_branches(answers.tree)
+    chances = answers.probabilities.rows()
     for node in reachable:
         if tree.is_leaf(node):
             label, weight = answers.labels[node], tree.weight[node]
             held = f"{amount(tree.counts[node, label])} of {amount(weight)}"
             remark = f"{class_text(schema, label)} ({held if weight else 'no cases'})"
-            plan.leaves[root + node] = _leaf(answers, node, remark)
+            plan.leaves[root + node] = LeafEntry(label, chances[node], remark)
         else:
             test = plan.tests[root + node] = _test(schema, tree, node, taken(node), root)
             reachable += sorted(child - root for child in {*test.children.values(), *test.shares})
-
-
-def _leaf(answers: Answers, index: int, remark: str) -> LeafEntry:
-    return LeafEntry(answers.labels[index], tuple(answers.probabilities[index].tolist()), remark)
 
 
 def _test(schema: Schema, tree: Tree, node: int, branches: Branches, root: int) -> TestEntry:
