@@ -10,11 +10,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from gainratio.export.code.plan import CodePlan, TestEntry, Voter
+from gainratio.export.code.sql.dialects import Form
 from gainratio.export.code.sql.layout import Stage, bracketed, case, filled, one_of, total
 from gainratio.export.code.sql.routing import Routing
 from gainratio.model.schema import Label
 from gainratio.model.wording import label_text
 
+MOST_JSON_SHARES = 24
+"""MariaDB reads the JSON again for each column, so more shares are written where they are used."""
 LONGEST_SEARCH = 16
 """Among more leaves than this, a value is found in an array, or else in groups."""
 
@@ -71,10 +74,14 @@ class Plain:
         known = {name: among for among, name in self.known.items()}
         remark = "For a divided row: the part that takes the branch into the node of that number."
         mixed = dict(zip(names, map(total, terms), strict=True))
+        shares = self.shares
+        if self.dialect.form is Form.JSON_TABLE and len(shares) > MOST_JSON_SHARES:
+            mixed = {p: re.sub(r"\bs\d+_", lambda s: shares[s[0]], it) for p, it in mixed.items()}
+            shares = {}
         return [
             Stage("routed", "Each row's leaf, or 0 if the row is divided.", routed),
             Stage("seen", "Whether a value has a branch.", known, is_for_all=False),
-            Stage("shares", remark, self.shares, is_for_all=False),
+            Stage("shares", remark, shares, is_for_all=False),
             Stage("mixed", "The probability of each class.", mixed),
         ]
 
