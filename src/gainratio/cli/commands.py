@@ -121,12 +121,15 @@ def _train(parser: ArgumentParser) -> None:
     "MODEL DATA",
     "model.json new.csv",
     "model.json new.parquet -o scored.xlsx",
+    "model.json new.csv --reasons 3",
 )
 def _predict(parser: ArgumentParser) -> None:
     _model(parser)
     _data(parser)
     text = "a .csv, .parquet or .xlsx file (default: CSV on stdout); with --scheduler, a folder"
     _output_or_stdout(parser, text)
+    text = "add the N columns that pushed each row most toward its class"
+    parser.add_argument("--reasons", metavar="N", type=whole_from(1), default=0, help=text)
     _jobs(parser)
     _scheduler(parser)
     add_reading_flags(parser, "rows")

@@ -10,6 +10,7 @@ import numpy as np
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Rows
+from gainratio.export.reasons import reason_columns, reason_text, require_reasons, unknown_text
 from gainratio.export.segments import (
     Segment,
     conditions_text,
@@ -18,9 +19,11 @@ from gainratio.export.segments import (
 )
 from gainratio.export.text import printable
 from gainratio.model.conditions import Condition
-from gainratio.model.fitted import Model
-from gainratio.model.schema import Attribute, Kind, Label
-from gainratio.model.tree import Tree
+from gainratio.model.fitted import Ensemble, Model
+from gainratio.model.numeric import Floats, Longs
+from gainratio.model.rules import RuleSet
+from gainratio.model.schema import Label
+from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import (
     amount,
     counted,
@@ -30,12 +33,16 @@ from gainratio.model.wording import (
     percent,
     value_text,
 )
-from gainratio.predict.explain import explain, readable_predictor
+from gainratio.predict.contributions import Pushes, baseline, pushes
+from gainratio.predict.explain import explain
 
 if TYPE_CHECKING:
     import polars as pl
 
 ROWS_IN_REPR = LEAVES_IN_REPR = 10
+REASONS_IN_TEXT = 5
+ROWS_AT_ONCE = 1024
+"""Reasons take far longer than paths, so they are found only around the rows that are asked for."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,6 +57,10 @@ class Explanation:
     probabilities: dict[Label, float]
     divided_at: list[str]
     """The columns whose values sent the row down several branches."""
+    baseline: float | None
+    """The probability of its class before any column is looked at. A rule set has none."""
+    reasons: list[dict[str, Any]]
+    """Each `column` that raised that probability, with its `text` and `contribution`, in order."""
 
     @property
     def probability(self) -> float:
@@ -71,7 +82,7 @@ class Explanation:
 
     def to_dict(self) -> dict[str, Any]:
         names = ("row", "prediction", "probability", "probabilities", "divided_at", "paths")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in (*names, "baseline", "reasons")}
 
     def __str__(self) -> str:
         return "\n".join(map(printable, self._lines(len(self._paths))))
@@ -86,13 +97,23 @@ class Explanation:
         if self._model.cutoff:
             figures += f"; {cutoff_text(self._model)}"
         yield f"Row {self.row}: {label_text(self.prediction)} ({figures})"
-        if not isinstance(self._model.predictor, Tree):
+        yield from (f"  {line}" for line in self._reason_lines())
+        if isinstance(self._model.predictor, Ensemble):
+            lines = iter([f"-> the vote of {counted(len(self._model.voters), 'tree')}"])
+        elif isinstance(self._model.predictor, RuleSet):
             lines = self._rule_lines(self._paths[0][1])
         elif len(self._paths) == 1:
             lines = self._path_lines(self._paths[0][1])
         else:
             lines = self._divided_lines(most_leaves)
         yield from (f"  {line}" for line in lines)
+
+    def _reason_lines(self) -> Iterator[str]:
+        if self.baseline is None or not self.reasons:
+            return
+        yield f"Toward {label_text(self.prediction)}, from a baseline of {percent(self.baseline)}:"
+        for reason in self.reasons[:REASONS_IN_TEXT]:
+            yield f"  {100 * reason['contribution']:+5.1f} points  {reason['text']}"
 
     def _rule_lines(self, rule: Segment) -> Iterator[str]:
         yield f"Rule {rule.number}:" if rule.number else "No rule applies."
@@ -122,7 +143,7 @@ class Explanation:
             if attribute.name not in self.divided_at:
                 continue
             if math.isnan(value):
-                yield f"{attribute.name} is {_unknown_text(attribute)}"
+                yield f"{attribute.name} is {unknown_text(attribute)}"
             else:
                 cause = "is near a soft threshold" if attribute.is_continuous else "has no branch"
                 yield f"{attribute.name} = {value_text(attribute, value)} {cause}"
@@ -147,7 +168,7 @@ class Explanation:
         value = self._values[condition.attribute]
         if math.isnan(value):
             is_said = attribute.name in self.divided_at
-            return text if is_said else f"{text}  (it is {_unknown_text(attribute)})"
+            return text if is_said else f"{text}  (it is {unknown_text(attribute)})"
         if condition.values == (value,) and not condition.or_unknown:
             return text
         return f"{text}  (it is {value_text(attribute, value)})"
@@ -165,16 +186,20 @@ class Explanations(Sequence[Explanation]):
     def __init__(
         self, model: Model, rows: Rows, workers: Workers, row_numbers: Sequence[int] | None = None
     ) -> None:
-        self._model, self._predictor = model, readable_predictor(model, "explain a decision")
-        self._reasons = explain(model, rows, workers)
+        self._model, self._predictor = model, model.predictor
+        self._decisions = explain(model, rows, workers)
         self._row_numbers = range(rows.n_rows) if row_numbers is None else row_numbers
         used = self._predictor.used_attributes
         # A copy, since the user's table may change.
         self._values = rows.values(used, 0, rows.n_rows)
         self._names = [model.schema.attributes[attribute].name for attribute in used]
+        lines = dict(zip(used, self._values, strict=True))
+        columns = [lines.get(at) for at in range(len(model.schema.attributes))]
+        self._rows, self._workers = Rows(model.schema, columns, rows.n_rows), workers
+        self._pushes: dict[int, Pushes] = {}
 
     def __len__(self) -> int:
-        return len(self._reasons.predictions)
+        return len(self._decisions.predictions)
 
     @overload
     def __getitem__(self, index: int) -> Explanation: ...
@@ -197,37 +222,59 @@ class Explanations(Sequence[Explanation]):
         """A dictionary for each row, of built-in types only."""
         return [explanation.to_dict() for explanation in self]
 
-    def to_frame(self) -> "pl.DataFrame":
-        """A line for each leaf that a row reaches, heaviest first, or for its deciding rule."""
+    def to_frame(self, reasons: int | None = None) -> "pl.DataFrame":
+        """A line for each leaf that a row reaches, heaviest first, or for its deciding rule.
+
+        `reasons` adds that many of the row's. A boosted model has a line for each row, with five.
+        """
         import polars as pl
 
-        reasons, segments = self._reasons, list(self._segments.values())
-        row = np.repeat(np.arange(len(self)), np.diff(reasons.starts))
-        order = np.lexsort((-reasons.paths.weight, row))
-        index = np.searchsorted(list(self._segments), reasons.paths.node[order])
-        label, classes = reasons.predictions[row], self._model.schema.classes
-        counts = np.array([s.counts for s in segments], float).reshape(-1, len(classes))
-        conditions = [conditions_text(segment, self._predictor) for segment in segments]
-        return pl.DataFrame(
+        decisions, predictor, row = self._decisions, self._predictor, np.arange(len(self))
+        if isinstance(predictor, Ensemble):
+            paths, reasons = {}, REASONS_IN_TEXT if reasons is None else reasons
+        else:
+            row = row.repeat(np.diff(decisions.starts))
+            paths = self._path_columns(predictor, row)
+        label = decisions.predictions[row]
+        frame = pl.DataFrame(
             {
                 "row": np.array(self._row_numbers, np.int64)[row],
-                "prediction": pl.Series(classes, strict=False).gather(label),
-                "probability": reasons.probabilities[row, label],
-                _end_name(self._model): np.array([s.number for s in segments], np.int64)[index],
-                "weight": reasons.paths.weight[order],
-                "conditions": pl.Series(conditions, dtype=pl.String).gather(index),
-                "cases": counts.sum(axis=1)[index],
-                "cases_of_prediction": counts[index, label],
-                "divided_at": self._divided_at().gather(row),
+                "prediction": pl.Series(self._model.schema.classes, strict=False).gather(label),
+                "probability": decisions.probabilities[row, label],
+                **paths,
             }
         )
+        if not reasons:
+            return frame
+        require_reasons(self._model, reasons)
+        labels = decisions.predictions
+        added = reason_columns(self._model, self._rows, labels, reasons, (), self._workers)
+        return frame.hstack([column.gather(row) for column in added])
+
+    def _path_columns(self, predictor: Tree | RuleSet, row: Longs) -> dict[str, Any]:
+        import polars as pl
+
+        decisions, segments = self._decisions, list(self._segments.values())
+        order = np.lexsort((-decisions.paths.weight, row))
+        index = np.searchsorted(list(self._segments), decisions.paths.node[order])
+        label, classes = decisions.predictions[row], self._model.schema.classes
+        counts = np.array([s.counts for s in segments], float).reshape(-1, len(classes))
+        conditions = [conditions_text(segment, predictor) for segment in segments]
+        return {
+            _end_name(self._model): np.array([s.number for s in segments], np.int64)[index],
+            "weight": decisions.paths.weight[order],
+            "conditions": pl.Series(conditions, dtype=pl.String).gather(index),
+            "cases": counts.sum(axis=1)[index],
+            "cases_of_prediction": counts[index, label],
+            "divided_at": self._divided_at().gather(row),
+        }
 
     def _divided_at(self) -> "pl.Series":
         import polars as pl
 
         names = [
             pl.when(pl.Series(rows)).then(pl.lit(name))
-            for name, rows in zip(self._names, self._reasons.divided_at.T, strict=True)
+            for name, rows in zip(self._names, self._decisions.divided_at.T, strict=True)
             if rows.any()
         ]
         nothing = pl.repeat(None, len(self), dtype=pl.String)
@@ -240,13 +287,13 @@ class Explanations(Sequence[Explanation]):
         model, predictor = self._model, self._predictor
         if not isinstance(predictor, Tree):
             return dict(enumerate(rule_segments(model)))
-        leaves = np.unique(self._reasons.paths.node).tolist()
+        leaves = np.unique(self._decisions.paths.node).tolist()
         return dict(sorted((s.number, s) for s in segments_of_leaves(model, predictor, leaves)))
 
     def _one(self, row: int) -> Explanation:
-        reasons, classes = self._reasons, self._model.schema.classes
-        own = slice(*reasons.starts[row : row + 2].tolist())
-        ends, weights = reasons.paths.node[own].tolist(), reasons.paths.weight[own].tolist()
+        decisions, classes = self._decisions, self._model.schema.classes
+        own = slice(*decisions.starts[row : row + 2].tolist())
+        ends, weights = decisions.paths.node[own].tolist(), decisions.paths.weight[own].tolist()
         paths = [(weight, self._segments[end]) for weight, end in zip(weights, ends, strict=True)]
         used, values = self._predictor.used_attributes, self._values[:, row].tolist()
         return Explanation(
@@ -254,15 +301,36 @@ class Explanations(Sequence[Explanation]):
             dict(zip(used, values, strict=True)),
             sorted(paths, key=lambda path: -path[0]),
             int(self._row_numbers[row]),
-            classes[reasons.predictions[row]],
-            dict(zip(classes, reasons.probabilities[row].tolist(), strict=True)),
-            [self._names[at] for at in reasons.divided_at[row].nonzero()[0]],
+            classes[decisions.predictions[row]],
+            dict(zip(classes, decisions.probabilities[row].tolist(), strict=True)),
+            [self._names[at] for at in decisions.divided_at[row].nonzero()[0]],
+            None if self._baseline is None else float(self._baseline[decisions.predictions[row]]),
+            [] if self._baseline is None else self._reasons(row),
         )
+
+    @cached_property
+    def _baseline(self) -> Floats | None:
+        return None if isinstance(self._predictor, RuleSet) else baseline(self._model)
+
+    def _reasons(self, row: int) -> list[dict[str, Any]]:
+        start = row - row % ROWS_AT_ONCE
+        if (found := self._pushes.get(start)) is None:
+            part = slice(start, start + ROWS_AT_ONCE)
+            rows, labels = self._rows.part(part), self._decisions.predictions[part]
+            found = pushes(self._model, rows, labels, len(self._names), self._workers)
+            self._pushes[start] = found
+        attributes = self._model.schema.attributes
+        numbers, sizes = (field[row - start].tolist() for field in found)
+        return [
+            {
+                "column": attributes[at].name,
+                "text": reason_text(attributes[at], float(self._rows.column(at)[row])),
+                "contribution": size,
+            }
+            for at, size in zip(numbers, sizes, strict=True)
+            if at != NONE
+        ]
 
 
 def _end_name(model: Model) -> str:
     return "leaf" if isinstance(model.predictor, Tree) else "rule"
-
-
-def _unknown_text(attribute: Attribute) -> str:
-    return "unknown or new" if attribute.kind is Kind.CATEGORY else "unknown"

@@ -184,7 +184,11 @@ def leaf_table_csv(model: Model) -> str:
     """The table as CSV. Text that a spreadsheet would run, such as `-5 < x`, follows a `'`."""
     import polars as pl
 
-    text = pl.col(pl.String)
+    return leaf_table(model).with_columns(never_a_formula(pl.col(pl.String))).write_csv()
+
+
+def never_a_formula(text: "pl.Expr") -> "pl.Expr":
+    import polars as pl
+
     is_formula = text.str.contains(r"(?s)^\s*[-+=@].") & text.cast(float, strict=False).is_null()
-    kept_as_text = pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)
-    return leaf_table(model).with_columns(kept_as_text).write_csv()
+    return pl.when(is_formula).then(text.str.replace("^", "'")).otherwise(text)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,6 +25,8 @@ FEWEST_ROWS, MOST_ROWS = 16, 4096
 STEPS_PER_CALL = 50_000_000
 """The kernel returns after about this many, to heed Ctrl-C."""
 _EVERY_CLASS = read_only(np.empty(0, np.int32))
+
+_games: WeakKeyDictionary[Model, list[tuple[Tree, Game]]] = WeakKeyDictionary()
 
 
 class Pushes(NamedTuple):
@@ -61,16 +64,15 @@ def contributions(model: Model, rows: Rows, workers: Workers) -> Floats:
 def pushes(model: Model, rows: Rows, labels: Ints, most: int, workers: Workers) -> Pushes:
     """Each row's largest contributions to its class in `labels`. Equal ones go in column order."""
     used = np.array(model.predictor.used_attributes, np.int32)
-    shape = rows.n_rows, min(most, len(used))
-    found = Pushes(np.empty(shape, np.int32), np.empty(shape))
+    found = Pushes(np.full((rows.n_rows, most), NONE, np.int32), np.zeros((rows.n_rows, most)))
 
     def keep(batch: slice, sums: Floats) -> None:
         by_row = sums[:, 0].T
         rounded = np.rint(by_row / ROUNDING)
         order = np.argsort(-rounded, axis=1, kind="stable")[:, :most]
         is_push = np.take_along_axis(rounded, order, axis=1) > 0
-        found.attribute[batch] = np.where(is_push, used[order], NONE)
-        found.contribution[batch] = np.take_along_axis(by_row, order, axis=1)
+        found.attribute[batch, : len(used)] = np.where(is_push, used[order], NONE)
+        found.contribution[batch, : len(used)] = np.take_along_axis(by_row, order, axis=1)
 
     _in_batches(model, rows, read_only(labels), workers, keep)
     return found
@@ -80,9 +82,10 @@ def _in_batches(
     model: Model, rows: Rows, labels: Ints, workers: Workers, keep: Callable[[slice, Floats], None]
 ) -> None:
     """Hand each batch's sums to `keep`, by used attribute, class and row."""
-    pairs = zip(trees_of(model, "contributions"), model.voters, strict=True)
-    games = [(tree, _game(model, tree, voter)) for tree, voter in pairs if tree.depth]
-    used = model.predictor.used_attributes
+    if model not in _games:
+        pairs = zip(trees_of(model, "contributions"), model.voters, strict=True)
+        _games[model] = [(tree, _game(model, tree, voter)) for tree, voter in pairs if tree.depth]
+    games, used = _games[model], model.predictor.used_attributes
     n_classes = 1 if len(labels) else len(model.schema.classes)
     longest = max((tree.depth * len(game.points) for tree, game in games), default=1)
     steps = rows.n_rows * model.predictor.size * (longest + 10)

@@ -27,7 +27,7 @@ ROUNDING = 1e-12
 """A sum of products of shares may miss its true value by this much."""
 
 
-class Reasons(NamedTuple):
+class Decisions(NamedTuple):
     """What decided some rows. Row `r` has the paths from `starts[r]` up to `starts[r + 1]`."""
 
     probabilities: Floats
@@ -98,18 +98,22 @@ def node_weights(tree: Tree, rows: Rows, workers: Workers) -> Any:
     return weights
 
 
-def explain(model: Model, rows: Rows, workers: Workers) -> Reasons:
-    predictor = readable_predictor(model, "explain a decision")
+def explain(model: Model, rows: Rows, workers: Workers) -> Decisions:
+    """A boosted model's rows have no paths, since no one of its trees decides."""
+    predictor = model.predictor
     divided_at = np.zeros((rows.n_rows, len(predictor.used_attributes)), bool)
     if isinstance(predictor, Tree):
         starts, paths = _reached_leaves(predictor, rows, workers, divided_at)
+    elif isinstance(predictor, Ensemble):
+        starts = np.zeros(rows.n_rows + 1, np.int64)
+        paths = Visits(np.empty(0, np.int32), np.empty(0))
     else:
         from gainratio.predict.rules import deciding_rules
 
         starts = np.arange(rows.n_rows + 1)
         paths = Visits(deciding_rules(predictor, rows, workers), np.ones(rows.n_rows))
     answers = probabilities(model, rows, workers)
-    return Reasons(answers, model.decide(answers), starts, paths, divided_at)
+    return Decisions(answers, model.decide(answers), starts, paths, divided_at)
 
 
 def _reached_leaves(

@@ -59,7 +59,13 @@ class ClusterTables:
 
 
 def score_parts(
-    model: Model, pattern: Path, output: Path, reading: Reading, scheduler: str, n_jobs: int | None
+    model: Model,
+    pattern: Path,
+    output: Path,
+    reading: Reading,
+    scheduler: str,
+    n_jobs: int | None,
+    n_reasons: int = 0,
 ) -> list[str]:
     """Write a Parquet file for each input file, under its name in a new folder. Returns notices."""
     files = find_files(pattern)
@@ -73,7 +79,7 @@ def score_parts(
             if jobs.setdefault(path, file) is not file:
                 raise GainratioError(f"{file.name} and {jobs[path].name} would share one output")
         pairs = (shared((file, path)) for path, file in jobs.items())
-        by_file = computed(each(_score, pairs, model, reading))
+        by_file = computed(each(_score, pairs, model, reading, n_reasons))
         for stray in set(folder.rglob("*.parquet")) - set(jobs):  # left by a worker that died
             stray.unlink()
     notices = [
@@ -84,8 +90,8 @@ def score_parts(
     return notices
 
 
-def _score(files: tuple[Source, Path], model: Model, reading: Reading) -> list[str]:
-    return score_file(model, *files, reading, Workers(1))
+def _score(files: tuple[Source, Path], model: Model, reading: Reading, n_reasons: int) -> list[str]:
+    return score_file(model, *files, reading, Workers(1), n_reasons)
 
 
 @contextmanager

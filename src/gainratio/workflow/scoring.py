@@ -11,6 +11,9 @@ import numpy as np
 import polars as pl
 
 from gainratio._runtime.threads import Workers
+from gainratio.data.cases import Rows
+from gainratio.export.reasons import reason_columns
+from gainratio.export.segments import never_a_formula
 from gainratio.io.formats import batches
 from gainratio.io.formats.header import empty_rows
 from gainratio.io.inference.by_schema import SchemaReader
@@ -27,14 +30,19 @@ _DECIMAL_POINT = r"^[^.,]*\d\.(\d\d?|\d{4,})\D*$"
 
 
 def score_file(
-    model: Model, path: str | Path | Source, output: Path | None, reading: Reading, workers: Workers
+    model: Model,
+    path: str | Path | Source,
+    output: Path | None,
+    reading: Reading,
+    workers: Workers,
+    n_reasons: int = 0,
 ) -> list[str]:
     """Write to `output`, or as CSV to standard output, and return the notices."""
     reader = SchemaReader(model.schema, reading)
     notices: dict[str, None] = {}
     suffix = Path(output or "").suffix.lower()
     # Many classes make the output far wider than the input.
-    most_rows = max(1, 4 * BATCH_CELLS // len(model.schema.classes))
+    most_rows = max(1, 4 * BATCH_CELLS // (len(model.schema.classes) + 2 * n_reasons))
 
     def tables(source: Source) -> Iterator[Table]:
         return map(reader.by_name, batches(source, reading, model.schema))
@@ -50,7 +58,11 @@ def score_file(
             frame = with_types(frame, types).rename(table.headings, strict=False)
             # One part's output goes into folders of the same names.
             frame = frame.drop(*source.folder_cells)
-            return frame.hstack(_outputs(model, reader, table, workers))
+            rows = reader.rows(table, model.predictor.used_attributes)
+            added = _outputs(
+                model, rows, table.frame.columns, n_reasons, workers, is_csv=not is_typed
+            )
+            return frame.hstack(added)
 
         for table in read:
             notices.update(dict.fromkeys(table.notices))
@@ -74,7 +86,7 @@ def score_file(
         read = tables(source)
         first = next(read)
         if suffix == ".xlsx":  # counting takes a moment, and writing takes minutes
-            width = first.frame.width + len(output_names(model.schema.classes, []))
+            width = first.frame.width + len(output_names(model.schema.classes, [])) + 2 * n_reasons
             require_sheet_room(0, width)
             for n_rows in accumulate(table.frame.height for table in tables(source)):
                 require_sheet_room(n_rows, width)
@@ -95,13 +107,20 @@ def _style_of(source: Source, table: Table) -> CsvStyle:
     return CsvStyle(";", not has_points, needs_mark)
 
 
-def _outputs(model: Model, reader: SchemaReader, table: Table, workers: Workers) -> list[pl.Series]:
-    rows = reader.rows(table, model.predictor.used_attributes)
+def _outputs(
+    model: Model, rows: Rows, taken: list[str], n_reasons: int, workers: Workers, *, is_csv: bool
+) -> list[pl.Series]:
     shares = probabilities(model, rows, workers)
     chosen = model.decide(shares)
     classes = model.schema.classes
     is_one_type = len(set(map(type, classes))) == 1
     labels = pl.Series(classes if is_one_type else list(map(label_text, classes)))
     columns: list[Any] = [labels.gather(chosen), shares[np.arange(len(chosen)), chosen], *shares.T]
-    names = output_names(classes, table.frame.columns)
-    return [pl.Series(name, column) for name, column in zip(names, columns, strict=True)]
+    names = output_names(classes, taken)
+    outputs = [pl.Series(name, column) for name, column in zip(names, columns, strict=True)]
+    if not n_reasons:
+        return outputs
+    reasons = pl.DataFrame(reason_columns(model, rows, chosen, n_reasons, taken, workers))
+    if is_csv:
+        reasons = reasons.with_columns(never_a_formula(pl.col(pl.String)))
+    return outputs + reasons.get_columns()

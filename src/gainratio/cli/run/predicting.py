@@ -18,11 +18,12 @@ from gainratio.data.cases import Rows
 from gainratio.data.categories import class_named
 from gainratio.errors import GainratioError, UsageError
 from gainratio.export.explanation import Explanations
+from gainratio.export.reasons import require_reasons
 from gainratio.io.model_file import load_model
 from gainratio.io.write import require_sheet_room, write_table
+from gainratio.model.fitted import Model
 from gainratio.model.wording import counted, file_name
 from gainratio.predict.evaluation import evaluate
-from gainratio.predict.explain import readable_predictor
 from gainratio.workflow.loading import load_labelled, load_rows
 from gainratio.workflow.scoring import score_file
 
@@ -32,15 +33,22 @@ def run_predict(args: Namespace) -> None:
         _predict_on_cluster(args)
         return
     check_output(args.output, args.model, args.data)
-    model = load_model(args.model)
+    model, reading = _model_to_predict(args), reading_from(args)
     # A bar would be drawn among the rows.
     rows_on_screen = args.output is None and on_terminal()
     quiet = nullcontext(Workers(args.jobs))
     with quiet if rows_on_screen else progress_bar("Predicting", args.jobs) as workers:
-        notices = score_file(model, args.data, args.output, reading_from(args), workers)
+        notices = score_file(model, args.data, args.output, reading, workers, args.reasons)
     notify(*notices)
     if args.output:
         tell(f"Wrote {args.output}")
+
+
+def _model_to_predict(args: Namespace) -> Model:
+    model = load_model(args.model)
+    if args.reasons:
+        require_reasons(model, args.reasons)
+    return model
 
 
 def _predict_on_cluster(args: Namespace) -> None:
@@ -49,9 +57,11 @@ def _predict_on_cluster(args: Namespace) -> None:
         raise UsageError("with --scheduler, give -o a folder for the Parquet files")
     from gainratio.workflow.on_cluster import score_parts
 
-    model, reading = load_model(args.model), reading_from(args)
+    model, reading = _model_to_predict(args), reading_from(args)
     with progress_bar("Predicting"):
-        notices = score_parts(model, args.data, args.output, reading, args.scheduler, args.jobs)
+        notices = score_parts(
+            model, args.data, args.output, reading, args.scheduler, args.jobs, args.reasons
+        )
     notify(*notices)
     tell(f"Wrote {args.output}")
 
@@ -77,15 +87,14 @@ def run_explain(args: Namespace) -> None:
         raise UsageError("--json prints to stdout and -o writes a table: give one of them")
     check_output(args.output, args.model, args.data)
     model = load_model(args.model)
-    readable_predictor(model, "explain a decision")
-    with progress_bar("Explaining", args.jobs) as workers:
+    with progress_bar("Explaining"):
         rows, notices = load_rows(args.data, model, reading_from(args))
         numbers = args.row or range(1, rows.n_rows + 1)
         if args.row:
             rows = _chosen(rows, args.row, args.data)
         if args.output and args.output.suffix.lower() == ".xlsx":
             require_sheet_room(rows.n_rows, 1)
-        explanations = Explanations(model, rows, workers, numbers)
+        explanations = Explanations(model, rows, Workers(args.jobs), numbers)
     notify(*notices)
     if args.output:
         write_table(explanations.to_frame(), args.output)
