@@ -148,7 +148,7 @@ def test_a_boosted_model_shows_predicts_and_evaluates(run, boosted):
 
 @pytest.mark.parametrize(
     "line",
-    ["consult {}", "explain {} tennis.csv", "show {} --class No", "export {} --to csv"],
+    ["consult {}", "show {} --class No", "export {} --to csv"],
 )
 def test_a_command_that_makes_no_sense_for_a_boosted_model_says_so(refusal, boosted, line):
     assert "boosted" in refusal(line.format("boosted.json")).replace("boosted.json", "")

@@ -146,8 +146,8 @@ def test_predict_writes_a_part_for_each_part(run, tmp_path):
     (tmp_path / "parts/year=2024").mkdir()
     (tmp_path / "parts/3.parquet").rename("parts/year=2024/3.parquet")
     run("train whole.parquet -o model.json")
-    run("predict model.json whole.parquet -o expected.parquet")
-    assert run("predict model.json parts -o scored CLUSTER")[0] == 0
+    run("predict model.json whole.parquet --reasons 2 -o expected.parquet")
+    assert run("predict model.json parts --reasons 2 -o scored CLUSTER")[0] == 0
     names = ["0.parquet", "1.parquet", "2.parquet", "year=2024/3.parquet"]
     found = [pl.read_parquet(f"scored/{name}", hive_partitioning=False) for name in names]
     assert pl.concat(found[1:]).equals(pl.read_parquet("expected.parquet"))

@@ -31,6 +31,9 @@ def explained(model, frame=None, **columns):
 def test_repeated_thresholds_are_one_range():
     assert str(explained(MODEL, x=[40], colour=["red"])) == (
         "Row 0: yes (probability 66.7%)\n"
+        "  Toward yes, from a baseline of 41.7%:\n"
+        "    +24.4 points  colour = red\n"
+        "     +0.6 points  x = 40\n"
         "  30 < x <= 45  (it is 40)\n"
         "  colour = red\n"
         "  -> 6 training cases: 4 yes, 2 no"
@@ -41,6 +44,8 @@ def test_a_divided_row_shows_each_branch_and_its_weight():
     """Field cases 28 and 30."""
     assert str(explained(MODEL, x=[40], colour=["mauve"])) == (
         "Row 0: no (probability 60.0%)\n"
+        "  Toward no, from a baseline of 58.3%:\n"
+        "     +1.7 points  x = 40\n"
         "  30 < x <= 45  (it is 40)\n"
         "  Divided among 2 leaves, as colour is unknown or new:\n"
         "   60.0%  colour = red\n"
@@ -61,6 +66,8 @@ def test_as_data():
         "paths": [
             {"leaf": 1, "weight": 1, "conditions": ["x <= 30"], "cases": {"no": 1, "yes": 0}}
         ],
+        "baseline": pytest.approx(7 / 12),
+        "reasons": [{"column": "x", "text": "x = 1", "contribution": pytest.approx(5 / 12)}],
     }
     frame = explanations.to_frame()
     assert frame["probability"].to_list() == pytest.approx([0.6, 0.6, 1])
@@ -97,8 +104,10 @@ def test_other_causes_of_division_are_named():
 def test_dates_costs_and_control_characters():
     costs = np.array([[0, 1], [10, 0]], float)
     model = made_model([DAY], Split(0, [(8, 2), NO], 18262), ("well", "\x1bsick"), costs=costs)
-    assert str(explained(model, day=["2019-12-25"])).splitlines()[:2] == [
+    assert str(explained(model, day=["2019-12-25"])).splitlines()[:4] == [
         r"Row 0: \x1bsick (probability 20.0%, the lowest expected cost)",
+        r"  Toward \x1bsick, from a baseline of 18.2%:",
+        "     +1.8 points  day = 2019-12-25",
         "  day <= 2020-01-01  (it is 2019-12-25)",
     ]
 
@@ -184,7 +193,11 @@ def command(tmp_path, monkeypatch, capsys):
 
 def test_the_command_counts_rows_from_one(command):
     assert command("--row 3") == (
-        "Row 3: yes (probability 100.0%)\n  x > 45  (it is 50)\n  -> 1 training case: 1 yes\n"
+        "Row 3: yes (probability 100.0%)\n"
+        "  Toward yes, from a baseline of 41.7%:\n"
+        "    +47.2 points  x = 50\n"
+        "    +11.1 points  colour = red\n"
+        "  x > 45  (it is 50)\n  -> 1 training case: 1 yes\n"
     )
     assert command("").count("\n\nRow") == 2
     assert [record["row"] for record in json.loads(command("--row 3 --row 1 --json"))] == [3, 1]
