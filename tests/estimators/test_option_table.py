@@ -9,7 +9,7 @@ import gainratio
 from gainratio import C45Classifier, CompactTreeClassifier, GainratioError, GainratioWarning, load
 from gainratio.model.options import ALGORITHMS, OPTIONS, Options
 
-NOT_OPTIONS = {"costs", "categorical_features", "numeric_features", "n_jobs"}
+NOT_OPTIONS = {"costs", "categorical_features", "numeric_features", "ordered_features", "n_jobs"}
 
 
 @pytest.fixture

@@ -101,7 +101,6 @@ def test_c50_names_its_class_and_has_labels_and_dates():
     ("line", "feature"),
     [
         ("double := size * 2.", "formula"),
-        ("grade: [ordered] low, high.", "[ordered]"),
         ("at: timestamp.", "'timestamp'"),
         ("case weight: continuous.", "'case weight'"),
         ("attributes excluded: size.", "'attributes excluded'"),

@@ -21,6 +21,7 @@ from gainratio.errors import GainratioError
 from gainratio.export.text import class_text, rule_text
 from gainratio.io.formats.c45 import read_cases
 from gainratio.io.model_file import load_models, save_model
+from gainratio.learn.ordered import as_cuts, as_numbers
 from gainratio.learn.rules import Induction
 from gainratio.learn.rules.evaluation import RuleEvaluation
 from gainratio.learn.rules.selection import Selection
@@ -72,7 +73,9 @@ def _generate(given: Given) -> None:
     test_cases = read_cases(stem, ".test", schema) if "u" in given else None
     print(read_line(cases, stem))
 
-    induction = Induction(cases, trees, options, Workers())
+    induction = Induction(
+        as_numbers(cases), [as_cuts(it, schema) for it in trees], options, Workers()
+    )
     selections = induction.selections()
     evaluations = [RuleEvaluation(it.rules, it.default, induction.bits) for it in selections]
     training = [_outcome_tables(schema, evaluation, dropping=True) for evaluation in evaluations]
@@ -91,7 +94,7 @@ def _generate(given: Given) -> None:
         print(f"Default class: {class_text(schema, selection.default)}\n")
     print(*_evaluation(cases, "training", evaluations, training), sep="\n")
     if test_cases is not None:
-        bits = induction.bits_of(test_cases)
+        bits = induction.bits_of(as_numbers(test_cases))
         evaluations = [RuleEvaluation(it.rules, it.default, bits) for it in evaluations]
         tables = [_outcome_tables(schema, evaluation, dropping=False) for evaluation in evaluations]
         print(*_evaluation(test_cases, "test", evaluations, tables), sep="\n")

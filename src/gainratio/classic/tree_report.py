@@ -12,6 +12,7 @@ from gainratio.data.cases import Cases
 from gainratio.export.text import bound_text, printable, tree_text
 from gainratio.io.formats.c45 import read_cases
 from gainratio.io.model_file import save_model, save_models
+from gainratio.learn.ordered import as_groups
 from gainratio.learn.train import Training
 from gainratio.learn.trees import Trial, Trials
 from gainratio.model.options import Options
@@ -41,14 +42,17 @@ def generate(given: Given) -> None:
 
     def evaluations(on: Cases) -> Evaluations:
         def hard(tree: Tree) -> Evaluation:
-            return evaluate(replace(best, predictor=_hardened(tree)), on, workers)
+            return evaluate(
+                replace(best, predictor=as_groups(_hardened(tree), schema)), on, workers
+            )
 
         return [(hard(trial.unpruned), hard(trial.pruned)) for trial in run.trials]
 
     training = evaluations(cases)
     own = evaluate(best, cases, workers) if options.soft_thresholds else training[run.best][1]
     # Saving comes before the long printing, so that `c4.5 | head` still leaves its files.
-    save_models([replace(best, predictor=t.unpruned) for t in run.trials], Path(f"{stem}.unpruned"))
+    unpruned = [replace(best, predictor=as_groups(it.unpruned, schema)) for it in run.trials]
+    save_models(unpruned, Path(f"{stem}.unpruned"))
     save_model(replace(best, training=Evaluation(own.cells)), Path(f"{stem}.tree"))
 
     if given.get("v"):
@@ -103,7 +107,7 @@ def _trees(schema: Schema, run: Trials, options: Options) -> Iterator[str]:
         if trial.simplified:
             yield _titled("\n\nSimplified Decision Tree", schema, _hardened(trial.pruned))
     if options.soft_thresholds:
-        best = run.trials[run.best].pruned
+        best = as_groups(run.trials[run.best].pruned, schema)
         yield "\nSoftening thresholds" + (f" of trial {run.best}" if len(run.trials) > 1 else "")
         yield from _softened_tests(schema, best)
         yield _titled("\nDecision Tree", schema, best)

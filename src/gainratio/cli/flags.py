@@ -1,6 +1,5 @@
 """The flags that follow the tables of learning options and of reading options."""
 
-import re
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from dataclasses import fields
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from gainratio.cli.parser import keyword, whole_from
 from gainratio.errors import Setting, UsageError
-from gainratio.io.reading import Purpose, Reading
+from gainratio.io.reading import Purpose, Reading, split_names
 from gainratio.model.options import (
     ALGORITHMS,
     OPTIONS,
@@ -37,6 +36,8 @@ def add_learning_flags(parser: ArgumentParser, *, only_traced: bool = False) -> 
     topics = dict.fromkeys(option.topic for option in OPTIONS.values())
     groups = {topic: parser.add_argument_group(topic) for topic in topics}
     for name, option in OPTIONS.items():
+        if not option.has_flag:
+            continue
         if only_traced and not (option.traced and set(option.algorithms) & set(algorithms)):
             continue
         users = f"{', '.join(option.algorithms)}: " if option.topic == SPECIFIC else ""
@@ -62,6 +63,8 @@ def _how(name: str) -> dict[str, Any]:
     domain = OPTIONS[name].domain
     if domain is SWITCH:
         return {"action": "store_const", "const": not getattr(Options, name)}
+    if domain.is_list:
+        return {"metavar": domain.metavar, **_PARSING_BY_METAVAR[domain.metavar]}
     if domain.choices:
         choices = [choice or "none" for choice in domain.choices]
         return {"type": keyword, "choices": choices, "metavar": domain.metavar}
@@ -103,14 +106,10 @@ def options_from(args: Namespace) -> Options:
     return options
 
 
-def _names(text: str) -> list[str]:
-    """Split a list of names. `a,b` is two, but `Revenue, net` and `a\\,b` are one each."""
-    return [name.replace("\\,", ",") for name in re.split(r"(?<!\\),(?! )", text)]
-
-
 _PARSING_BY_METAVAR: dict[str, dict[str, Any]] = {
-    "COLUMNS": {"type": _names, "action": "extend"},
+    "COLUMNS": {"type": split_names, "action": "extend"},
     "TEXT": {"action": "append"},
+    "COLUMN=A,B": {"action": "append"},
     "N": {"type": whole_from(0)},
     "YEAR": {"type": whole_from(0)},
 }

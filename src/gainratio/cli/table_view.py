@@ -84,7 +84,8 @@ def _by_column(read: Overview) -> list[Line]:
             reason = notes.pop(0) if notes else ""
             rows.append([attribute.name, Span("ignored", YELLOW), "", reason])
         else:
-            rows.append([attribute.name, attribute.kind, gaps, Span(_values(read, at, room), DIM)])
+            kind = "ordered" if attribute.is_ordered else attribute.kind
+            rows.append([attribute.name, kind, gaps, Span(_values(read, at, room), DIM)])
         rows.extend(["", "", "", note] for note in notes)
     header = ["column", "kind", "unknown", "values"]
     if not any(row[2] for row in rows):

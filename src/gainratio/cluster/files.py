@@ -127,6 +127,7 @@ def _counting_rows(part: FileSlice, plan: _ReadingPlan) -> tuple[Table, dict[str
 def _summary(part: FileSlice, plan: _ReadingPlan) -> TableSummary:
     table, factors, n_unlabelled = _counting_rows(part, plan)
     coded = {plan.target, *map(table.find, plan.reading.categorical)}
+    coded.update(labelled.declared_orders(table, plan.reading))
     unread = {*plan.weighing.values(), *map(table.find, plan.reading.ignore)} - {plan.target}
 
     def summarise(column: pl.Series) -> ColumnSummary:

@@ -20,6 +20,7 @@ from gainratio.data.cases import Cases
 from gainratio.data.columns import as_coded, length, take
 from gainratio.data.continuous import as_floats
 from gainratio.data.encode import about, encode_cases, training_cases
+from gainratio.data.orders import Orders, orders_of, with_orders
 from gainratio.data.tables import TableView, as_table, chosen_indices, default_name, read_column
 from gainratio.data.times import read_local
 from gainratio.data.weights import are_whole, case_weights, with_mean_of_one
@@ -34,14 +35,15 @@ _TOGETHER = "take them from one Dask frame"
 
 
 def training_partitions(
-    X: Any, y: Any, weights: Any, categorical: Any, numeric: Any, target_name: str
+    X: Any, y: Any, weights: Any, categorical: Any, numeric: Any, ordered: Any, target_name: str
 ) -> Partitions:
     """Encode the partitions as `training_cases` would encode the whole table."""
     parts, header = _aligned(X, y, weights), _header(X)
     names = header.names or [default_name(index) for index in range(header.n_columns)]
-    as_categories = chosen_indices(categorical, names)
+    orders = orders_of(ordered, names)
+    as_categories = chosen_indices(categorical, names) | chosen_indices(orders, names)
     summary = TableSummary.of(_summary, parts, names, as_categories, target_name)
-    schema = _schema(summary, header, sorted(as_categories), numeric, target_name)
+    schema = _schema(summary, header, sorted(as_categories), numeric, orders, target_name)
     require_room(sum(summary.sizes), len(names))
     filled = [part for part, size in zip(parts, summary.sizes, strict=True) if size]
     mean = summary.totals["weight"] / sum(summary.sizes) if summary.totals["fractional"] else None
@@ -132,7 +134,12 @@ def _weights(weights: Any, n_rows: int) -> NDArray[np.float64]:
 
 
 def _schema(
-    summary: TableSummary, header: TableView, categorical: list[int], numeric: Any, target_name: str
+    summary: TableSummary,
+    header: TableView,
+    categorical: list[int],
+    numeric: Any,
+    orders: Orders,
+    target_name: str,
 ) -> Schema:
     n_cases, target = sum(summary.sizes), f"the target {target_name!r}"
     if not summary.totals["rows"]:
@@ -153,7 +160,7 @@ def _schema(
         target_name=target_name,
         read_text=read_as_in_file,
     )
-    schema = without_row_numbers(cases.schema, summary.columns[:-1])
+    schema = without_row_numbers(with_orders(cases, orders).schema, summary.columns[:-1])
     for column, attribute in zip(summary.columns[:-1], schema.attributes, strict=True):
         column.require_settled(attribute, f"column {attribute.name!r}")
     return schema

@@ -21,6 +21,7 @@ from gainratio.cluster.blocks import (
 from gainratio.cluster.tasks import Lazy, batches, each, kept, merged
 from gainratio.data.cases import UNKNOWN_CODE, Cases, Column, Overview
 from gainratio.data.leaks import Suspects, merged_suspects, noted, suspects_in
+from gainratio.learn.ordered import as_numbers, numeric_schema
 from gainratio.learn.tree.grower import settings_for
 from gainratio.learn.tree.ranks import Ticks, rank
 from gainratio.model.fitted import Model
@@ -54,7 +55,7 @@ class Partitions:
     overview: Overview
     sizes: list[int]
     spreads: dict[int, Spread]
-    """For each continuous attribute, by its index in the schema."""
+    """For each continuous or ordered attribute, by its index in the schema."""
 
     @classmethod
     def of(cls, parts: Sequence[Lazy]) -> "Partitions":
@@ -67,7 +68,7 @@ class Partitions:
         self, factors: list[Floats], options: Options, handoff_rows: int, workers: Workers
     ) -> Store:
         """Each case's weight is multiplied by each of its class's `factors`."""
-        schema, n_rows = self.overview.schema, self.overview.n_rows
+        schema, n_rows = numeric_schema(self.overview.schema), self.overview.n_rows
         totals = self.overview.class_weights
         by_class = np.prod([np.ones(len(totals)), *factors], axis=0)
         held = totals * by_class > 0
@@ -94,8 +95,9 @@ class Partitions:
 
 
 def _profile(cases: Cases) -> _Profile:
-    continuous = [at for at, each in enumerate(cases.schema.attributes) if each.is_continuous]
-    spreads = {at: Spread.of(cases.column(at)) for at in continuous}
+    numbers = as_numbers(cases)
+    continuous = [at for at, each in enumerate(numbers.schema.attributes) if each.is_continuous]
+    spreads = {at: Spread.of(numbers.column(at)) for at in continuous}
     return _Profile(Overview.of(cases), [cases.n_rows], spreads, suspects_in(cases))
 
 
@@ -120,7 +122,7 @@ def _block(parts: list[Cases], factors: list[Floats], context: TrainingContext) 
     # Arrow would keep the memory that reading took, where Dask can neither use it nor free it.
     pa.default_memory_pool().release_unused()
     blocks = []
-    for cases in parts:
+    for cases in map(as_numbers, parts):
         for by_class in factors:
             cases = replace(cases, weights=cases.weights * by_class[cases.classes])
         blocks.append(

@@ -15,7 +15,8 @@ from pandas.util import hash_array
 from gainratio.cluster.tasks import Lazy, each, merged
 from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import looks_like_id
-from gainratio.data.columns import Coded, Raw, as_coded, length, plain
+from gainratio.data.columns import Coded, Raw, as_coded, length, one_order, plain
+from gainratio.data.encode import about
 from gainratio.data.identifiers import (
     ID_NOTE,
     NUMBERING_NOTE,
@@ -51,6 +52,8 @@ class ColumnSummary:
     """The known values of a column that came as an array of numbers."""
     number_hashes: NDArray[np.uint64] | None = None
     """The smallest of their hashes, as long as they may turn out to number the rows."""
+    orders: frozenset[tuple[Any, ...]] = frozenset()
+    """Those that its partitions declare, if it is ordered."""
 
     @classmethod
     def of(cls, raw: Raw) -> "ColumnSummary":
@@ -63,7 +66,8 @@ class ColumnSummary:
         for value, count in zip(raw.values, counts, strict=True):
             if (count or raw.declared) and (cell := plain(value)) is not None:
                 rows[cell] += count
-        return cls(rows.total(), rows, None, raw.declared)._bounded()
+        orders = frozenset([tuple(rows)] if raw.ordered else [])
+        return cls(rows.total(), rows, None, raw.declared, orders=orders)._bounded()
 
     @classmethod
     def _of_array(cls, array: NDArray[Any]) -> "ColumnSummary":
@@ -90,6 +94,7 @@ class ColumnSummary:
             _extremes(np.concatenate(arrays)) if arrays else None,
             any(part.declared for part in parts),
             n_numbers=sum(part.n_numbers for part in parts),
+            orders=frozenset().union(*(part.orders for part in parts)),
         )
         hashed = [part.number_hashes for part in parts if part.number_hashes is not None]
         if whole.n_numbers and not any(p.n_numbers and p.number_hashes is None for p in parts):
@@ -119,11 +124,15 @@ class ColumnSummary:
         rows = self.rows if self.hashes is None else dict.fromkeys(self.rows, 1)
         if self.extremes is not None:
             rows = {**dict.fromkeys(map(plain, self.extremes), 1), **rows}
+        if self.orders:
+            rows = dict.fromkeys(about("a column", one_order, list(self.orders)), 0) | rows
         counts = np.array(list(rows.values()), np.int64)
         scale = min(1, max(STAND_IN_ROWS, 2 * len(counts)) / max(1, counts.sum()))
         repeats = np.maximum(np.ceil(counts * scale).astype(np.int64), np.minimum(counts, 3))
         codes = np.repeat(np.arange(len(counts), dtype=np.int32), repeats)
-        return Coded(codes, list(rows), all_occur=False, declared=self.declared)
+        return Coded(
+            codes, list(rows), all_occur=False, declared=self.declared, ordered=bool(self.orders)
+        )
 
     def whole_numbers(self) -> WholeNumbers | None:
         if self.number_hashes is None or self.extremes is None or np.isinf(self.extremes).any():

@@ -145,6 +145,8 @@ class Coded(NamedTuple):
     """Whether the column's type lists its values, and so their order."""
     texts: bool = False
     """Whether the values are sure to be distinct strings, so that none needs a look."""
+    ordered: bool = False
+    """Whether its type also says that the declared values rise."""
 
     def occurring(self) -> list[int]:
         """The codes that some row has."""
@@ -157,6 +159,16 @@ class Coded(NamedTuple):
 
 Raw = Coded | NDArray[Any]
 """An array holds floats, integers or datetime64."""
+
+
+def one_order(parts: Sequence[Sequence[Any]]) -> list[Any]:
+    """The order of a column whose parts each declare one: the longest, if the others follow it."""
+    longest = list(dict.fromkeys(max(parts, key=len, default=[])))
+    for part in parts:
+        later = iter(longest)
+        if not all(value in later for value in dict.fromkeys(part)):
+            raise GainratioError("is ordered, but its parts declare different orders")
+    return longest
 
 
 def length(raw: Raw) -> int:

@@ -20,6 +20,7 @@ from gainratio.data.columns import (
     Raw,
     from_array,
     from_list,
+    one_order,
 )
 
 _ROWS_PER_SHARED_VALUE = 10
@@ -88,7 +89,8 @@ def _read_pandas(column: Any) -> Raw:
         return from_array(column.to_numpy())
     array = getattr(column, "array", column)
     if isinstance(array, pd.Categorical):
-        return Coded(array.codes, _pandas_cells(array.categories), all_occur=False, declared=True)
+        values, ordered = _pandas_cells(array.categories), bool(array.ordered)
+        return Coded(array.codes, values, all_occur=False, declared=True, ordered=ordered)
     if isinstance(array, pd.arrays.ArrowExtensionArray):
         return _read_arrow(array.__arrow_array__())
     if isinstance(array, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray):
@@ -190,14 +192,15 @@ def _read_arrow(column: Any) -> Raw:
 
     dtype, types = column.type, pa.types
     if types.is_dictionary(dtype):
-        return Coded(*_arrow_dictionary(column), all_occur=False, declared=dtype.ordered)
+        codes, values = _arrow_dictionary(column)
+        return Coded(codes, values, all_occur=False, declared=dtype.ordered, ordered=dtype.ordered)
     is_text = types.is_large_string(dtype) or types.is_string(dtype) or types.is_string_view(dtype)
     if is_text or types.is_decimal128(dtype):
         encoded = column.dictionary_encode()
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
-        values = LazyValues(encoded.dictionary, lambda part: part.to_pylist())
-        return Coded(_arrow_codes(encoded.indices), values, texts=is_text)
+        distinct = LazyValues(encoded.dictionary, lambda part: part.to_pylist())
+        return Coded(_arrow_codes(encoded.indices), distinct, texts=is_text)
     if types.is_floating(dtype) or types.is_timestamp(dtype) or types.is_date(dtype):
         return column.to_numpy(zero_copy_only=False)
     if types.is_integer(dtype) or types.is_boolean(dtype):
@@ -213,7 +216,8 @@ def _arrow_dictionary(column: Any) -> tuple[Any, list[Any]]:
     chunks = getattr(column, "chunks", [column])
     if len(chunks) == 1:
         return _arrow_codes(chunks[0].indices), chunks[0].dictionary.to_pylist()
-    code_of: dict[Any, int] = {}
+    order = one_order([it.dictionary.to_pylist() for it in chunks]) if column.type.ordered else []
+    code_of = {value: code for code, value in enumerate(order)}
     parts = [np.empty(0, np.int32)]
     for chunk in chunks:
         codes = [code_of.setdefault(value, len(code_of)) for value in chunk.dictionary.to_pylist()]

@@ -42,7 +42,7 @@ def categorical_attribute(name: str, coded: Coded) -> Attribute:
         return Attribute(name, Kind.IGNORED, note=EMPTY_NOTE)
     if all(isinstance(value, bool) for value in values):
         return Attribute(name, Kind.BOOLEAN, FLAGS)
-    return Attribute(name, Kind.CATEGORY, values)
+    return Attribute(name, Kind.CATEGORY, values, is_ordered=coded.ordered)
 
 
 def infer_target(name: str, labels: Raw) -> Attribute:
@@ -84,7 +84,7 @@ def _of_values(name: str, coded: Coded) -> Attribute:
             return Attribute(name, Kind.TIME)
         if "durations" in examples:
             return Attribute(name, Kind.DURATION)
-    if _is_id(name, coded):
+    if not coded.ordered and _is_id(name, coded):
         return Attribute(name, Kind.IGNORED, note=ID_NOTE)
     return categorical_attribute(name, coded)
 

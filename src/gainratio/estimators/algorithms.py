@@ -72,6 +72,9 @@ class C45Classifier(TreeClassifier):
         Columns to take as categories whatever they hold, by name, position or mask.
     numeric_features : list of str, int or bool, default=None
         Columns to take as numbers though they look like ids. Any other text in them is unknown.
+    ordered_features : dict or list, default=None
+        Categories to cut by their order, as `{"size": ["S", "M", "L"]}`. A column in a list keeps
+        the order that it has. An ordered pandas or Arrow column needs no mention.
     class_weight : dict or "balanced", default=None
         A factor for each class's cases. The total weight is kept.
     n_jobs : int, default=None
@@ -149,7 +152,12 @@ class CompactTreeClassifier(TreeClassifier):
         The most tests on a path.
     cv : int, cross-validation splitter or list of (train, test), default=None
         The inner folds that judge each size. By default 5, or one fifth of the rows above 10,000.
-    smoothing, costs, categorical_features, numeric_features, class_weight, n_jobs
+    monotonic_cst : array or dict of 1, 0 and -1, default=None
+        By column: 1 if higher values may never lower the probability of `classes_[1]`, and -1 if
+        they may never raise it. It needs two classes, and holds for every row.
+    increasing, decreasing : list of str or int, default=None
+        The same by lists of columns, for the class that `positive` names: by default the rarest.
+    smoothing, costs, categorical_features, numeric_features, ordered_features, class_weight, n_jobs
         As for `C45Classifier`.
     random_state : int, RandomState or None, default=0
         The seed of the inner folds.
@@ -167,6 +175,9 @@ class CompactTreeClassifier(TreeClassifier):
     max_leaves: int | None = None
     min_cases: float = 1
     cv: Any = None
+    monotonic_cst: Any = None
+    increasing: Any = None
+    decreasing: Any = None
     smoothing: bool = Options.smoothing
     class_weight: Any = None
 
@@ -196,7 +207,9 @@ class RiskTreeClassifier(TreeClassifier):
         are none. They are needed where rows are not independent, such as visits of one patient.
     costs : dict, default=None
         As for `C45Classifier`, but they choose only the leaves' classes, never the tests.
-    smoothing, categorical_features, numeric_features, class_weight, n_jobs
+    monotonic_cst, increasing, decreasing
+        As for `CompactTreeClassifier`.
+    smoothing, categorical_features, numeric_features, ordered_features, class_weight, n_jobs
         As for `C45Classifier`.
     random_state : int, RandomState or None, default=0
         The seed of the inner folds.
@@ -212,6 +225,9 @@ class RiskTreeClassifier(TreeClassifier):
     max_leaves: int | None = None
     min_cases: float = 5
     cv: Any = None
+    monotonic_cst: Any = None
+    increasing: Any = None
+    decreasing: Any = None
     smoothing: bool = Options.smoothing
     class_weight: Any = None
 
@@ -233,7 +249,7 @@ class BoostedC45Classifier(Classifier):
         Those of each tree, as for `C45Classifier`.
     cv, random_state
         The inner folds and their seed, as for `CompactTreeClassifier`.
-    costs, categorical_features, numeric_features, class_weight, n_jobs
+    costs, categorical_features, numeric_features, ordered_features, class_weight, n_jobs
         As for `C45Classifier`.
 
     Attributes
@@ -278,7 +294,9 @@ class C45RulesClassifier(Classifier):
         Whether to search longer for each class's rules, by slow simulated annealing.
     min_cases, criterion, max_depth, group_values, trials, window, increment
         Those of the tree, as for `C45Classifier`.
-    costs, categorical_features, numeric_features, class_weight, n_jobs, random_state
+    costs, categorical_features, numeric_features, ordered_features, class_weight, n_jobs
+        As for `C45Classifier`.
+    random_state
         As for `C45Classifier`.
 
     Attributes
@@ -326,6 +344,8 @@ def load(path: str | os.PathLike[str]) -> Classifier:
         "categorical_features": _chosen_columns(model, Kind.CATEGORY),
         "numeric_features": _chosen_columns(model, Kind.NUMBER),
     }
+    if orders := {it.name: list(it.values) for it in model.schema.attributes if it.is_ordered}:
+        settings["ordered_features"] = orders
     if model.costs is not None:
         settings["costs"] = costs_by_name(model.schema, model.costs)
     known = settings.keys() & estimator.get_params().keys()

@@ -21,6 +21,7 @@ from gainratio.data.groups import group_codes, set_apart
 from gainratio.data.infer import BYTES_LABELS
 from gainratio.data.leaks import with_leak_notes
 from gainratio.data.mismatches import Mismatches
+from gainratio.data.orders import Orders, orders_of, with_orders
 from gainratio.data.tables import as_table, chosen_indices, default_name
 from gainratio.data.weights import case_weights, repeats_or_relative
 from gainratio.errors import GainratioError
@@ -54,6 +55,7 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     costs: Any = None
     categorical_features: Any = None
     numeric_features: Any = None
+    ordered_features: Any = None
     n_jobs: int | None = None
     random_state: Any = Options.random_state
 
@@ -136,6 +138,10 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         options, workers, y = self._options(), Workers(self.n_jobs), _one_column(y)
         categorical, numeric = self.categorical_features, self.numeric_features
+        orders: Orders = {}
+        if self.ordered_features is not None:
+            orders = orders_of(self.ordered_features, _column_names(X))
+            categorical = [*chosen_indices(categorical, _column_names(X)), *orders]
         if apart := _columns_set_apart(options, X):  # neither may be left out as an id
             names, table = _column_names(X), as_table(X)
             if "group" in apart:
@@ -154,7 +160,7 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
         for option, name in apart.items():
             cases = set_apart(cases, option, name)
-        cases = with_leak_notes(cases)
+        cases = with_leak_notes(with_orders(cases, orders))
         notices.about_columns(cases.schema)
         if sample_weight is not None:
             cases = _weighed(cases)

@@ -6,6 +6,7 @@ import warnings
 from gainratio.data.identifiers import KEPT_BY
 from gainratio.data.leaks import LEAK_NOTE
 from gainratio.data.mismatches import Mismatches
+from gainratio.data.orders import UNDECLARED_NOTE
 from gainratio.data.tables import TableView, matches_by_name
 from gainratio.errors import GainratioWarning
 from gainratio.model.schema import Schema
@@ -25,6 +26,8 @@ def about_columns(schema: Schema) -> None:
         if note in KEPT_BY:
             remedy = f"{KEPT_BY[note]}_features={[name]!r} keeps it"
             warn(f"column {name!r} is left out, as {note}; {remedy}")
+        elif UNDECLARED_NOTE in note:
+            warn(f"column {name!r}: {note}")
         elif LEAK_NOTE in note:
             warn(f"column {name!r}: {LEAK_NOTE}")
         for spelling, code in list(attribute.aliases.items())[:1]:

@@ -31,7 +31,11 @@ def learn(
         raise unsupported("validation")
     with on_current_cluster():
         parts = training_partitions(
-            *table, estimator.categorical_features, estimator.numeric_features, target_name
+            *table,
+            estimator.categorical_features,
+            estimator.numeric_features,
+            estimator.ordered_features,
+            target_name,
         )
         costs = cost_matrix(parts.overview.schema, estimator.costs)
         return train(parts, options, Workers(estimator.n_jobs), costs)

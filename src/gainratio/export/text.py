@@ -16,7 +16,9 @@ from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.tree import NONE, Branch, Tree
 from gainratio.model.wording import (
     amount,
+    as_cut,
     condition_text,
+    constraint_texts,
     counted,
     cutoff_text,
     label_text,
@@ -72,6 +74,8 @@ def model_text(model: Model, *, max_depth: int | None = None, numbers: bool = Fa
         text = "\n\n".join([*(rule_text(schema, rule) for rule in rules), ending])
     else:
         text = part_text(model, 0, max_depth=max_depth, numbers=numbers)
+    if model.options.is_constrained and (guarantees := constraint_texts(model)):
+        text = "\n".join((text, "", *map(printable, guarantees)))
     if cutoff := model.cutoff:
         text = f"{text}\n\nCut-off: {printable(cutoff_text(model))}"
         if cutoff.recall is None or cutoff.precision is None:
@@ -188,6 +192,7 @@ class _TreePrinter:
 
     def _wording(self, condition: Condition) -> list[str]:
         """A branch's condition, on one line unless it is a long group."""
+        condition = as_cut(self.schema.attributes[condition.attribute], condition)
         if condition.values is None and not self.schema.attributes[condition.attribute].is_yes_no:
             return [f"{printable(condition_text(self.schema, condition))} "]
         if condition.values is None or len(condition.values) <= 1:

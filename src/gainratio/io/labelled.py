@@ -10,6 +10,7 @@ from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.data.encode import training_cases
 from gainratio.data.identifiers import KEPT_BY
 from gainratio.data.infer import UnsuitableTarget
+from gainratio.data.orders import Orders, with_orders
 from gainratio.data.weights import case_weights, repeats_or_relative
 from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.bulk import reading_workers
@@ -17,7 +18,7 @@ from gainratio.io.grouping import FoldColumns, about_repeated_ids
 from gainratio.io.inference import Typed, with_remedy
 from gainratio.io.inference.by_schema import ContinuousReader, SchemaReader
 from gainratio.io.inference.kinds import typed_columns
-from gainratio.io.reading import Reading
+from gainratio.io.reading import Reading, split_names
 from gainratio.io.source import shown
 from gainratio.io.table import Table, folded, listed
 from gainratio.model.numeric import Floats
@@ -37,11 +38,13 @@ _TARGET_WORDS = ("class", "label", "target", "outcome", "result", "churn", "surv
 def cases_to_learn(
     table: Table, reading: Reading, options: Options | None = None
 ) -> tuple[Cases, list[str]]:
-    weighing = weighing_columns(table, reading)
+    weighing, orders = weighing_columns(table, reading), declared_orders(table, reading)
     for_folds = FoldColumns.of(table, options)
     passed_over = replace(reading, ignore=(*reading.ignore, *for_folds.names))
     target = target_column(table, passed_over, list(weighing.values()))
     reading = for_folds.reading(table, reading, target)
+    asked_to_order = [name for name in orders if name != target]
+    reading = replace(reading, categorical=(*reading.categorical, *asked_to_order))
     whole, n_rows, notices = table, table.frame.height, list(table.notices)
     # Notes and totals below a table have no class either, and must not decide a column's kind.
     has_class = marks_labelled(table, target, reading)
@@ -67,13 +70,31 @@ def cases_to_learn(
         cases = _encoded(typed, target, chosen, None if weights is None else weights[weights > 0])
     except UnsuitableTarget as error:
         raise _unsuitable(whole, target, error.message) from None
-    cases = for_folds.applied(counting, cases)
+    cases = with_orders(for_folds.applied(counting, cases), orders)
     if options and options.group is None:
         others = {name: it for name, it in typed.items() if name not in (target, for_folds.time)}
         notices += about_repeated_ids(others)
     if reading.target is None and table.target is None:
         notices += _about_default_target(whole, cases, table.frame.height)
     return replace(cases, schema=replace(cases.schema, layout=table.layout)), notices
+
+
+def declared_orders(table: Table, reading: Reading) -> Orders:
+    """The orders that the file declares, and those that the user gives as `size=S,M,L`."""
+    orders: dict[str, list[str]] = {
+        name: [] for name, it in table.declared.items() if it.is_ordered
+    }
+    for text in reading.ordered:
+        name, _, values = (text, "", "") if table.find(text) else text.partition("=")
+        column = table.column_named(name.strip(), "for ", Setting("ordered"))
+        if column in map(table.find, reading.numeric):
+            cause = f"{shown(column)} cannot be given to both "
+            raise GainratioError(cause, Setting("ordered"), " and ", Setting("numeric"))
+        listed_values = split_names(values) if values else []
+        if len(listed_values) == 1:  # no order has one value, so these commas had spaces after them
+            listed_values = values.split(",")
+        orders[column] = [value.strip() for value in listed_values]
+    return orders
 
 
 def _about_default_target(table: Table, cases: Cases, n_labelled: int) -> list[str]:

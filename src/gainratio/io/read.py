@@ -37,6 +37,8 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> pl.DataFrame:
 def _reading(options: dict[str, Any]) -> Reading:
     if unusable := [name for name in _FOR_TRAINING if name in options]:
         raise GainratioError(f"{unusable[0]} is no option of read_table: give weights to the model")
+    if "ordered" in options:
+        raise GainratioError("ordered is no option of read_table: give the model ordered_features")
     for name in options.keys() & {
         option.name for option in fields(Reading) if option.default == ()
     }:
@@ -71,6 +73,11 @@ def _read(path: str, reading: Reading) -> tuple[pl.DataFrame, list[str]]:
             " keeps it)",
         )
         for name in left_out
+    ]
+    notes += [
+        Message(f"column {name!r} is ordered only for a model with ordered_features={[name]!r}")
+        for name, each in table.declared.items()
+        if each.is_ordered and name != (target or table.target) and name not in ignored
     ]
     frame = pl.DataFrame([_series(column) for column in kept])
     if table.repeats is not None and (table.repeats != 1).any():

@@ -2,6 +2,7 @@
 
 # ruff: noqa: RUF009 (`_option` returns a field)
 
+import re
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, get_args
 
@@ -13,12 +14,20 @@ Purpose = Literal["training", "labelled", "rows"]
 _ANY, _LABELLED, _TRAINING = get_args(Purpose), ("training", "labelled"), ("training",)
 
 
+_LISTS = ("COLUMNS", "TEXT", "COLUMN=A,B")
+
+
+def split_names(text: str) -> list[str]:
+    """Split a list of names. `a,b` is two, but `Revenue, net` and `a\\,b` are one each."""
+    return [name.replace("\\,", ",") for name in re.split(r"(?<!\\),(?! )", text)]
+
+
 def _option(
     metavar: str, text: str, purposes: tuple[str, ...] = _ANY, choices: object = None
 ) -> Any:
-    """A field, with what its flag needs. COLUMNS and TEXT are lists, and N and YEAR are whole."""
+    """A field, with what its flag needs. The metavars N and YEAR stand for whole numbers."""
     about = {"metavar": metavar, "help": text, "purposes": purposes, "choices": get_args(choices)}
-    return field(default=() if metavar in ("COLUMNS", "TEXT") else None, metadata=about)
+    return field(default=() if metavar in _LISTS else None, metadata=about)
 
 
 @dataclass(frozen=True)
@@ -33,6 +42,9 @@ class Reading:
     )
     categorical: tuple[str, ...] = _option(
         "COLUMNS", "categories, though they look like numbers or ids", _TRAINING
+    )
+    ordered: tuple[str, ...] = _option(
+        "COLUMN=A,B", "a category's values from the lowest up; may be repeated", _TRAINING
     )
     numeric: tuple[str, ...] = _option("COLUMNS", "numbers; any other cell in them is unknown")
     count: str | None = _option("COLUMN", "how many cases each row stands for", _LABELLED)

@@ -173,7 +173,8 @@ def _taught_probabilities(first: Candidate, workers: Workers) -> Floats | None:
 def _thin_attributes(cases: Cases) -> set[int]:
     """The categorical attributes that have too few cases for their many values."""
     most = max(FEW_VALUES, round(cases.weights.sum()) / CASES_PER_VALUE)
-    return {at for at, it in enumerate(cases.schema.attributes) if len(it.values) > most}
+    attributes = enumerate(cases.schema.attributes)
+    return {at for at, it in attributes if it.is_categorical and len(it.values) > most}
 
 
 def _without_thin(cases: Cases) -> Cases:

@@ -15,6 +15,8 @@ from gainratio.errors import GainratioError, Setting, UsageError
 from gainratio.learn.costs import CostWeighting, with_real_counts
 from gainratio.learn.folds import N_FOLDS, Cv, Fold, default_folds, inner_folds
 from gainratio.learn.limits import out_of_memory
+from gainratio.learn.monotone import repaired, with_directions, with_named_columns
+from gainratio.learn.ordered import as_groups, as_numbers
 from gainratio.learn.tree.ranks import rank
 from gainratio.learn.trees import Trials, grow_trials, learn_trees
 from gainratio.model.fitted import Ensemble, Model, Predictor, as_printed, rarest_class
@@ -50,7 +52,10 @@ class Training:
         if self.options.min_recall is not None and self.costs is not None:
             both = OptionSetting("min_recall"), " and ", Setting("costs")
             raise UsageError(*both, " each decide which class is predicted; give only one")
-        if self.options.positive is not None:
+        if self.options.is_constrained:
+            named = with_named_columns(self.options, self.cases.schema)
+            object.__setattr__(self, "options", named)
+        if self.options.positive is not None or self.options.increasing or self.options.decreasing:
             label = self.cases.schema.classes[self.positive]
             object.__setattr__(self, "options", replace(self.options, positive=label))
 
@@ -95,7 +100,7 @@ class Training:
     def learned(self) -> Model:
         """The model before any cut-off."""
         try:
-            return self._learn()
+            return repaired(self._learn())
         except MemoryError:
             raise out_of_memory(self.cases) from None
 
@@ -120,7 +125,8 @@ class Training:
             from gainratio.learn.risk import learn_risk
 
             tree = learn_risk(cases, options, workers, self._cv)
-            return replace(self.model_of(tree), schema=_with_yes_no(cases, tree.used_attributes))
+            schema = _with_yes_no(self.cases, tree.used_attributes)
+            return replace(self.model_of(tree), schema=schema)
         learned = self.trials()
         return self.model_of(learned.trials[learned.best].pruned)
 
@@ -155,7 +161,7 @@ class Training:
                 predictor = with_real_counts(predictor, factors, options, real_odds=False)
         if isinstance(predictor, Tree) and self.options.smooths:
             predictor = with_smoothing(predictor)
-        predictor = as_printed(predictor, self.cases.schema)
+        predictor = as_groups(as_printed(predictor, self.cases.schema), self.cases.schema)
         totals = _rounded(self.cases.class_weights())
         model = Model(self.cases.schema, predictor, options, totals, self.costs)
         return model if factors is None else replace(model, class_factors=_rounded(factors))
@@ -169,8 +175,14 @@ class Training:
 
     @cached_property
     def weighted(self) -> Cases:
-        """The cases as the learner sees them: scaled by the class weights, then by the costs."""
-        return self._with_costs(self._class_weighted)
+        """The cases as the learner sees them: scaled by the class weights, then by the costs.
+
+        Their schema carries any constraints, and has ordered categories as numbers.
+        """
+        cases = self._with_costs(self._class_weighted)
+        if self.options.is_constrained:
+            cases = replace(cases, schema=with_directions(cases.schema, self.options))
+        return as_numbers(cases)
 
     @cached_property
     def cost_weighting(self) -> CostWeighting | None:
@@ -187,7 +199,8 @@ class Training:
     def _weighted_validation(self) -> Cases | None:
         if self.validation is None:
             return None
-        return self._with_costs(with_class_weight(self.validation, self.options.class_weight))
+        weighted = with_class_weight(self.validation, self.options.class_weight)
+        return as_numbers(self._with_costs(weighted))
 
     def _with_costs(self, cases: Cases) -> Cases:
         return self.cost_weighting.weighted(cases) if self.cost_weighting else cases

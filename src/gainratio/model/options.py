@@ -6,7 +6,7 @@ options, its costs and its cases, and on nothing else. `--help` reads this, so i
 
 # ruff: noqa: RUF009 (`_option` makes a dataclass field)
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from numbers import Integral, Real
 from typing import Any, Literal, NamedTuple, get_args
@@ -59,6 +59,8 @@ class Domain(NamedTuple):
     choices: tuple[str | None, ...] = ()
     aliases: Mapping[str, str] = {}
     """Other libraries' names for some choices."""
+    is_list: bool = False
+    """Whether an array or a lone text stands for a list."""
 
 
 def _one_of(*choices: str | None) -> Domain:
@@ -83,6 +85,21 @@ _SHARE = _number("between 0 and 1", lambda value: 0 < value < 1, "P")
 _CRITERION = _one_of(*get_args(Criterion))._replace(aliases={"entropy": "gain", "log_loss": "gain"})
 _CLASS = Domain("a class", lambda value: isinstance(value, str | Real), str, "CLASS")
 _COLUMN = Domain("a column", lambda value: isinstance(value, str | Integral), str, "COLUMN")
+_COLUMNS = Domain(
+    "a list of columns",
+    lambda value: isinstance(value, list) and all(map(_COLUMN.accepts, value)),
+    str,
+    "COLUMNS",
+    is_list=True,
+)
+
+
+def _are_directions(value: Any) -> bool:
+    signs = list(value.values()) if isinstance(value, Mapping) else value
+    return isinstance(signs, list) and all(isinstance(s, Real) and s in (-1, 0, 1) for s in signs)
+
+
+_DIRECTIONS = Domain("a list or a dict of 1, 0 and -1", _are_directions, str, is_list=True)
 _CLASS_WEIGHT = _one_of("balanced")._replace(
     wanted="'balanced' or a weight for each class",
     accepts=lambda value: isinstance(value, Mapping) or str(value) == "balanced",
@@ -105,6 +122,7 @@ class Option(NamedTuple):
     """Whether `steps` can show its effect."""
     on_cluster: bool | tuple[Any, ...] = False
     """Whether a cluster takes any value, or only some."""
+    has_flag: bool = True
 
 
 def _option(default: Any, domain: Domain, topic: str, users: str, help: str, **more: Any) -> Any:
@@ -170,6 +188,15 @@ class Options:
         False, SWITCH, SPECIFIC, "rules", "choose among them by simulated annealing")
     max_leaves: int | None = _option(
         None, _COUNT, SPECIFIC, "compact risk", "the best tree with at most this many leaves")
+    increasing: Sequence[str | int] | None = _option(
+        None, _COLUMNS, SPECIFIC, "compact risk",
+        "higher values in these never make the class of --positive less likely")
+    decreasing: Sequence[str | int] | None = _option(
+        None, _COLUMNS, SPECIFIC, "compact risk",
+        "higher values in these never make that class more likely")
+    monotonic_cst: Mapping[Any, int] | Sequence[int] | None = _option(
+        None, _DIRECTIONS, SPECIFIC, "compact risk",
+        "each column's direction for the second of the sorted classes", has_flag=False)
     smoothing: bool = _option(
         True, SWITCH, SPECIFIC, "c45 compact risk", "give each leaf's raw class shares",
         flag="--no-smoothing", on_cluster=True)
@@ -211,6 +238,8 @@ class Options:
                 continue
             if getattr(value, "ndim", None) == 0:  # grids are often NumPy ranges
                 value = value.item()
+            if option.domain.is_list:
+                value = _as_list(value)
             if isinstance(value, str):
                 value = option.domain.aliases.get(value, value)
             if not option.domain.accepts(value):
@@ -223,6 +252,10 @@ class Options:
         return (self.trials, self.window, self.increment) != (None, None, None)
 
     @property
+    def is_constrained(self) -> bool:
+        return (self.monotonic_cst, self.increasing, self.decreasing) != (None, None, None)
+
+    @property
     def smooths(self) -> bool:
         """Whether the model is one tree, whose answers are to be smoothed."""
         return self.smoothing and self.algorithm in OPTIONS["smoothing"].algorithms
@@ -233,6 +266,14 @@ class Options:
         own = (name for name, option in OPTIONS.items() if self.algorithm in option.algorithms)
         values = {name: getattr(self, name) for name in own}
         return {name: value for name, value in values.items() if value != getattr(usual, name)}
+
+
+def _as_list(value: Any) -> Any:
+    if hasattr(value, "to_dict"):  # a pandas series, whose index may name the columns
+        return value.to_dict()
+    if isinstance(value, str):
+        return [value]
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, Mapping) else value
 
 
 OPTIONS: dict[str, Option] = {it.name: it.metadata["option"] for it in fields(Options)[1:]}

@@ -45,6 +45,10 @@ class Attribute:
     """Whether training got 32-bit floats. It is not saved, as prediction does not depend on it."""
     is_yes_no: bool = False
     """Whether it held only 0 and 1, and a test on it is to read as no and yes."""
+    is_ordered: bool = False
+    """Whether its values rise in their order, so that it is cut as a number is."""
+    direction: int = field(default=0, compare=False)
+    """For learners alone: 1 or -1 if it may only raise, or only lower, the second class's share."""
 
     @property
     def needs_choosing(self) -> bool:
@@ -54,6 +58,8 @@ class Attribute:
 
     def without_values(self) -> "Attribute":
         """Its name and kind, and nothing that could quote a cell, such as a person's name."""
+        if self.is_ordered:  # its values were declared, and learning again needs them
+            return replace(self, aliases={}, reading={}, note="")
         values = self.values if self.kind is Kind.BOOLEAN else ()
         note = self.note if self.kind is Kind.IGNORED else ""
         return Attribute(self.name, self.kind, values, note=note, is_chosen=self.needs_choosing)

@@ -1,7 +1,7 @@
 """Counts, shares, names, values and conditions in the user's own words and units."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -38,7 +38,7 @@ def counted(count: float, one: str, many: str = "") -> str:
 
 def value_text(attribute: Attribute, value: float) -> str:
     """A known, encoded value or a threshold."""
-    if attribute.is_categorical:
+    if attribute.is_categorical or attribute.is_ordered:
         return label_text(attribute.values[int(value)])
     if math.isinf(value):
         return number_text(value)
@@ -62,9 +62,22 @@ def duration_text(microseconds: float) -> str:
     return f"{text}.{fraction:06}".rstrip("0") if fraction else text
 
 
+def as_cut(attribute: Attribute, condition: Condition) -> Condition:
+    """A condition on a stretch of an ordered category's values as bounds; any other as it is."""
+    codes = condition.values
+    if not (attribute.is_ordered and codes and max(codes) - min(codes) < len(codes)):
+        return condition
+    above = min(codes) - 1 if min(codes) else None
+    up_to = max(codes) if max(codes) < len(attribute.values) - 1 else None
+    if len(codes) == 1 and None not in (above, up_to):
+        return condition
+    return Condition(condition.attribute, above, up_to, or_unknown=condition.or_unknown)
+
+
 def condition_text(schema: Schema, condition: Condition) -> str:
     """A condition in words, such as `30 < age <= 45` or `region in {north, east} or unknown`."""
     attribute = schema.attributes[condition.attribute]
+    condition = as_cut(attribute, condition)
     name, above, up_to = attribute.name, condition.above, condition.up_to
     if condition.values is not None:
         labels = [value_text(attribute, code) for code in condition.values]
@@ -118,6 +131,25 @@ def cutoff_text(model: Model) -> str:
     against = " against its likeliest rival" if len(model.schema.classes) > 2 else ""
     probability = f"{model.cutoff.probability * 100:.3g}%"
     return f"{name} is predicted above a probability of {probability}{against}"
+
+
+def constraint_texts(model: Model) -> list[str]:
+    """What a model's monotone constraints guarantee, in a sentence for each direction."""
+    options, classes = model.options, model.schema.classes
+    signs = options.monotonic_cst if isinstance(options.monotonic_cst, Mapping) else {}
+    last = max(classes, key=lambda label: (isinstance(label, str), label))
+    by_direction = (
+        (classes[model.positive], "falls", options.increasing),
+        (classes[model.positive], "rises", options.decreasing),
+        (last, "falls", [name for name, sign in signs.items() if sign > 0]),
+        (last, "rises", [name for name, sign in signs.items() if sign < 0]),
+    )
+    return [
+        f"The probability of {label_text(label)} never {moves} with higher values of "
+        f"{', '.join(map(str, names))}."
+        for label, moves, names in by_direction
+        if names
+    ]
 
 
 def folded_by(options: Options) -> str:

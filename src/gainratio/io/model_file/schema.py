@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, TypeVar, get_args
 
 import numpy as np
@@ -115,6 +116,7 @@ def _attribute_record(attribute: Attribute) -> Record:
         "local_dates": attribute.kind in DATE_KINDS and not attribute.has_old_dates,
         "chosen": attribute.is_chosen,
         "yes_no": attribute.is_yes_no,
+        "ordered": attribute.is_ordered,
         "note": attribute.note,
     }
     given = {key: value for key, value in optional.items() if value}
@@ -144,6 +146,7 @@ def _read_attribute(record: Record) -> Attribute:
     note = field(record, "note", str, default="")
     is_chosen = field(record, "chosen", bool, default=False)
     is_yes_no = field(record, "yes_no", bool, default=False)
-    return Attribute(
-        name, Kind(kind), values, aliases, reading, note, is_chosen, is_yes_no=is_yes_no
-    )
+    is_ordered = field(record, "ordered", bool, default=False)
+    require(kind == Kind.CATEGORY or not is_ordered, f"{name!r} is ordered, but is no category")
+    attribute = Attribute(name, Kind(kind), values, aliases, reading, note, is_chosen)
+    return replace(attribute, is_yes_no=is_yes_no, is_ordered=is_ordered)

@@ -10,6 +10,7 @@ from gainratio.learn.tree.rank_kernels import find_thresholds
 from gainratio.learn.tree.ranks import Ranked, has_negative_zero
 from gainratio.model.by_class import ByClass
 from gainratio.model.edit import cut_tests, renumber, with_groups
+from gainratio.model.float32 import as_printed
 from gainratio.model.groups import packed
 from gainratio.model.numeric import Flags, Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests, Tree
@@ -75,12 +76,21 @@ def with_thresholds(draft: Draft, rank_above: Ints, workers: Workers) -> Draft:
     tested = tests.attribute[cuts]
     cuts, n_cuts = cuts[tested.argsort()], np.bincount(tested)
     attributes, ends = n_cuts.nonzero()[0], n_cuts.cumsum()
+    declared = ranked.cases.schema.attributes
     find = find_thresholds.for_steps(len(cuts) * STEPS_PER_THRESHOLD)
 
     def resolve(attribute: int) -> None:
         nodes = cuts[ends[attribute] - n_cuts[attribute] : ends[attribute]]
         distinct = ranked.distinct_values(attribute)
         has_zero = find(distinct, nodes, rank_above, ranked.is_part, ranks, values)
+        if declared[ranked.attributes[attribute]].is_float32 and not ranked.is_part:
+            # A value that prints as the cut's very middle may lie just above it in 32 bits.
+            low, high = tests.threshold[nodes].astype(np.intp), rank_above[nodes]
+            found, printed = ranks[nodes].astype(np.intp), distinct.copy()
+            near = np.concatenate((low, found, found + 1, high))
+            printed[near], ranks[nodes] = as_printed(distinct[near]), low
+            has_zero = find(printed, nodes, rank_above, False, ranks, values)
+            values[nodes] = distinct[ranks[nodes].astype(np.intp)]
         if has_zero and has_negative_zero(ranked.column(attribute)):
             values[nodes[values[nodes] == 0]] = -0.0
 

@@ -82,7 +82,7 @@ def find_candidates(
     _fill_count_table(growth, table, node, scratch, first, stop)
     entry, runs = growth.current[0], scratch.runs
     for attribute in range(first, stop):
-        candidate = growth.candidates[attribute]
+        candidate, direction = growth.candidates[attribute], table.direction[attribute]
         candidate["verdict"] = EXHAUSTED
         if growth.exhausted_at[attribute] != NEVER:
             continue
@@ -90,12 +90,12 @@ def find_candidates(
             words = line_of(growth, entry, table.line[attribute])
             if words[0] >> table.packing.rank_shift != words[-1] >> table.packing.rank_shift:
                 left, terms, blocks = scratch.left, scratch.terms, scratch.blocks
-                cut = cut_in_list(words, runs.known, left, terms, blocks, node, settings)
+                cut = cut_in_list(words, runs.known, left, terms, blocks, direction, node, settings)
                 measure_cut(candidate, cut, node, settings)
         else:
             n_runs = find_runs(growth, table, node, scratch, attribute)
             if n_runs >= 2 and table.continuous[attribute]:
-                cut = cut_in_runs(runs, n_runs, scratch.left, node, settings)
+                cut = cut_in_runs(runs, n_runs, scratch.left, direction, node, settings)
                 measure_cut(candidate, cut, node, settings)
             elif n_runs >= 2 and not is_grouped(table, settings, attribute):
                 measure_values(candidate, runs, n_runs, node, settings)

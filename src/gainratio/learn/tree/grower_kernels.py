@@ -37,6 +37,7 @@ from gainratio.learn.tree.partition import (
 from gainratio.learn.tree.splits.candidates import choose_test, mark_halves
 from gainratio.learn.tree.splits.counting import Node
 from gainratio.learn.tree.splits.groups import group_values, mark_groups, write_groups
+from gainratio.learn.tree.splits.monotone import narrow_limits
 from gainratio.model.edit import make_leaf
 from gainratio.model.numeric import Ints, Longs
 from gainratio.model.tree import NONE, Tests
@@ -126,9 +127,9 @@ def divide_cases(
     move_cases(state["n_changed"], share, movers, tally, moves, cursor, words, weights)
     state["divides"], state["updated_node"] = 1, NONE
     for outcome in movers:
-        _push_child(growth, moved_entry, outcome)["start"] += moves.offset[outcome]
+        _push_child(growth, table, moved_entry, outcome)["start"] += moves.offset[outcome]
     if staying != NONE:
-        child = _push_child(growth, entry, staying)
+        child = _push_child(growth, table, entry, staying)
         # An earlier wave's subtrees have overwritten the count table.
         if state["n_changed"] < kept and not entry["next_outcome"]:
             state["updated_node"] = child["node"]
@@ -225,12 +226,16 @@ def _push(growth: Growth, entry: Record) -> Record:
 
 
 @inline_kernel
-def _push_child(growth: Growth, lines: Record, outcome: int) -> Record:
+def _push_child(growth: Growth, table: RankTable, lines: Record, outcome: int) -> Record:
     child = _push(growth, lines)
     child["node"] = growth.nodes.tests.first_child[lines["node"]] + outcome - 1
     child["depth"], child["next_outcome"] = lines["depth"] + 1, 0
     child["size"] = growth.tally.size[outcome] + growth.tally.size[DIVIDED]
     child["spill_top"] = growth.current[1]["spill_top"]
+    direction = table.direction[growth.nodes.tests.attribute[lines["node"]]]
+    if direction:
+        counts, is_higher = growth.tally.counts, (outcome == 2) == (direction > 0)
+        narrow_limits(child, counts[outcome], counts[3 - outcome], is_higher)
     return child
 
 

@@ -47,6 +47,8 @@ ENTRY = record_of_longs(
     "size",
     "spill_top",  # where the free spill area starts when its turn comes
     "next_outcome",  # above 0 if it has been split and some children are still to make
+    "least_first",  # the limits that monotone constraints set on its branches
+    "least_second",
 )
 STATE = record_of_longs(
     "n_pending",
@@ -116,6 +118,8 @@ def node_at_hand(growth: Growth, table: RankTable, settings: Settings) -> Node:
         state["uniform"],
         Scale(settings.tick, settings.shift, state["tabulated"] != 0),
         table.packing,
+        entry["least_first"],
+        entry["least_second"],
     )
 
 
@@ -142,6 +146,7 @@ def copy_entry(source: Record, target: Record) -> None:
     target["spilled"], target["start"] = source["spilled"], source["start"]
     target["stride"], target["size"] = source["stride"], source["size"]
     target["spill_top"], target["next_outcome"] = source["spill_top"], source["next_outcome"]
+    target["least_first"], target["least_second"] = source["least_first"], source["least_second"]
 
 
 def new_growth(

@@ -52,6 +52,8 @@ class RankTable(NamedTuple):
     """Where a counted attribute's rows start in the count table."""
     many_valued: Flags
     """Whether it has so many values that, unless grouped, its gain stays out of the average."""
+    direction: Longs
+    """1 or -1 if its higher values may only raise, or only lower, the second class's share."""
     packing: Packing
 
 

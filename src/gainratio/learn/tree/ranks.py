@@ -170,6 +170,7 @@ def rank(cases: Cases, workers: Workers, whole: Ticks | None = None) -> Ranked:
         line=line,
         first_slot=np.concatenate(([0], np.where(listed, 0, n_values + 1).cumsum())),
         many_valued=many_valued & ~many_valued.all(),
+        direction=np.array([declared[a].direction for a in attributes], np.int64),
         packing=packing,
     )
     least_ranks = (arena[FIRST_LIST:, 0] >> packing.rank_shift).tolist()

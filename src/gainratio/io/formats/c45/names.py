@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from gainratio.errors import GainratioError
@@ -151,7 +151,11 @@ def _attribute(name: str, values: list[str], where: str) -> Attribute:
     if name in ("attributes included", "attributes excluded"):
         raise _lacking(where, f"'{name}' lists")
     if values[0].startswith("[ordered]"):
-        raise _lacking(where, "[ordered] values")
+        first = values[0].removeprefix("[ordered]").strip()
+        rising = [first, *values[1:]] if first else values[1:]
+        if not rising:
+            raise GainratioError(f"{where}: [ordered] needs the values, from the lowest up")
+        return replace(_categories(name, rising, where), is_ordered=True)
     if word in ("time", "timestamp"):
         raise _lacking(where, f"'{word}' attributes")
     if name == "case weight" and word == "continuous":

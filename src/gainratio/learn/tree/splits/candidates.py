@@ -10,6 +10,7 @@ from gainratio.learn.tree.rank_kernels import sort_by_key
 from gainratio.learn.tree.splits.counting import Node
 from gainratio.learn.tree.splits.cuts import Cut, both_sides, cut_cost
 from gainratio.learn.tree.splits.groups import LEAST_SPLIT_INFO
+from gainratio.learn.tree.splits.monotone import is_allowed
 from gainratio.model.information import first_best, ticks_info, ticks_log
 from gainratio.model.numeric import TIE, Longs
 from gainratio.model.tree import NONE
@@ -79,6 +80,9 @@ def measure_values(
     candidate["verdict"] = ELIGIBLE if big >= 2 else EXHAUSTED
     if big < 2:
         return
+    if not is_allowed(runs.counts[0], runs.known, 0, node):
+        candidate["verdict"] = NO_GROUPING
+        return
     by_branch = by_cell = 0.0
     for run in range(n_runs):
         by_branch += ticks_log(runs.weight[run], scale)
@@ -126,7 +130,8 @@ def measure_halves(
                 left[column] += runs.counts[run, column]
                 remaining -= ticks_log(left[column], scale)
                 remaining -= ticks_log(runs.known[column] - left[column], scale)
-            if min(before, known - before) >= side and remaining < least - TIE * weight:
+            is_better = min(before, known - before) >= side and remaining < least - TIE * weight
+            if is_better and is_allowed(left, runs.known, 0, node):
                 least, best_weight = remaining, before
                 candidate["low"], candidate["high"] = ordering, index + 1
     candidate["n_cuts"] = n_classes

@@ -25,6 +25,9 @@ class Node(NamedTuple):
     """The weight of every case if all are equal, else 0; only then is `weight_by_row` filled."""
     scale: Scale
     packing: Packing
+    least_first: int
+    least_second: int
+    """The least share of each of two classes in a branch, as `splits.monotone` counts it."""
 
 
 @inline_kernel

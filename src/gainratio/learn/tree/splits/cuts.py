@@ -7,6 +7,7 @@ from gainratio._runtime.intrinsics import LOG2_E
 from gainratio._runtime.jit import inline_kernel, unsigned
 from gainratio.learn.tree.layout import CutBlocks, Runs, Settings, class_of
 from gainratio.learn.tree.splits.counting import Node, weight_of
+from gainratio.learn.tree.splits.monotone import is_allowed, is_constrained
 from gainratio.model.information import Scale, ticks_info, ticks_log
 from gainratio.model.numeric import TIE, Floats, Longs
 
@@ -53,7 +54,9 @@ def both_sides(left: int, total: int, scale: Scale) -> float:
 
 
 @inline_kernel
-def cut_in_runs(runs: Runs, n_runs: int, left: Longs, node: Node, settings: Settings) -> Cut:
+def cut_in_runs(
+    runs: Runs, n_runs: int, left: Longs, direction: int, node: Node, settings: Settings
+) -> Cut:
     n_classes, scale = len(node.present), node.scale
     known = 0
     for label in range(n_classes):
@@ -75,7 +78,7 @@ def cut_in_runs(runs: Runs, n_runs: int, left: Longs, node: Node, settings: Sett
         for label in range(n_classes):
             left[label] += runs.counts[run, label]
             remaining -= both_sides(left[label], runs.known[label], scale)
-        if remaining < least - tie:
+        if remaining < least - tie and is_allowed(left, runs.known, direction, node):
             least, best, best_weight = remaining, run, weight
     gain = ticks_info(runs.known, n_classes, scale) - least
     return Cut(n_cuts, gain, best_weight, known, runs.value[best], runs.value[best + 1])
@@ -88,6 +91,7 @@ def cut_in_list(
     left: Longs,
     terms: Floats,
     blocks: CutBlocks,
+    direction: int,
     node: Node,
     settings: Settings,
 ) -> Cut:
@@ -106,7 +110,9 @@ def cut_in_list(
     for label in node.present:
         before -= ticks_log(known[unsigned(label)], scale)
     limit = math.inf if settings.thorough else before - cut_cost(n_cuts, settings)
-    limit = min(limit, _measure_blocks(blocks, n_blocks, known, total, node))
+    at_ends = _measure_blocks(blocks, n_blocks, known, total, node)
+    if not is_constrained(direction, node):  # else the best cut at a block's end may be forbidden
+        limit = min(limit, at_ends)
     limit += SLACK * node.weight * scale.tick
     tie = TIE * node.weight * scale.tick
     least, best, best_weight = math.inf, first, 0
@@ -127,7 +133,11 @@ def cut_in_list(
             by_classes += term - terms[label]
             terms[label] = term
             remaining = both_sides(weight, total, scale) - by_classes
-            if remaining < least - tie and words[unsigned(case + 1)] >> shift != word >> shift:
+            if (
+                remaining < least - tie
+                and words[unsigned(case + 1)] >> shift != word >> shift
+                and is_allowed(left, known, direction, node)
+            ):
                 least, best, best_weight = remaining, case + 1, weight
     low, high = (words[best - 1] >> shift) - 1, (words[best] >> shift) - 1
     return Cut(n_cuts, before - least, best_weight, total, low, high)
