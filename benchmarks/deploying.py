@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
@@ -12,7 +13,10 @@ import polars as pl
 import gainratio
 from benchmarks.harness import Table, seconds
 from benchmarks.tables import load
-from tests.export.code.engines import DATABASES, MISSING
+
+# The tests' helpers import each other by their bare names.
+sys.path.append(str(Path(__file__).parents[1] / "tests" / "export" / "code"))
+from engines import DATABASES, MISSING
 
 ROWS = 100_000
 MODELS = (

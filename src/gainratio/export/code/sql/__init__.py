@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 
 from gainratio.errors import GainratioError
-from gainratio.export.code.plan import CodePlan, make_plan, title
+from gainratio.export.code.plan import make_plan, title
 from gainratio.export.code.sql.dialects import POSTGRESQL, SNOWFLAKE, Dialect, dialect_named
 from gainratio.export.code.sql.forms import Query
 from gainratio.export.code.sql.inputs import SOURCE, inputs_stage
@@ -21,8 +21,7 @@ MOST_TESTED_COLUMNS = 1000
 MOST_CONDITIONS = 400
 """Expressions in SQLite and DuckDB are at most 1,000 deep, and PostgreSQL's rows 1,600 wide."""
 MOST_PLAIN_LEAVES = 128
-MOST_PLAIN_PROBABILITIES = 5000
-"""Past these, tables are quicker, in the dialects that have them."""
+"""Past this, tables are quicker, in the dialects that have them."""
 MOST_PLAIN_DEPTH = 50
 MOST_SHARES = 2000
 MOST_BYTES = 1_000_000
@@ -55,7 +54,7 @@ def _written(query: Query, routing: Routing) -> str:
     inputs = inputs_stage(routing.model, engine, routing.columns)
     answer, outputs = [CLASS, *routing.probabilities], _outputs(routing)
     depth = max(heights(plan).values(), default=0)
-    if engine.has_tables and (depth > MOST_PLAIN_DEPTH or _is_large(plan, len(answer) - 1)):
+    if engine.has_tables and (depth > MOST_PLAIN_DEPTH or _is_large(routing)):
         return query.over_tables(inputs, Tables(routing), routing.decision(), answer, outputs)
     plain = Plain(routing)
     if not plan.tests and len(plan.voters) == 1:
@@ -65,9 +64,10 @@ def _written(query: Query, routing: Routing) -> str:
     return query.plain([inputs, *plain.stages(), *routing.decision()], answer, outputs)
 
 
-def _is_large(plan: CodePlan, n_classes: int) -> bool:
-    n_leaves = len(plan.leaves)
-    return n_leaves > MOST_PLAIN_LEAVES or n_leaves * n_classes > MOST_PLAIN_PROBABILITIES
+def _is_large(routing: Routing) -> bool:
+    n_leaves = len(routing.plan.leaves)
+    n_probabilities = n_leaves * len(routing.probabilities)
+    return n_leaves > MOST_PLAIN_LEAVES or n_probabilities > routing.dialect.plain_probabilities
 
 
 def _outputs(routing: Routing) -> Callable[..., list[str]]:

@@ -64,6 +64,8 @@ class Dialect:
     limits: CodeLimits = _READABLE
     has_tables: bool = False
     """Whether a large model can be written as tables, which a recursive query walks."""
+    plain_probabilities: int = 5000
+    """With more leaves times classes than this, the tables are quicker."""
     longest_name: int = sys.maxsize
     not_in_names: str = r"\0"
     names_keep_case: bool = False
@@ -223,6 +225,7 @@ POSTGRESQL = Dialect(
     # Its JIT compiler, which is on by default, takes about two seconds for this many branches.
     limits=CodeLimits(levels=16, branches=1000),
     has_tables=True,
+    plain_probabilities=200,  # the compiler takes half a minute over 1,000
     names_keep_case=True,
     advice="It runs faster after SET jit = off.",
 )
