@@ -9,7 +9,8 @@ from pathlib import Path
 from gainratio._runtime.threads import usable_cores
 
 SUPPORT = {"__init__", "__main__", "harness", "peers", "plot", "tables"}
-PACKAGES = ("gainratio", "numba", "numpy", "pandas", "polars", "scikit-learn", "ydf")
+PACKAGES = ("gainratio", "numba", "numpy", "pandas", "polars", "scikit-learn")
+PEERS = ("ydf", "lightgbm", "xgboost")
 
 
 def main() -> None:
@@ -21,7 +22,7 @@ def main() -> None:
     chosen = arguments.suites or suites
     if unknown := set(chosen) - set(suites):
         parser.error(f"there is no suite {unknown.pop()}")
-    versions = ", ".join(f"{package} {version(package)}" for package in PACKAGES)
+    versions = ", ".join(f"{package} {version(package)}" for package in PACKAGES + PEERS)
     print(f"{usable_cores()} cores, Python {platform.python_version()}, {versions}")
     for suite in chosen:
         tables = []
