@@ -62,6 +62,10 @@ class UsageError(GainratioError):
     """The options are at fault, not the data."""
 
 
+class CheckFailed(GainratioError):
+    """A command worked, and found what the user asked it to fail on."""
+
+
 class GainratioWarning(UserWarning):
     """Something the user should know about how their input was used."""
 

@@ -222,6 +222,26 @@ def _explain(parser: ArgumentParser) -> None:
     add_reading_flags(parser, "rows")
 
 
+@_command(
+    "predicting",
+    "Say whether new rows have moved away from those of training",
+    "MODEL DATA",
+    "model.json this-month.csv",
+    "model.json this-month.parquet --fail-above 0.25 --json",
+)
+def _drift(parser: ArgumentParser) -> None:
+    _model(parser)
+    _data(parser)
+    text = (
+        "exit with status 3 if anything moved by more than this population stability index "
+        "(default: report what is above 0.1, and exit with 0)"
+    )
+    parser.add_argument("--fail-above", metavar="PSI", type=float, help=text)
+    _json(parser)
+    _jobs(parser)
+    add_reading_flags(parser, "sample")
+
+
 @_command("consult", "Answer a model's questions and get its decision", "MODEL", "model.json")
 def _consult(parser: ArgumentParser) -> None:
     _model(parser)

@@ -2,16 +2,19 @@
 
 import numpy as np
 
-from gainratio._runtime.threads import Workers
+from gainratio._runtime.threads import ONE_THREAD, Workers
 from gainratio.cluster.connection import handoff_rows
 from gainratio.cluster.partitions import Partitions
+from gainratio.cluster.tasks import each, merged
 from gainratio.cluster.tree import learn_tree
 from gainratio.data.cases import Cases
 from gainratio.errors import GainratioError, Setting
 from gainratio.learn.train import Training
 from gainratio.model.fitted import Model
+from gainratio.model.frequencies import Frequencies
 from gainratio.model.numeric import Floats
 from gainratio.model.options import ALGORITHMS, OPTIONS, Options, OptionSetting
+from gainratio.predict.drift.counting import RowCounter, with_frequencies
 
 
 def require_supported(options: Options) -> None:
@@ -37,4 +40,11 @@ def train(table: Partitions, options: Options, workers: Workers, costs: Floats |
     if training.cost_weighting:
         factors.append(training.cost_weighting.factors)
     store = table.stored(factors, options, handoff_rows(table.overview), workers)
-    return training.model_of(learn_tree(store))
+    model = training.model_of(learn_tree(store))
+    return with_frequencies(
+        model, lambda counter: merged(Frequencies.merged, each(_count, table.parts, counter))
+    )
+
+
+def _count(cases: Cases, counter: RowCounter) -> Frequencies:
+    return counter.count(cases, cases.weights, ONE_THREAD)

@@ -61,6 +61,10 @@ class Mismatches:
         if text.strip() not in missing.ALWAYS and text not in attribute.reading.get("unknown", ()):
             self.add_unseen(attribute, count, text)
 
+    def unseen(self) -> dict[str, tuple[int, str]]:
+        """By column, the count of unseen values, and the first as it is shown."""
+        return {name: (count, _shown(first)) for name, (count, first) in self._unseen.items()}
+
     def notices(self) -> Iterator[tuple[str, str]]:
         """Each notice, after the name of its attribute."""
         for name, (count, example) in self._unseen.items():

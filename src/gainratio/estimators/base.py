@@ -199,11 +199,15 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.model_
 
     def _rows(self, X: Any) -> Rows:
+        rows = self._matched(X, mismatches := Mismatches())
+        notices.about_values(mismatches)
+        return rows
+
+    def _matched(self, X: Any, mismatches: Mismatches) -> Rows:
         model, table = self._fitted(), as_table(X)
-        used, mismatches = model.predictor.used_attributes, Mismatches()
+        used = model.predictor.used_attributes
         rows = rows_to_predict(model.schema, table, used, Workers(self.n_jobs), mismatches)
         notices.about_matching(model.schema, table)
-        notices.about_values(mismatches)
         return rows
 
 

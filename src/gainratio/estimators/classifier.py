@@ -13,18 +13,21 @@ from gainratio._runtime.threads import Workers
 from gainratio.data.categories import class_named
 from gainratio.data.encode import about, encode_cases
 from gainratio.data.mismatches import Mismatches
+from gainratio.data.weights import are_whole, case_weights
 from gainratio.errors import GainratioError
 from gainratio.estimators import notices
 from gainratio.estimators.base import Learner
 from gainratio.export.registry import FORMATS, SQL_DIALECTS
 from gainratio.io.text_columns import with_classes_alike
 from gainratio.model.fitted import Ensemble
+from gainratio.model.frequencies import DRIFT_THRESHOLD
 from gainratio.model.numeric import Floats, Longs
 from gainratio.model.tree import Tree
 
 if TYPE_CHECKING:
     import polars as pl
 
+    from gainratio.export.drift import Drift
     from gainratio.export.explanation import Explanations
     from gainratio.predict.evaluation import Evaluation
 
@@ -130,6 +133,25 @@ class Classifier(Learner):
         if not isinstance(model.predictor, Ensemble):
             return paths[0]
         return hstack(paths, format="csr"), np.cumsum([0, *(tree.size for tree in trees)])
+
+    def drift(
+        self, X: Any, sample_weight: Any = None, *, threshold: float = DRIFT_THRESHOLD
+    ) -> "Drift":
+        """Compare rows with training, without labels, and name the columns that moved.
+
+        Something has moved if its stability index is above `threshold` and beyond chance.
+        """
+        from gainratio.export.drift import Drift
+        from gainratio.predict.drift import DriftCheck
+        from gainratio.predict.drift.counting import Sample
+
+        model, mismatches = self._fitted(), Mismatches()
+        rows, sample = self._matched(X, mismatches), Sample(model)
+        weights = about("the weight", case_weights, sample_weight, rows.n_rows)
+        factors = (weights, None) if are_whole(weights) else (np.ones(rows.n_rows), weights)
+        sample.add(rows, *factors, Workers(self.n_jobs))
+        sample.unseen = mismatches.unseen()
+        return Drift.of(DriftCheck(model, sample, threshold))
 
     def to_text(self, *, max_depth: int | None = None) -> str:
         """The model as C4.5 prints it."""

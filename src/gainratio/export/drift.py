@@ -52,7 +52,11 @@ class Drift:
         return "\n".join(map(printable, self._lines()))
 
     def _lines(self) -> Iterator[str]:
-        yield from (self.verdict, "", f"    PSI  (moved: above {self.threshold:g} and beyond chance)")
+        yield from (
+            self.verdict,
+            "",
+            f"    PSI  (moved: above {self.threshold:g} and beyond chance)",
+        )
         yield from _section("Predicted mix", self.predicted, list(map(str, self.predicted.shares)))
         largest = self.leaves.shares[:1] if self.leaves.moved else []
         yield from _section("Leaves", self.leaves, list(map(str, largest)))

@@ -9,9 +9,10 @@ from typing import Any, Literal, get_args
 from gainratio.errors import GainratioError, Setting
 from gainratio.parsing import DateOrder, DecimalMark
 
-Purpose = Literal["training", "labelled", "rows"]
-"""A table to learn from; one with classes, for a model that exists; one to predict."""
+Purpose = Literal["training", "labelled", "rows", "sample"]
+"""A table to learn from; or, for a model, one with classes, one to predict or one to count."""
 _ANY, _LABELLED, _TRAINING = get_args(Purpose), ("training", "labelled"), ("training",)
+_WEIGHED = (*_LABELLED, "sample")
 
 
 _LISTS = ("COLUMNS", "TEXT", "COLUMN=A,B")
@@ -47,9 +48,9 @@ class Reading:
         "COLUMN=A,B", "a category's values from the lowest up; may be repeated", _TRAINING
     )
     numeric: tuple[str, ...] = _option("COLUMNS", "numbers; any other cell in them is unknown")
-    count: str | None = _option("COLUMN", "how many cases each row stands for", _LABELLED)
+    count: str | None = _option("COLUMN", "how many cases each row stands for", _WEIGHED)
     weight: str | None = _option(
-        "COLUMN", "relative weights, which are scaled to a mean of 1", _LABELLED
+        "COLUMN", "relative weights, which are scaled to a mean of 1", _WEIGHED
     )
     sheet: str | None = _option("NAME", "a workbook's sheet, by name or by number from 1")
     header_row: int | None = _option("N", "the row that names the columns; 0 if none does")

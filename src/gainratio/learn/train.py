@@ -25,6 +25,7 @@ from gainratio.model.options import Options, OptionSetting
 from gainratio.model.schema import Kind, Schema
 from gainratio.model.smoothing import with_smoothing
 from gainratio.model.tree import Tree
+from gainratio.predict.drift.counting import with_frequencies
 
 if TYPE_CHECKING:
     from gainratio.model.trace import Trace
@@ -72,6 +73,16 @@ class Training:
         return replace(self, cases=cases, options=options, workers=workers, is_fold=True)
 
     def model(self) -> Model:
+        """The finished model. One that is only to be measured needs no frequencies."""
+        model = self._with_cutoff()
+        return model if self.is_fold else self.with_frequencies(model)
+
+    def with_frequencies(self, model: Model) -> Model:
+        """A model of these cases, with what it needs to find drift from them."""
+        cases, workers = self.cases, self.workers
+        return with_frequencies(model, lambda it: it.count(cases, cases.weights, workers))
+
+    def _with_cutoff(self) -> Model:
         """The learned model, with a cut-off if a recall is asked for."""
         if self.options.min_recall is None:
             return self.learned

@@ -10,6 +10,7 @@ from gainratio.model import float32
 from gainratio.model.answers import Answers, decide
 from gainratio.model.by_hand import ByHand
 from gainratio.model.evaluation import CrossValidation, Evaluation, Tested
+from gainratio.model.frequencies import Frequencies
 from gainratio.model.numeric import TIE, Floats, Ints
 from gainratio.model.options import Options
 from gainratio.model.rules import RuleSet
@@ -97,6 +98,8 @@ class Model:
     test: Tested | None = None
     cutoff: Cutoff | None = None
     by_hand: ByHand = field(default_factory=ByHand)
+    frequencies: Frequencies | None = None
+    """Those of the training rows, as this predictor divides them."""
 
     @property
     def positive(self) -> int:

@@ -8,6 +8,9 @@ import numpy as np
 
 from gainratio.model.numeric import Floats
 
+DRIFT_THRESHOLD = 0.1
+"""The population stability index from which a change is commonly thought worth a look."""
+
 
 class Histogram(NamedTuple):
     cuts: Floats

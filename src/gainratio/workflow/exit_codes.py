@@ -10,9 +10,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from gainratio.errors import GainratioError, UsageError
+from gainratio.errors import CheckFailed, GainratioError, UsageError
 
-FAILED, MISUSED = 1, 2
+FAILED, MISUSED, FOUND = 1, 2, 3
 INTERRUPTED, PIPE_CLOSED = 130, 141
 """What a shell reports for a program that SIGINT or SIGPIPE has ended."""
 OBJECTS_BETWEEN_COLLECTIONS = 300_000
@@ -60,6 +60,8 @@ def exit_status(job: Callable[[], None], complain: Callable[[str], None]) -> int
             job()
         sys.stdout.flush()
         return 0
+    except CheckFailed as error:
+        message, status = error.message.spelled(), FOUND
     except GainratioError as error:
         message = error.message.spelled()
         status = MISUSED if isinstance(error, UsageError) else FAILED

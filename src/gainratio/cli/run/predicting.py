@@ -1,4 +1,4 @@
-"""The commands that apply a model to a table: `predict`, `evaluate` and `explain`."""
+"""The commands that apply a model to a table: `predict`, `evaluate`, `explain`, `drift`."""
 
 import json
 from argparse import Namespace
@@ -13,15 +13,16 @@ from gainratio.cli.evaluation_view import Measured, error_lines, evaluation_reco
 from gainratio.cli.flags import reading_from
 from gainratio.cli.progress import progress_bar
 from gainratio.cli.ranking_view import detail_sections
-from gainratio.cli.terminal import notify, on_terminal, say_json, say_sections, tell
+from gainratio.cli.terminal import notify, on_terminal, say_json, say_sections, say_text, tell
 from gainratio.data.cases import Rows
 from gainratio.data.categories import class_named
-from gainratio.errors import GainratioError, UsageError
+from gainratio.errors import CheckFailed, GainratioError, UsageError
 from gainratio.export.explanation import Explanations
 from gainratio.export.reasons import require_reasons
 from gainratio.io.model_file import load_model
 from gainratio.io.write import require_sheet_room, write_table
 from gainratio.model.fitted import Model
+from gainratio.model.frequencies import DRIFT_THRESHOLD
 from gainratio.model.wording import counted, file_name
 from gainratio.predict.evaluation import evaluate
 from gainratio.workflow.loading import load_labelled, load_rows
@@ -104,6 +105,27 @@ def run_explain(args: Namespace) -> None:
     else:
         for index, explanation in enumerate(explanations):
             print(f"\n{explanation}" if index else explanation)
+
+
+def run_drift(args: Namespace) -> None:
+    from gainratio.export.drift import Drift
+    from gainratio.predict.drift import DriftCheck
+    from gainratio.workflow.monitoring import sample_of_file
+
+    threshold = DRIFT_THRESHOLD if args.fail_above is None else args.fail_above
+    if not 0 <= threshold < np.inf:
+        raise UsageError(f"--fail-above must be 0 or more, such as 0.25, not {threshold:g}")
+    model = load_model(args.model)
+    with progress_bar("Comparing", args.jobs) as workers:
+        sample, notices = sample_of_file(model, args.data, reading_from(args), workers)
+        drift = Drift.of(DriftCheck(model, sample, threshold))
+    notify(*notices)
+    if args.json:
+        say_json({**drift.to_dict(), "notices": notices})
+    else:
+        say_text(str(drift))
+    if drift.has_drifted and args.fail_above is not None:
+        raise CheckFailed(f"{file_name(args.data)} has drifted by more than {threshold:g}")
 
 
 def _chosen(rows: Rows, numbers: list[int], path: Path) -> Rows:

@@ -109,7 +109,7 @@ class SchemaReader:
     def __init__(self, schema: Schema, reading: Reading) -> None:
         self.schema, self.reading = schema, reading
         self._continuous = ContinuousReader(reading)
-        self._mismatches, self._respelled = Mismatches(), _Tally()
+        self.mismatches, self._respelled = Mismatches(), _Tally()
 
     def notices(self) -> list[str]:
         return [notice for _, notice in self.notices_by_attribute()]
@@ -117,7 +117,7 @@ class SchemaReader:
     def notices_by_attribute(self) -> list[tuple[str, str]]:
         """Each notice, after the name that the schema has for its column."""
         return [
-            *self._mismatches.notices(),
+            *self.mismatches.notices(),
             *self._respelled.notices(
                 "in a new spelling",
                 "matched apart from case and spaces (exported SQL and Python would not match them)",
@@ -172,14 +172,14 @@ class SchemaReader:
             else:
                 codes = self._codes(column, attribute)
                 if len(unseen := np.flatnonzero(codes == _UNSEEN)):
-                    self._mismatches.add_unseen(attribute, len(unseen), column[int(unseen[0])])
+                    self.mismatches.add_unseen(attribute, len(unseen), column[int(unseen[0])])
                 columns[index] = np.maximum(codes, UNKNOWN_CODE)
         for index, floats in zip(
             continuous, self._continuous.read(table, continuous.values()), strict=True
         ):
             columns[index] = floats
         rows = Rows(self.schema, columns, table.frame.height)
-        self._mismatches.add_columns(rows, attributes)
+        self.mismatches.add_columns(rows, attributes)
         return rows
 
     def classes(self, table: Table, name: str) -> tuple[Column, list[str]]:

@@ -5,7 +5,7 @@ import math
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from gainratio.data.columns import as_label
@@ -13,6 +13,7 @@ from gainratio.errors import GainratioError, GainratioWarning
 from gainratio.io.atomic import replacing
 from gainratio.io.model_file.by_hand import by_hand_record, read_by_hand
 from gainratio.io.model_file.evaluations import evaluation_records, read_matrix, with_evaluations
+from gainratio.io.model_file.frequencies import frequencies_record, read_frequencies
 from gainratio.io.model_file.predictors import read_rules, read_tree, rules_record, tree_record
 from gainratio.io.model_file.records import (
     NUMBER,
@@ -126,6 +127,8 @@ def _model_record(model: Model) -> JsonBlock:
     if model.by_hand.edits:
         record["by_hand"] = by_hand_record(model.schema, model.by_hand)
     record.update(evaluation_records(model))
+    if model.frequencies:
+        record["frequencies"] = frequencies_record(model.schema, model.frequencies)
     if model.size_curve:
         record["size_curve"] = Lines(
             {"leaves": int(leaves), "error": written(error)} for leaves, error in model.size_curve
@@ -171,6 +174,8 @@ def _read_model(record: Record) -> Model:
         cutoff=_read_cutoff(record, schema),
         by_hand=read_by_hand(schema, predictor, field(record, "by_hand", dict, default=None)),
     )
+    if (frequencies := field(record, "frequencies", dict, default=None)) is not None:
+        model = replace(model, frequencies=read_frequencies(model, frequencies))
     return with_evaluations(model, record)
 
 

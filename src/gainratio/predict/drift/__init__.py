@@ -19,9 +19,8 @@ from gainratio.model.rules import RuleSet
 from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import class_names, condition_text, listed, percent
 from gainratio.predict.drift.counting import Sample, counts_are_rows, main_predictor
-from gainratio.predict.drift.shifts import Shift
+from gainratio.predict.drift.shifts import LEAST_EXPECTED, Shift
 
-THRESHOLD = 0.1
 FALSE_ALARMS = 0.005
 """The chance that rows like those of training raise any alarm. All comparisons share it."""
 LEAST_ODD_ROWS = 3
@@ -91,7 +90,7 @@ class _Figures(NamedTuple):
 class DriftCheck:
     model: Model
     sample: Sample
-    threshold: float = THRESHOLD
+    threshold: float
 
     def __post_init__(self) -> None:
         if not (isinstance(self.threshold, Real) and 0 <= self.threshold < math.inf):
@@ -167,10 +166,21 @@ class DriftCheck:
     def _figures(self, at: int) -> _Figures:
         gaps, unseen = self._gaps(at), self._unseen(at)
         size, total = self.sample.size, sum(self.model.class_weights)
-        bins = self._histograms(at)
-        branches = self._shift(bins.training, bins.now) if bins else self._at_tests(at)
+        n_lone = 0
+        branches: Shift | None
+        if bins := self._histograms(at):
+            before, now = bins.training, bins.now
+            if self.model.schema.attributes[at].is_categorical:
+                n_lone = int(np.count_nonzero((before > 0) & (before <= 1)))
+            if n_lone:  # rare values come and go, so they share a bin with those that are due
+                is_rare = before < LEAST_EXPECTED
+                newcomers = min(unseen.now, n_lone / total) * self.sample.weight
+                before = np.append(before[~is_rare], before[is_rare].sum())
+                now = np.append(now[~is_rare], now[is_rare].sum() + newcomers)
+            branches = self._shift(before, now)
+        else:
+            branches = self._at_tests(at)
         # The values that training saw once tell how often another is due (Good and Turing).
-        n_lone = np.count_nonzero((bins.training > 0) & (bins.training <= 1)) if bins else 0
         due = min(0.5, (n_lone + 0.5) / total)
         of_unseen = Shift.above(due, total, size * _sides(unseen.now))
         of_gaps = Shift()

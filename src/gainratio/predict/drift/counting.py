@@ -99,7 +99,9 @@ class RowCounter:
             return np.bincount(deciding, weights, self.routed.size + 1)
         schema = self.model.schema
         unlabelled = replace(schema, target=replace(schema.target, values=schema.classes[:1]))
-        cases = Cases(unlabelled, rows.columns, rows.n_rows, np.zeros(rows.n_rows, np.int32), weights)
+        cases = Cases(
+            unlabelled, rows.columns, rows.n_rows, np.zeros(rows.n_rows, np.int32), weights
+        )
         router = router_with_twins(self.routed, schema)
         return class_weights_by_leaf(self.routed, cases, router).sums()
 

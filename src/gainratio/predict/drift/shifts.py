@@ -36,8 +36,7 @@ class Shift(NamedTuple):
         shares = np.array([share, 1 - share])
         if now[0] <= share * now.sum():
             return cls()
-        # The share is itself an estimate, whose error counts for more the larger the sample is.
-        deviance = _deviance(now, shares * now.sum()) / (1 + now.sum() / total)
+        deviance = _deviance(now, shares * now.sum())
         return cls(_psi(np.array([shares * total, now])), deviance, 1)
 
     @classmethod
