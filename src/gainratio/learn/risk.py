@@ -48,6 +48,9 @@ PARTS = 1024
 MOST_TAUGHT_DEPTH = 8
 LEAST_TAUGHT_ALPHA = 0.02
 
+CONSTRAINED_WORTHS = (1.0, 0.5, 0.2)
+"""A constrained test limits all below it, so trees that put such tests off are tried too."""
+
 ALPHA_FACTORS = 2 ** (np.arange(61) / 3)
 """The multiples of its own alpha that inner folds choose among."""
 
@@ -84,6 +87,22 @@ class Candidate:
 def learn_risk(cases: Cases, options: Options, workers: Workers, cv: Cv) -> Tree:
     """Learn a risk tree. Inner folds, if any are asked for, can only make it smaller."""
     grower = TwoWayGrower.of(cases, workers)
+    directions = grower.ranked.table.direction
+    if directions.all() or not directions.any():
+        return _learned(grower, cases, options, workers, cv)
+    growers = (replace(grower, constrained_worth=worth) for worth in CONSTRAINED_WORTHS)
+    return min((_learned(it, cases, options, workers, cv) for it in growers), key=_tree_loss)
+
+
+def _tree_loss(tree: Tree) -> float:
+    """The log loss to be expected of a tree on new cases."""
+    losses = _expected_losses(tree) + _grouping_costs(tree)
+    return round(float(losses[tree.tests.attribute == NONE].sum()), 6)
+
+
+def _learned(
+    grower: TwoWayGrower, cases: Cases, options: Options, workers: Workers, cv: Cv
+) -> Tree:
     best = _candidate(grower, options, workers)
     if cv is not None or not cases.are_independent:
         folds = inner_folds(grower.ranked, cv, options.random_state)

@@ -76,6 +76,8 @@ class Settings(NamedTuple):
     """Work out every candidate in full, even those that cannot change the tree."""
     two_way: bool = False
     """With `grouping`: always make two groups."""
+    constrained_worth: float = 1.0
+    """The part of its score that a constrained attribute competes with."""
 
 
 class Runs(NamedTuple):

@@ -42,6 +42,8 @@ class TwoWayGrower:
     """For each of those columns, its attribute in `schema`."""
     gaps_go: list[int]
     """For each, LOW or HIGH if it is filled, else NONE. A category's extra value is HIGH."""
+    constrained_worth: float = 1.0
+    """Below 1, tests on constrained attributes are put off until the others have less to say."""
 
     @classmethod
     def of(cls, cases: Cases, workers: Workers) -> "TwoWayGrower":
@@ -72,7 +74,12 @@ class TwoWayGrower:
     ) -> Draft:
         """Grow a tree from the cases with these weights."""
         settings = settings_for(self.ranked, options)
-        settings = settings._replace(grouping=True, two_way=True, collapses=collapses)
+        settings = settings._replace(
+            grouping=True,
+            two_way=True,
+            collapses=collapses,
+            constrained_worth=self.constrained_worth,
+        )
         return grow_tree(self.ranked, self.ranked.arena_for(weights), settings, workers)
 
     def to_tree(self, draft: Draft) -> Tree:

@@ -193,8 +193,10 @@ def choose_test(candidates: Records, table: RankTable, settings: Settings) -> in
                 candidate["verdict"] = BELOW_AVERAGE
             elif candidate["split_info"] <= least_split_info + TIE:
                 candidate["verdict"] = TINY_SPLIT
-        if candidate["verdict"] == ELIGIBLE and score_of(candidate, settings) > best_score + TIE:
-            best, best_score = attribute, score_of(candidate, settings)
+        if candidate["verdict"] == ELIGIBLE:
+            worth = settings.constrained_worth if table.direction[attribute] else 1.0
+            if worth * score_of(candidate, settings) > best_score + TIE:
+                best, best_score = attribute, worth * score_of(candidate, settings)
     return best
 
 

@@ -1,8 +1,10 @@
 """Growing under monotone constraints, for two classes and tests with two branches.
 
-A cut of a constrained attribute must move the classes' shares the right way. The point midway
+A cut of a constrained attribute must move the classes' shares the right way. A point
 between its branches' shares is then a limit for all the nodes below, from one side or the other.
 """
+
+import math
 
 from gainratio._runtime.jit import inline_kernel, kernel
 from gainratio.learn.tree.layout import Record
@@ -38,10 +40,14 @@ def _second_share(first: int, second: int, known: Longs, node: Node) -> int:
 
 @kernel
 def narrow_limits(child: Record, own: Longs, sibling: Longs, is_higher: bool) -> None:
-    """Keep the nodes below a child of a constrained cut on their own side of the middle."""
-    shares = own[1] / (own[0] + own[1]) + sibling[1] / (sibling[0] + sibling[1])
-    middle = int(shares / 2 * WHOLE + 0.5)
+    """Keep the nodes below a child of a constrained cut on their own side of a limit.
+
+    The heavier child will have more tests, and so it gets more of the room between the two.
+    """
+    own_root, sibling_root = math.sqrt(own[0] + own[1]), math.sqrt(sibling[0] + sibling[1])
+    shares = own[1] / own_root**2 * sibling_root + sibling[1] / sibling_root**2 * own_root
+    limit = int(shares / (own_root + sibling_root) * WHOLE + 0.5)
     if is_higher:
-        child["least_second"] = middle
+        child["least_second"] = limit
     else:
-        child["least_first"] = WHOLE - middle
+        child["least_first"] = WHOLE - limit
