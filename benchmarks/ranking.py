@@ -9,6 +9,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.harness import Table, geometric_mean, seconds
+from benchmarks.monotone import cost_of_constraints
 from benchmarks.tables import SHARED, load
 from gainratio import BoostedC45Classifier, C45Classifier, CompactTreeClassifier, RiskTreeClassifier
 
@@ -38,6 +39,7 @@ def run() -> Iterator[Table]:
     results = pd.concat([ours, peers]).set_index(["model", "data"]).sort_index()
     yield summary(results)
     yield by_data_set(results, tables)
+    yield cost_of_constraints(tables)
 
 
 def table(name: str) -> tuple[pd.DataFrame, pd.Series]:

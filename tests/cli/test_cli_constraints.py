@@ -3,6 +3,7 @@
 import io
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from gainratio import GainratioWarning, load, read_table
@@ -91,3 +92,11 @@ def test_what_cannot_be_kept_is_refused_in_one_line(run, flags, status, cause):
     refusal = run(f"train shirts.csv -o model.json {flags}", status=status).err
     assert cause in refusal.splitlines()[-1]
     assert not Path("model.json").exists()
+
+
+def test_an_order_that_parquet_loses_is_asked_for(run):
+    frame = pd.read_csv("shirts.csv")
+    frame["size"] = pd.Categorical(frame["size"], ["S", "M", "L", "XL"], ordered=True)
+    frame.to_parquet("shirts.parquet")
+    assert "give its values with --ordered" in "".join(run("train shirts.parquet")[1:])
+    assert "--ordered" not in "".join(run("train shirts.parquet --ordered size=S,M,L,XL")[1:])

@@ -105,3 +105,17 @@ def test_a_model_of_the_first_release_compares_exactly(tmp_path):
     del document["schema"]["twins"]
     path.write_text(json.dumps(document))
     assert gainratio.load(path).predict(np.float32([[0.1]])).tolist() == ["high"]
+
+
+def test_a_value_in_the_very_middle_of_a_cut_is_its_threshold_in_either_width():
+    for low in range(1, 60):
+        X = (
+            np.array([[0, low], [0, low + 2], [1, low + 1], [1, low + 1], [1, low], [1, low + 2]])
+            / 10
+        )
+        wide, narrow = (
+            gainratio.ID3Classifier().fit(X.astype(width), [0, 1, 2, 2, 2, 2]).to_text()
+            for width in (np.float64, np.float32)
+        )
+        assert f"x1 <= {(low + 1) / 10:g} " in wide
+        assert narrow == wide

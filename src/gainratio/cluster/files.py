@@ -88,7 +88,9 @@ def training_partitions(pattern: Path, reading: Reading) -> tuple[Partitions, li
     while True:
         summary = TableSummary.of(_summary, [shared(part) for part in parts], plan)
         table = _stand_in(header.file, summary, plan)
-        table = replace(table, index=header.index, left_out=header.left_out)
+        table = replace(
+            table, index=header.index, lost_orders=header.lost_orders, left_out=header.left_out
+        )
         cases, notices = labelled.cases_to_learn(table, plan.reading)
         is_gap = SchemaReader(cases.schema, reading).classes(table, target)[0] == UNKNOWN_CODE
         if not is_gap.any():

@@ -71,6 +71,15 @@ def cases_to_learn(
     except UnsuitableTarget as error:
         raise _unsuitable(whole, target, error.message) from None
     cases = with_orders(for_folds.applied(counting, cases), orders)
+    notices += [
+        Message(
+            f"{table.file}: pandas had {shown(each.name)} as ordered, but the order cannot be "
+            "read from Parquet; give its values with ",
+            Setting("ordered"),
+        )
+        for each in cases.schema.attributes
+        if each.name in table.lost_orders and each.is_categorical and not each.is_ordered
+    ]
     if options and options.group is None:
         others = {name: it for name, it in typed.items() if name not in (target, for_folds.time)}
         notices += about_repeated_ids(others)

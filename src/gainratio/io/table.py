@@ -46,6 +46,8 @@ class Table:
     """All of a sheet's rows, with each cell in its own type."""
     index: tuple[str, ...] = ()
     """The columns that were a data frame's index, which are never the default target."""
+    lost_orders: tuple[str, ...] = ()
+    """The columns that a data frame had as ordered, where their order cannot be read."""
     left_out: Mapping[str, str] = field(default_factory=dict)
     """The columns that the file itself shows are not to be learned from, each with the reason."""
     layout: Mapping[str, str] = field(default_factory=dict)

@@ -45,12 +45,14 @@ def parquet_header(name: str, files: Sequence[Source], shapes: Sequence[Shape]) 
             )
         for key in types:
             types[key] = _common_type(types[key], own[key], f"{file.name}: column {shown(key)}")
-    saved = _saved_index(first)
+    saved, ordered = _saved_by_pandas(first)
     index = tuple(key for key in types if key in saved or _NAMELESS_INDEX.fullmatch(key))
     ids = _ids([file for file, _ in filled], pl.Schema({key: types[key] for key in index}))
     left_out = dict.fromkeys(ids, "it is a data frame's index")
     frame = pl.DataFrame(schema=types)
-    return Table(name, frame, np.empty(0, np.int64), index=index, left_out=left_out)
+    return Table(
+        name, frame, np.empty(0, np.int64), index=index, lost_orders=ordered, left_out=left_out
+    )
 
 
 def parquet_rows(file: Source, types: pl.Schema, start: int, size: int) -> pl.DataFrame:
@@ -90,12 +92,14 @@ def _content(file: Source) -> bytes | str:
     return file.read() if is_packed else str(file.path.resolve())
 
 
-def _saved_index(file: Source) -> list[object]:
-    """Find the columns that pandas has marked as its index."""
+def _saved_by_pandas(file: Source) -> tuple[list[object], tuple[str, ...]]:
+    """Find the columns that pandas has marked as its index, and those marked as ordered."""
     try:
-        return list(json.loads(pl.read_parquet_metadata(_content(file))["pandas"])["index_columns"])
-    except (KeyError, TypeError, ValueError):
-        return []
+        saved = json.loads(pl.read_parquet_metadata(_content(file))["pandas"])
+        ordered = (it for it in saved.get("columns", ()) if (it["metadata"] or {}).get("ordered"))
+        return list(saved["index_columns"]), tuple(it["field_name"] for it in ordered)
+    except (AttributeError, KeyError, TypeError, ValueError):
+        return [], ()
 
 
 def _ids(files: Sequence[Source], index: pl.Schema) -> list[str]:
