@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from copy import copy
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,7 @@ from benchmarks.tables import load
 # The tests' helpers import each other by their bare names.
 sys.path.append(str(Path(__file__).parents[1] / "tests" / "export" / "code"))
 from engines import DATABASES, MISSING
+from onnx_engine import feed_of, session_of
 
 ROWS = 100_000
 MODELS = (
@@ -56,6 +58,14 @@ def run() -> Iterator[Table]:
         note="One thread. A query's time includes parsing it and storing its result in a table. "
         "PostgreSQL runs with jit = off, as the query advises.",
     )
+    in_onnx = Table(
+        "ONNX Runtime against predict_proba",
+        [
+            *("Model", "Writing, s", "Loading, s", "kB"),
+            *(f"{ROWS:,} rows, s", "predict_proba, s", "One row, ms", "predict_proba, ms"),
+        ],
+        note="One thread. ONNX Runtime gets NumPy arrays, and predict_proba a Polars frame.",
+    )
     explaining = Table(
         f"Seconds to explain {ROWS:,} rows", ["Model", "Paths", "to_frame", "to_dicts", "As text"]
     )
@@ -67,9 +77,10 @@ def run() -> Iterator[Table]:
         writing.rows.append([name, model.get_n_leaves(), *_writing(model)])
         in_sql = [_in_sql(model.to_sql("t", dialect), rows, dialect) for dialect in DIALECTS]
         scoring.rows.append([name, *in_sql, _in_python(model, rows)])
+        in_onnx.rows.append([name, *_in_onnx(model, rows)])
         if not isinstance(model, gainratio.BoostedC45Classifier):
             explaining.rows.append([name, *_explaining(model, rows)])
-    yield from (writing, scoring, explaining)
+    yield from (writing, scoring, in_onnx, explaining)
     if EARLIER:
         yield small_trees()
 
@@ -117,6 +128,21 @@ def _in_python(model, rows: pl.DataFrame) -> float:
     module, records = {}, rows.to_dicts()
     exec(model.to_python(), module)
     return seconds(lambda: list(map(module["predict"], records)), 2)
+
+
+def _in_onnx(model, rows: pl.DataFrame) -> list[float]:
+    content, model = model.to_onnx(), copy(model).set_params(n_jobs=1)
+    session, first = session_of(content), rows[:1]
+    feed, one = (feed_of(session, model.model_.schema, each) for each in (rows, first))
+    return [
+        seconds(model.to_onnx, 3),
+        seconds(lambda: session_of(content), 3),
+        len(content) // 1000,
+        seconds(lambda: session.run(None, feed), 3),
+        seconds(lambda: model.predict_proba(rows), 3),
+        1000 * seconds(lambda: session.run(None, one), 100),
+        1000 * seconds(lambda: model.predict_proba(first), 100),
+    ]
 
 
 def _explaining(model, rows: pl.DataFrame) -> list[float]:

@@ -265,7 +265,7 @@ def _report(parser: ArgumentParser) -> None:
 
 @_command(
     "export",
-    "Write a model as SQL, Python, a picture or a spreadsheet",
+    "Write a model as SQL, Python, ONNX, a picture or a spreadsheet",
     "MODEL",
     "model.json --to sql --table customers --dialect sqlite",
     "model.json -o tree.svg --depth 3",

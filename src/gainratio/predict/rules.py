@@ -61,10 +61,9 @@ def _matcher(
     for index, rule in enumerate(rules):
         for condition in merged(rule.conditions):
             asked[condition.attribute][index] = condition
-    flags = np.arange(len(rules) + -len(rules) % 64) < len(rules)
-    every_rule = np.packbits(flags, bitorder="little").view("<i8")[:, None]
+    every_rule = rule_bits(len(rules))
     parts = [
-        _accepting(schema.attributes[a], by_rule, every_rule, twins.get(a, {}))
+        accepting_rules(schema.attributes[a], by_rule, every_rule, twins.get(a, {}))
         for a, by_rule in asked.items()
     ]
     return Matcher(
@@ -76,7 +75,13 @@ def _matcher(
     )
 
 
-def _accepting(
+def rule_bits(n_rules: int) -> Longs:
+    """A column of 64-bit words, with a bit set for each rule."""
+    flags = np.arange(n_rules + -n_rules % 64) < n_rules
+    return np.packbits(flags, bitorder="little").view("<i8")[:, None]
+
+
+def accepting_rules(
     attribute: Attribute,
     by_rule: dict[int, Condition],
     every_rule: Longs,

@@ -6,6 +6,7 @@ from runpy import run_path
 import polars as pl
 import pytest
 from engines import DATABASES
+from onnx_engine import session_of
 
 from gainratio.cli.main import main
 
@@ -47,3 +48,18 @@ def test_python_gives_the_classes_that_predict_writes(predicted):
     command("export model.json -o model.py")
     predict = run_path("model.py")["predict"]
     assert list(map(predict, ROWS.to_dicts())) == predicted["prediction"].to_list()
+
+
+@pytest.mark.parametrize("flags", ["-o model.onnx", "--to onnx -o model.bin"])
+def test_onnx_gives_the_classes_that_predict_writes(predicted, flags):
+    command(f"export model.json {flags}")
+    feed = {"sky": ROWS["sky"].fill_null("").to_numpy(), "depth": ROWS["depth"].to_numpy()}
+    label, chances = session_of(flags.split()[-1]).run(None, feed)
+    assert label.tolist() == predicted["prediction"].to_list()
+    assert chances[:, 0].tolist() == pytest.approx(predicted["probability_go"].to_list(), abs=1e-9)
+
+
+@pytest.mark.parametrize("flags", ["--to onnx", "--to onnx -o model.py"])
+def test_onnx_needs_a_file_of_its_own(predicted, flags, capsys):
+    assert main(f"export model.json {flags}".split()) == 2
+    assert "model.onnx" in capsys.readouterr().err

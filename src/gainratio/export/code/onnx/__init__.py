@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 
 from gainratio.errors import GainratioError
-from gainratio.export.code.plan import CodeLimits, CodePlan, make_plan
+from gainratio.export.code.plan import CodeLimits, make_plan
 from gainratio.model.fitted import Model
 from gainratio.model.tree import Tree
 from gainratio.model.wording import label_text
@@ -11,7 +11,6 @@ from gainratio.model.wording import label_text
 MOST_NODES = 2_000_000
 MOST_NUMBERS = 40_000_000
 """With the nodes, this keeps a file under the 2 GB that the format allows."""
-MOST_CONDITIONS = 400
 
 
 def to_onnx(model: Model) -> bytes:
@@ -23,7 +22,6 @@ def to_onnx(model: Model) -> bytes:
     _check_size(model)
     _check_columns(model)
     plan = make_plan(model, CodeLimits(levels=1, branches=0))  # a tree comes as tables alone
-    _check_rules(plan)
     try:
         return bytes(model_proto(model, plan).SerializeToString())
     except UnicodeEncodeError as error:
@@ -43,11 +41,6 @@ def _check_size(model: Model) -> None:
         n_rows, n_classes = tree.distribution.shape
         n_numbers += n_rows * n_classes if is_dense else len(tree.distribution.value)
     _check_limit(n_numbers, MOST_NUMBERS, "probabilities, costs and grouped values")
-
-
-def _check_rules(plan: CodePlan) -> None:
-    longest = max(len(step.conditions) for voter in plan.voters for step in voter.steps)
-    _check_limit(longest, MOST_CONDITIONS, "conditions in one rule")
 
 
 def _check_limit(count: int, limit: int, what: str) -> None:

@@ -5,15 +5,16 @@ only the probabilities that are not zero are stored.
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
 from gainratio.export.code.onnx.graph import BOOL, DOUBLE, INT64, Graph
-from gainratio.export.code.onnx.inputs import Features
+from gainratio.export.code.onnx.inputs import FIRST_CODE, Features
 from gainratio.export.code.plan import CodePlan, TestEntry
-from gainratio.model.by_class import ByClass
+from gainratio.model.by_class import ByClass, ClassRow
 
 MOST_PARTS = 1 << 24
 """Rows go in batches that would have about this many parts if all their values were unknown."""
@@ -36,16 +37,17 @@ class Tables:
         self, plan: CodePlan, places: Mapping[int, int], answers: ByClass, features: Features
     ) -> None:
         self.n_classes, self.n_features = answers.n_classes, len(features.columns)
-        self.n_outcomes = max(3, *map(len, features.codes.values()))
+        self.n_outcomes = FIRST_CODE + max(3, *map(len, features.codes.values()))
         self.feature = np.zeros(len(places), np.int64)
         self.threshold = np.full(len(places), math.inf)
         self.twin, self.lower, self.upper = np.full((3, len(places)), math.nan)
-        self.ways = {-1.0: 0}  # the operator needs a key
-        """By place times `n_outcomes`, plus the outcome."""
+        self.ways: dict[float, int] = {}
+        """By place times `n_outcomes`, plus the outcome: how far the way is from the node's own."""
         self._sizes = answers.sizes.tolist()
         self._branches: list[tuple[int, float, float]] = []
+        self._n_leaves, leaves = len(answers), answers.rows()
         for test in plan.tests.values():
-            self._add_way((places[child], share, 0) for child, share in test.shares.items())
+            self._add_way(self._divided(test, places, leaves))
         for node, test in plan.tests.items():
             self._add_test(places[node], test, places, features)
         targets, shares, slopes = np.reshape(self._branches, (-1, 3)).T
@@ -58,6 +60,22 @@ class Tables:
         most_rows = min(MOST_PARTS // len(self.share), BATCH_CELLS // self.n_classes, BATCH_ROWS)
         self.batch = max(1, most_rows)
 
+    def _divided(
+        self, test: TestEntry, places: Mapping[int, int], leaves: Sequence[ClassRow]
+    ) -> list[tuple[int, float, float]]:
+        """A test's branches by their shares. Its leaves are mixed here, once for all rows."""
+        shares: dict[int, float] = defaultdict(float)
+        for child, share in test.shares.items():
+            if (place := places[child]) >= len(leaves):
+                shares[place] = share
+                continue
+            for label, chance in zip(leaves[place].labels, leaves[place].values, strict=True):
+                shares[label - self.n_classes] += share * chance
+        return [(target, share, 0) for target, share in shares.items()]
+
+    def _way_to(self, place: int) -> int:
+        return place if place < self._n_leaves else self._add_way([(place, 1, 0)])
+
     def _add_way(self, branches: Iterable[tuple[int, float, float]]) -> int:
         before = len(self._branches)
         self._branches += branches
@@ -68,7 +86,7 @@ class Tables:
         self, place: int, test: TestEntry, places: Mapping[int, int], features: Features
     ) -> None:
         self.feature[place] = features.of_attribute[test.attribute]
-        whole = {c: self._add_way([(places[c], 1, 0)]) for c in sorted({*test.children.values()})}
+        whole = {child: self._way_to(places[child]) for child in sorted({*test.children.values()})}
         if test.threshold is None:
             self.threshold[place], codes = math.nan, features.codes[test.attribute]
             ways = {float(codes[value]): whole[child] for value, child in test.children.items()}
@@ -80,7 +98,8 @@ class Tables:
             if test.soft_bounds:
                 self.lower[place], self.upper[place] = test.soft_bounds
                 ways[_BETWEEN] = self._add_way([(places[low], 0, 1), (places[high], 1, -1)])
-        self.ways |= {place * self.n_outcomes + outcome: way for outcome, way in ways.items()}
+        for outcome, way in ways.items():
+            self.ways[place * self.n_outcomes + outcome] = way - place
 
 
 def mixed_probabilities(graph: Graph, tables: Tables, matrix: str, stops: str) -> str:
@@ -114,7 +133,7 @@ def _step(
     cell = graph("Add", graph("Mul", row, tables.n_features), graph.take(tables.feature, place))
     outcome, below = _outcome(graph, tables, place, graph.take(values, cell))
     key = graph("Cast", graph("Mul", place, tables.n_outcomes), to=DOUBLE)
-    way = graph("Max", graph.looked_up(graph("Add", key, outcome), tables.ways, 0), place)
+    way = graph("Add", graph.looked_up(graph("Add", key, outcome), tables.ways, 0), place)
     part, branch = _branches(graph, graph.take(tables.start, way), graph.take(tables.size, way))
     share = graph.take(tables.share, branch)
     if below:

@@ -12,7 +12,8 @@ ML_DOMAIN = "ai.onnx.ml"
 OPSETS = {"": 18, ML_DOMAIN: 5}
 """Version 5 has the first tree operator that answers in doubles."""
 
-BOOL, DOUBLE, INT64 = TensorProto.BOOL, TensorProto.DOUBLE, TensorProto.INT64
+BOOL, DOUBLE = TensorProto.BOOL, TensorProto.DOUBLE
+INT32, INT64 = TensorProto.INT32, TensorProto.INT64
 _ML_OPERATORS = ("LabelEncoder", "TreeEnsemble")
 
 
@@ -72,6 +73,7 @@ class Graph:
 
     def looked_up(self, keys: str, table: Mapping[Any, float], default: float) -> str:
         """Each key's value in a table of texts or doubles. It has the type of `default`."""
+        table = table or {0.0: default}  # the operator needs a key
         is_text = isinstance(next(iter(table)), str)
         return self(
             "LabelEncoder",

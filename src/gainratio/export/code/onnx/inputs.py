@@ -14,6 +14,8 @@ from gainratio.parsing.missing import gap_numbers
 
 ROWS = "rows"
 """The name of the dimension that all inputs and outputs share."""
+FIRST_CODE = 1
+"""ONNX Runtime tests a set of codes by one mask only if none is 0."""
 
 _UNITS = {
     Kind.DATE: "Days since 1970-01-01",
@@ -63,7 +65,7 @@ class Features:
         self.graph, self.attributes, self.twins = graph, attributes, model.twins
         self.of_attribute = {number: index for index, number in enumerate(attributes)}
         self.codes = {
-            number: {value: code for code, value in enumerate(attribute.values)}
+            number: {value: code for code, value in enumerate(attribute.values, FIRST_CODE)}
             for number, attribute in attributes.items()
         }
         self.columns = [self._read(each, self.codes[at]) for at, each in attributes.items()]
@@ -107,6 +109,5 @@ class Features:
 
     def matrix(self) -> str:
         """All features so far, by row."""
-        graph, axis = self.graph, self.graph.constant([0])
-        lines = [graph("Unsqueeze", column, axis) for column in self.columns]
-        return graph("Transpose", graph("Concat", *lines, axis=0))
+        graph, axis = self.graph, self.graph.constant([1])
+        return graph("Concat", *(graph("Unsqueeze", each, axis) for each in self.columns), axis=1)

@@ -1,33 +1,32 @@
 """Taking rows down whole with the `TreeEnsemble` operator, which cannot divide a row.
 
-Every test becomes a search among intervals, by `<=` alone. The operator's test for membership is
-not used: onnxruntime copies the subtree below it for each member.
+Every test becomes a binary search among its branches, which are intervals or sets of codes.
 """
 
 import math
-from collections import deque
-from collections.abc import Mapping
-from dataclasses import replace
-from itertools import count
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
 
 from gainratio.export.code.onnx.graph import INT64, Graph, tensor
-from gainratio.export.code.onnx.inputs import Features
-from gainratio.export.code.plan import CodePlan, Step, TestEntry, Voter
-from gainratio.model.conditions import Condition
+from gainratio.export.code.onnx.inputs import FIRST_CODE, Features
+from gainratio.export.code.plan import CodePlan, TestEntry
 
 MOST_LEVELS = 500
 """A runtime may load a tree by recursion, so deeper tests are left to the tables."""
+MOST_VALUES_IN_SETS = 63
+"""ONNX Runtime tries larger codes one by one, so their groups are looked up beforehand."""
 MOST_GROUPINGS = 100
-"""Each costs every row a look-up, so further group tests are left to the tables."""
+"""Each such look-up costs every row time, so further group tests are left to the tables."""
 
-_SUM, _MIN = 1, 2
+_AT_MOST, _MEMBER = 0, 6
 
 
-class Intervals(NamedTuple):
-    """A test as the node that each interval of a feature leads to."""
+class Choice(NamedTuple):
+    """A test as the node that each interval of a feature, or each set of its codes, leads to."""
 
     feature: int
     ends: list[float]
@@ -35,36 +34,63 @@ class Intervals(NamedTuple):
     nodes: list[int]
     unknown: int
     """The index in `nodes` that NaN takes."""
+    own: int = -1
+    """The test's own node, which stands in `nodes` for the rows that it divides."""
+    sets: Sequence[Sequence[int]] = ()
+    """In place of `ends`, the codes that lead to each node but the last."""
 
 
-class Forest:
-    """The attributes of one `TreeEnsemble`, which gives each row the node where it stops."""
+class Search:
+    """One binary tree for `TreeEnsemble`, which takes each row to the node where it stops."""
 
-    def __init__(self, plan: CodePlan, voter: Voter, features: Features) -> None:
-        self.features, self.any_leaf = features, next(iter(plan.leaves))
-        self.roots: list[int] = []
-        self.comparisons: list[tuple[int, float, bool]] = []
+    def __init__(
+        self, top: Choice, below: Callable[[int, int], Choice | None] = lambda *_: None
+    ) -> None:
+        """`below` gives the test of a node at a level, or None if rows are to stop there."""
+        self.comparisons: list[tuple[int, int, float, bool]] = []
+        self.members: list[float] = []
         self.sides: list[list[tuple[int, bool]]] = []
         """For each comparison's true and false side: an index, and whether it is into `stops`."""
         self.stops: list[int] = []
-        self.is_tree = voter.root in plan.tests
-        if self.is_tree:
-            self._add_tree(plan.tests, voter.root)
-        else:
-            for step in voter.steps:
-                self._add_rule(step, voter.steps[-1])
+        # The root's sides never have one index, which onnxruntime would take for a lone leaf.
+        pending, numbers = deque([(top, 0, len(top.nodes), 0)]), count(1)
+        while pending:
+            test, start, stop, level = pending.popleft()
+            middle, sides = (start + stop) // 2, []
+            self._compare(test, start, middle)
+            for low, high in (start, middle), (middle, stop):
+                node = test.nodes[low]
+                if high - low > 1:
+                    pending.append((test, low, high, level + 1))
+                elif node != test.own and (inner := below(node, level + 1)):
+                    pending.append((inner, 0, len(inner.nodes), level + 1))
+                else:
+                    sides.append((len(self.stops), True))
+                    self.stops.append(node)
+                    continue
+                sides.append((next(numbers), False))
+            self.sides.append(sides)
 
-    def stopping_places(self, graph: Graph, matrix: str, places: Mapping[int, int]) -> str:
-        """Each row's stop, as a column of `places`. The first rule that holds has the lowest."""
-        features, splits, takes_unknown = zip(*self.comparisons, strict=True)
+    def _compare(self, test: Choice, start: int, stop: int) -> None:
+        """Add the comparison that is true for these of a test's nodes, and false for later ones."""
+        if test.sets:
+            self.comparisons.append((_MEMBER, test.feature, 0.0, False))
+            self.members += [*chain.from_iterable(test.sets[start:stop]), math.nan]
+        else:
+            takes_unknown = start <= test.unknown < stop
+            self.comparisons.append((_AT_MOST, test.feature, test.ends[stop - 1], takes_unknown))
+
+    def applied(self, graph: Graph, matrix: str, results: Sequence[int]) -> str:
+        """For each row, the one of `results` that belongs to its stop."""
+        modes, features, splits, takes_unknown = zip(*self.comparisons, strict=True)
         sides = np.array(self.sides, np.int64)
-        stops = graph(
+        found = graph(
             "TreeEnsemble",
             matrix,
             n_targets=1,
-            aggregate_function=_SUM if self.is_tree else _MIN,
-            tree_roots=self.roots,
-            nodes_modes=tensor(np.zeros(len(splits), np.uint8)),
+            tree_roots=[0],
+            nodes_modes=tensor(np.array(modes, np.uint8)),
+            membership_values=tensor(self.members) if self.members else None,
             nodes_featureids=features,
             nodes_splits=tensor(np.array(splits, float)),
             nodes_missing_value_tracks_true=list(map(int, takes_unknown)),
@@ -72,77 +98,26 @@ class Forest:
             nodes_trueleafs=sides[:, 0, 1].tolist(),
             nodes_falsenodeids=sides[:, 1, 0].tolist(),
             nodes_falseleafs=sides[:, 1, 1].tolist(),
-            leaf_targetids=[0] * len(self.stops),
-            leaf_weights=tensor(np.array([places[stop] for stop in self.stops], float)),
+            leaf_targetids=[0] * len(results),
+            leaf_weights=tensor(np.array(results, float)),
         )
-        return graph("Cast", stops, to=INT64)
+        return graph("Reshape", graph("Cast", found, to=INT64), [-1])
 
-    def _add_rule(self, rule: Step, default: Step) -> None:
-        """Add a tree that is a chain of tests, numbered from -1 down."""
-        assert rule.node is not None and default.node is not None
-        parts = [part for condition in rule.conditions for part in _one_sided(condition)]
-        chain = [*range(-1, -1 - len(parts), -1), rule.node]
-        tests = {
-            chain[at]: self._as_test(part, chain[at + 1], default.node)
-            for at, part in enumerate(parts)
-        }
-        self._add_tree(tests, chain[0])
 
-    def _as_test(self, condition: Condition, met: int, unmet: int) -> TestEntry:
-        attribute, unknown = condition.attribute, {met if condition.or_unknown else unmet: 1.0}
-        if condition.above is not None:
-            return TestEntry(attribute, condition.above, None, {"<=": unmet, ">": met}, unknown)
-        if condition.values is None:
-            cut = math.inf if condition.up_to is None else condition.up_to
-            return TestEntry(attribute, cut, None, {"<=": met, ">": unmet}, unknown)
-        values = self.features.attributes[attribute].values
-        children = dict.fromkeys(values, unmet) if condition.or_unknown else {}
-        children |= {values[code]: met for code in condition.values}
-        return TestEntry(attribute, None, None, children, unknown)
+class Routing:
+    """Makes the search of each tree, and the features that it needs."""
 
-    def _add_tree(self, tests: Mapping[int, TestEntry], root: int) -> None:
-        """Add the tests breadth first, so that the groupings go to those that most rows meet."""
-        first = len(self.sides)
-        top = self._intervals(tests, root, 0) or Intervals(0, [0.0], [root, root], 1)
-        pending = deque([(root, top, 0, len(top.nodes), 0)])
-        numbers = count(first + 1)
-        while pending:
-            node, test, start, stop, level = pending.popleft()
-            middle, sides = (start + stop) // 2, []
-            self.comparisons.append(
-                (test.feature, test.ends[middle - 1], start <= test.unknown < middle)
-            )
-            for low, high in (start, middle), (middle, stop):
-                child = test.nodes[low]
-                if high - low > 1:
-                    pending.append((node, test, low, high, level + 1))
-                elif child != node and (below := self._intervals(tests, child, level + 1)):
-                    pending.append((child, below, 0, len(below.nodes), level + 1))
-                else:
-                    sides.append(self._stop(child))
-                    continue
-                sides.append((next(numbers), False))
-            self.sides.append(sides)
-        self._finish_root(first)
+    def __init__(self, plan: CodePlan, features: Features) -> None:
+        self.tests, self.features, self.any_leaf = plan.tests, features, next(iter(plan.leaves))
 
-    def _stop(self, node: int) -> tuple[int, bool]:
-        self.stops.append(node)
-        return len(self.stops) - 1, True
+    def search(self, root: int) -> Search:
+        top = self._choice(root, 0) or Choice(0, [0.0], [root, root], 1, root)
+        return Search(top, self._choice)
 
-    def _finish_root(self, root: int) -> None:
-        """Give a root's sides different indices, or onnxruntime takes it for a lone leaf."""
-        self.roots.append(root)
-        sides = self.sides[root]
-        for side, (index, is_stop) in enumerate(sides):
-            if is_stop and index == sides[1 - side][0]:
-                self._stop(self.stops[index])
-                sides[side] = self._stop(self.stops[index])
-
-    def _intervals(self, tests: Mapping[int, TestEntry], node: int, level: int) -> Intervals | None:
-        """A node's test, in which the node itself stands for a row that stops there."""
-        if node not in tests or (self.is_tree and level > MOST_LEVELS):
+    def _choice(self, node: int, level: int) -> Choice | None:
+        if node not in self.tests or level > MOST_LEVELS:
             return None
-        test = tests[node]
+        test = self.tests[node]
         rest = next(iter(test.shares)) if len(test.shares) == 1 else node
         if test.threshold is not None:
             return self._at_threshold(test, test.threshold, node, rest)
@@ -150,40 +125,43 @@ class Forest:
         children = {codes[value]: child for value, child in test.children.items()}
         ends, nodes = _runs(children, len(codes), rest)
         if nodes == [rest]:  # every row goes one way, but a comparison needs two sides
-            return Intervals(0, [math.inf], [rest, self.any_leaf], 0)
-        subtrees = [child for child in nodes if child in tests and child != node]
+            return Choice(0, [math.inf], [rest, self.any_leaf], 0, node)
+        subtrees = [child for child in nodes if child in self.tests and child != node]
         if len(set(subtrees)) == len(subtrees):
-            return _with_unknown(self.features.of_attribute[test.attribute], ends, nodes, rest)
+            return _with_unknown(
+                self.features.of_attribute[test.attribute], ends, nodes, rest, node
+            )
         # A subtree can be entered from one interval only, so each group is brought together.
-        if self.is_tree and len(self.features.groupings) >= MOST_GROUPINGS:
+        groups = defaultdict(list)
+        for code, child in sorted(children.items()):
+            if child != rest:
+                groups[child].append(code)
+        nodes, sets = [*groups, rest], list(groups.values())
+        if len(codes) <= MOST_VALUES_IN_SETS:
+            feature = self.features.of_attribute[test.attribute]
+            return Choice(feature, [], nodes, len(sets), node, sets)
+        if len(self.features.groupings) >= MOST_GROUPINGS:
             return None
-        listed = {code: child for code, child in sorted(children.items()) if child != rest}
-        groups = {child: group for group, child in enumerate(dict.fromkeys(listed.values()))}
-        feature = self.features.grouped(test.attribute, {c: groups[at] for c, at in listed.items()})
-        return _with_unknown(feature, list(range(len(groups) - 1)), list(groups), rest)
+        by_code = {code: group for group, members in enumerate(sets) for code in members}
+        feature = self.features.grouped(test.attribute, by_code)
+        return Choice(feature, list(range(len(sets))), nodes, len(sets), node)
 
-    def _at_threshold(self, test: TestEntry, threshold: float, node: int, rest: int) -> Intervals:
+    def _at_threshold(self, test: TestEntry, threshold: float, node: int, rest: int) -> Choice:
         low, high = test.children["<="], test.children[">"]
         if test.soft_bounds is None:
             feature = self.features.for_threshold(test.attribute, threshold)
-            return _with_unknown(feature, [threshold], [low, high], rest)
+            return _with_unknown(feature, [threshold], [low, high], rest, node)
         lower, upper = test.soft_bounds
         upper = max(upper, self.features.twins.get(test.attribute, {}).get(threshold, upper))
         feature = self.features.of_attribute[test.attribute]
-        return _with_unknown(feature, [lower, upper], [low, node, high], rest)
-
-
-def _one_sided(condition: Condition) -> list[Condition]:
-    if condition.above is None or condition.up_to is None:
-        return [condition]
-    return [replace(condition, up_to=None), replace(condition, above=None)]
+        return _with_unknown(feature, [lower, upper], [low, node, high], rest, node)
 
 
 def _runs(children: Mapping[int, int], n_codes: int, rest: int) -> tuple[list[float], list[int]]:
     """The ends and the nodes of the runs of codes that go to one node."""
-    starts = sorted({0, *children, *(code + 1 for code in children)} - {n_codes})
+    starts = sorted({*children, *(code + 1 for code in children)} - {FIRST_CODE + n_codes})
     ends: list[float] = []
-    nodes = [children.get(0, rest)]
+    nodes = [children.get(FIRST_CODE, rest)]
     for code in starts:
         if (child := children.get(code, rest)) != nodes[-1]:
             ends.append(code - 1)
@@ -191,8 +169,8 @@ def _runs(children: Mapping[int, int], n_codes: int, rest: int) -> tuple[list[fl
     return ends, nodes
 
 
-def _with_unknown(feature: int, ends: list[float], nodes: list[int], rest: int) -> Intervals:
+def _with_unknown(feature: int, ends: list[float], nodes: list[int], rest: int, own: int) -> Choice:
     """If no interval leads to `rest`, add one past infinity, where only NaN goes."""
     if rest not in nodes:
         ends, nodes = [*ends, math.inf], [*nodes, rest]
-    return Intervals(feature, ends, nodes, nodes.index(rest))
+    return Choice(feature, ends, nodes, nodes.index(rest), own)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from onnx import ModelProto, TensorProto, helper
+from onnx import ModelProto, helper
 
 from gainratio.export.code.onnx.dividing import Tables, mixed_probabilities
-from gainratio.export.code.onnx.graph import BOOL, DOUBLE, INT64, OPSETS, Graph, tensor
+from gainratio.export.code.onnx.graph import BOOL, DOUBLE, INT32, INT64, OPSETS, Graph, tensor
 from gainratio.export.code.onnx.inputs import (
     ROWS,
     Features,
@@ -18,7 +18,8 @@ from gainratio.export.code.onnx.inputs import (
     input_attributes,
     is_exact_double,
 )
-from gainratio.export.code.onnx.routing import Forest
+from gainratio.export.code.onnx.matching import deciding_rules
+from gainratio.export.code.onnx.routing import Routing
 from gainratio.export.code.plan import CodePlan, title
 from gainratio.model.by_class import DENSE_CELLS, ByClass
 from gainratio.model.fitted import Model
@@ -29,6 +30,8 @@ from gainratio.version import __version__
 
 MOST_COMPARED_CLASSES = 4
 """Up to this many classes, it is quickest to compare each with the best so far."""
+IR_VERSION_FOR_SETS = 12
+"""ONNX Runtime before 1.24 refuses this, where it would take exponential time to load the sets."""
 
 _ANSWERS = [(INT64, 1), (DOUBLE, 2)]
 
@@ -52,6 +55,8 @@ def model_proto(model: Model, plan: CodePlan) -> ModelProto:
         producer_version=__version__,
         doc_string=title(model),
     )
+    if any(each.name == "membership_values" for node in graph.nodes for each in node.attribute):
+        proto.ir_version = IR_VERSION_FOR_SETS
     helper.set_model_props(proto, {"classes": json.dumps(classes)})
     return proto
 
@@ -67,15 +72,24 @@ def _label_array(classes: Sequence[Label]) -> NDArray[Any]:
 def _answers(graph: Graph, model: Model, plan: CodePlan) -> Sequence[str]:
     """The index of each row's class, and its probabilities."""
     features = Features(graph, model)
-    forests = [Forest(plan, voter, features) for voter in plan.voters]
     places = {node: place for place, node in enumerate([*plan.leaves, *plan.tests])}
-    matrix, answers = features.matrix(), _leaf_answers(plan)
-    stops = [forest.stopping_places(graph, matrix, places) for forest in forests]
+    answers, rules = _leaf_answers(plan), plan.voters[0].steps
+    if len(rules) > 1:
+        stops, last_stop = [deciding_rules(graph, features, rules)], len(rules) - 1
+        matrix = features.matrix()
+    else:
+        routing = Routing(plan, features)
+        searches = [routing.search(voter.steps[0].node or 0) for voter in plan.voters]
+        results = [[places[node] for node in search.stops] for search in searches]
+        matrix, last_stop = features.matrix(), max(map(max, results))
+        stops = [
+            each.applied(graph, matrix, at) for each, at in zip(searches, results, strict=True)
+        ]
     n_leaves, n_classes = answers.shape
     # A table with its zeros is quicker to read, but with many classes it would outgrow the model.
     n_tabled = n_leaves if n_leaves * n_classes <= DENSE_CELLS + 4 * len(answers.value) else 0
     table = np.pad(np.asarray(answers), ((0, 1), (0, 0))) if n_tabled else np.zeros((1, n_classes))
-    leaves = [graph("Min", graph("Reshape", stop, [-1]), n_tabled) for stop in stops]
+    leaves = [graph("Min", stop, n_tabled) for stop in stops]
     by_leaf = graph.constant(table)
     chances = reduce(partial(graph, "Add"), (graph("Gather", by_leaf, leaf) for leaf in leaves))
     if len(leaves) == 1:
@@ -83,13 +97,14 @@ def _answers(graph: Graph, model: Model, plan: CodePlan) -> Sequence[str]:
         best = graph.take([*labels[:n_tabled], 0], leaves[0])
     else:
         best = _decided(graph, model, chances)
-    if all(places[stop] < n_tabled for forest in forests for stop in forest.stops):
+    if last_stop < n_tabled:
         return best, chances
     tables = Tables(plan, places, answers, features)
     rows = graph.positions(graph("Equal", graph("Max", *leaves), n_tabled))
 
     def with_mixed_rows(graph: Graph) -> Sequence[str]:
-        their_stops = graph("Gather", graph("Concat", *stops, axis=1), rows)
+        by_tree = [graph("Unsqueeze", graph.take(stop, rows), [1]) for stop in stops]
+        their_stops = graph("Concat", *by_tree, axis=1)
         mixed = mixed_probabilities(graph, tables, graph("Gather", matrix, rows), their_stops)
         return (
             graph("ScatterElements", best, rows, _decided(graph, model, mixed)),
@@ -132,7 +147,7 @@ def _decided(graph: Graph, model: Model, chances: str) -> str:
 
 def _first_within(graph: Graph, scores: str, highest: str, margin: float) -> str:
     is_within = graph("GreaterOrEqual", graph("Add", scores, margin), highest)
-    return graph("ArgMax", graph("Cast", is_within, to=TensorProto.INT32), axis=1, keepdims=0)
+    return graph("ArgMax", graph("Cast", is_within, to=INT32), axis=1, keepdims=0)
 
 
 def _first_best(graph: Graph, scores: str, n_classes: int) -> str:
