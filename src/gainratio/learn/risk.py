@@ -50,6 +50,8 @@ LEAST_TAUGHT_ALPHA = 0.02
 
 CONSTRAINED_WORTHS = (1.0, 0.5, 0.2)
 """A constrained test limits all below it, so trees that put such tests off are tried too."""
+NATS_PER_LEAF = 2.0
+"""What a leaf costs when those trees are compared."""
 
 ALPHA_FACTORS = 2 ** (np.arange(61) / 3)
 """The multiples of its own alpha that inner folds choose among."""
@@ -95,8 +97,8 @@ def learn_risk(cases: Cases, options: Options, workers: Workers, cv: Cv) -> Tree
 
 
 def _tree_loss(tree: Tree) -> float:
-    """The log loss to be expected of a tree on new cases."""
-    losses = _expected_losses(tree) + _grouping_costs(tree)
+    """The log loss to be expected of a tree on new cases, with a cost for each leaf."""
+    losses = _expected_losses(tree) + _grouping_costs(tree) + NATS_PER_LEAF
     return round(float(losses[tree.tests.attribute == NONE].sum()), 6)
 
 
