@@ -8,6 +8,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.datasets import load_iris
+from sklearn.model_selection import KFold
 
 import gainratio
 from gainratio import (
@@ -119,3 +120,11 @@ def test_a_value_in_the_very_middle_of_a_cut_is_its_threshold_in_either_width():
         )
         assert f"x1 <= {(low + 1) / 10:g} " in wide
         assert narrow == wide
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_same_folds_give_one_compact_tree_at_either_width(seed):
+    X, y = load_iris(return_X_y=True)
+    model = CompactTreeClassifier(cv=KFold(5, shuffle=True, random_state=seed))
+    narrow, wide = ((model.fit(X.astype(it), y).to_text(), model.size_curve_) for it in WIDTHS)
+    assert narrow == wide
