@@ -194,9 +194,9 @@ class DriftCheck:
         )
 
     def _column(self, at: int, own: _Figures, suspects: dict[int, Flags]) -> ColumnDrift:
-        attributes, tests = self.model.schema.attributes, self._first_tests(at)
+        attributes, bins, follows = self.model.schema.attributes, self._histograms(at), []
+        tests = self._first_tests(at) if at in suspects or not bins else np.empty(0, np.int64)
         above = [other for other, beneath in suspects.items() if beneath[tests].any()]
-        bins, follows = self._histograms(at), []
         if above and self._has_moved(own.branches):
             # A test above decides which rows come here. That can change either the column's
             # whole spread or its tests' branches, so a move of its own must show in both.
