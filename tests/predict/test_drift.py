@@ -169,6 +169,18 @@ def test_models_of_the_first_release_say_what_they_lack(kind):
     assert "does not record" in drift.notes[-1]
 
 
+@pytest.mark.parametrize("factors", [{"yes": 3.3, "no": 1}, "balanced"])
+@pytest.mark.parametrize("learner", [C45Classifier(), C45RulesClassifier()], ids=repr)
+def test_old_counts_with_class_weights_in_them_are_not_taken_for_rows(learner, factors):
+    from sklearn.utils.class_weight import compute_sample_weight
+
+    kept = (Y == "no") | (np.arange(len(Y)) % 4 == 0)
+    table, labels = X.filter(kept), Y[kept]
+    model = as_old(learner.fit(table, labels, compute_sample_weight(factors, labels)))
+    assert not model.drift(table).has_drifted
+    assert model.drift(RENAMED).moved == ["region"]
+
+
 def test_a_lone_leaf_arrays_and_refusals():
     assert not C45Classifier().fit([[1], [2]], ["a", "a"]).drift([[9]]).has_drifted
     matrix = X.drop("region").to_numpy()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainratio.data.weights import are_whole, rounded_if_whole
 from gainratio.errors import GainratioError
 from gainratio.model.by_class import ByClass
 from gainratio.model.conditions import Condition
@@ -18,7 +19,7 @@ from gainratio.model.numeric import Flags, Floats, Longs
 from gainratio.model.rules import RuleSet
 from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import class_names, condition_text, listed, percent
-from gainratio.predict.drift.counting import Sample, counts_are_rows, main_predictor
+from gainratio.predict.drift.counting import Sample, counts_are_rows, main_predictor, totals
 from gainratio.predict.drift.shifts import LEAST_EXPECTED, Shift
 
 FALSE_ALARMS = 0.005
@@ -103,14 +104,14 @@ class DriftCheck:
         stored, tree = self.model.frequencies, self.model.predictor
         if stored and len(stored.predicted):
             before = stored.predicted
-        elif not stored and self.model.training:
+        elif not stored and self.model.training and not self._is_weighted:
             cells = self.model.training.cells
             before = cells.totals(cells.predicted, cells.weights)
-        elif isinstance(tree, Tree):
-            labels = self.model.answers.labels
-            before = np.bincount(labels, self._training_leaves(tree), len(names))
+        elif isinstance(tree, Tree) and self._knows_leaves:
+            labels = np.array(self.model.answers.labels)
+            before = totals(labels, self._training_leaves(tree), len(names))
             if not stored:  # training may have had divided rows, so count the new ones alike
-                now = np.bincount(labels, self.sample.frequencies.segments, len(names))
+                now = totals(labels, self.sample.frequencies.segments, len(names))
         else:
             shares = _Bins(now, now, names.__getitem__).largest_changes()
             return Comparison(None, False, [Share(it.name, None, it.now) for it in shares])
@@ -118,9 +119,9 @@ class DriftCheck:
 
     def leaves(self) -> Comparison:
         predictor, now = main_predictor(self.model), self.sample.frequencies.segments
+        if self._is_weighted or (isinstance(predictor, Tree) and not self._knows_leaves):
+            return Comparison(None, False, [])
         if isinstance(predictor, Tree):
-            if not self._knows_leaves:
-                return Comparison(None, False, [])
             return self._compared(_Bins(self._training_leaves(predictor), now, "leaf {}".format))
         if self.model.frequencies:
             before = self.model.frequencies.segments
@@ -289,8 +290,27 @@ class DriftCheck:
         return beneath
 
     @cached_property
+    def _is_weighted(self) -> bool:
+        """Whether the model may have only weighted counts. Release 0.1.0 saved no class weights.
+
+        They leave fractions in the class totals or, if "balanced", equal totals of fractions.
+        """
+        if self.model.frequencies:
+            return False
+        predictor, by_class = main_predictor(self.model), np.array(self.model.class_weights)
+        if isinstance(predictor, Tree):
+            counts = predictor.counts.value
+        else:
+            counts = np.array([rule.covered for rule in predictor.with_default])
+        if np.ptp(by_class) == 0 and not are_whole(rounded_if_whole(counts)):
+            return True
+        return not are_whole(by_class)
+
+    @cached_property
     def _knows_leaves(self) -> bool:
         """Whether there is a tree with counts of rows. Boosting may have weighted them."""
+        if self._is_weighted:
+            return False
         if not isinstance(self.model.predictor, Ensemble):
             return isinstance(self.model.predictor, Tree)
         return bool(self.model.frequencies) or counts_are_rows(self.model)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gainratio._runtime.threads import ONE_THREAD, Workers
-from gainratio.data.cases import Cases, Rows
+from gainratio.data.cases import Cases, Column, Rows
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.frequencies import Frequencies, Histogram
 from gainratio.model.numeric import Floats
@@ -22,6 +22,10 @@ from gainratio.predict.probabilities import (
 MOST_CUTS = 7
 BATCH_ROWS = 1 << 15
 _NOTHING = np.empty(0)
+
+
+def totals(bins: Column, weights: Floats | None, n_bins: int) -> Floats:
+    return np.bincount(bins, weights, n_bins).astype(np.float64, copy=False)
 
 
 def main_predictor(model: Model) -> Tree | RuleSet:
@@ -61,7 +65,7 @@ class RowCounter:
             batch = slice(start, start + BATCH_ROWS)
             return self._count(rows.part(batch), weights[batch])
 
-        starts = range(0, max(1, rows.n_rows), BATCH_ROWS)
+        starts = range(0, rows.n_rows, BATCH_ROWS)
         return Frequencies.merged(workers.map(of_batch, starts, rows.n_rows * STEPS_PER_ROW))
 
     def _count(self, rows: Rows, weights: Floats) -> Frequencies:
@@ -69,16 +73,16 @@ class RowCounter:
         columns = {at: self._histogram(at, rows, unless_one) for at in self.cuts}
         predicted = _NOTHING
         if self.predicts:
-            labels = predicted_classes(self.model, rows, ONE_THREAD) if rows.n_rows else []
-            predicted = np.bincount(labels, weights, len(self.model.schema.classes))
+            labels = predicted_classes(self.model, rows, ONE_THREAD)
+            predicted = totals(labels, weights, len(self.model.schema.classes))
         return Frequencies(columns, predicted, self._segments(rows, weights))
 
     def _histogram(self, at: int, rows: Rows, weights: Floats | None) -> Histogram:
         attribute, cuts, values = self.model.schema.attributes[at], self.cuts[at], rows.column(at)
         if attribute.is_categorical:
             codes = values if values.dtype.kind == "i" else np.nan_to_num(values, nan=NONE)
-            counts = np.bincount(codes.astype(np.intp) + 1, weights, len(attribute.values) + 1)
-            return Histogram(cuts, np.append(counts[1:], counts[0]).astype(np.float64))
+            counts = totals(codes.astype(np.intp) + 1, weights, len(attribute.values) + 1)
+            return Histogram(cuts, np.append(counts[1:], counts[0]))
         values = np.ascontiguousarray(values, np.float64)
         twins = self.model.twins.get(at, {})
         # A few comparisons take a fraction of the time of a binary search for each value.
@@ -96,7 +100,7 @@ class RowCounter:
             from gainratio.predict.rules import deciding_rules
 
             deciding = deciding_rules(self.routed, rows, ONE_THREAD)
-            return np.bincount(deciding, weights, self.routed.size + 1)
+            return totals(deciding, weights, self.routed.size + 1)
         schema = self.model.schema
         unlabelled = replace(schema, target=replace(schema.target, values=schema.classes[:1]))
         cases = Cases(
@@ -120,6 +124,8 @@ class Sample:
         """By column, the rows with a value that training never saw, and one such value."""
 
     def add(self, rows: Rows, repeats: Floats, relative: Floats | None, workers: Workers) -> None:
+        if not rows.n_rows:
+            return
         weights = repeats if relative is None else repeats * relative
         counted = self._counter.count(rows, weights, workers)
         self._sums = [Frequencies.merged([*self._sums, counted])]
