@@ -16,6 +16,7 @@ from gainratio.learn.tree.grower import (
     grow_tree,
     settings_for,
 )
+from gainratio.learn.tree.layout import Settings
 from gainratio.learn.tree.ranks import Ranked, rank
 from gainratio.model.edit import with_groups
 from gainratio.model.groups import packed
@@ -27,6 +28,10 @@ from gainratio.model.tree import NONE, Tree
 
 TELLING_BITS = 2
 """For each class but one. Gaps that fall at random gain 0.72 bits for each, on average."""
+MOST_ROWS_GROWN_IN_FULL = 30_000
+"""With more, growth heeds `max_leaves`. With fewer, a risk tree's teacher needs the whole tree."""
+LIGHT_PART = 0.25
+"""A node is light if it weighs less than this part of the root's errors over `max_leaves`."""
 LOW, HIGH = 0, 1
 """The branch of a threshold that takes unknown values."""
 
@@ -80,7 +85,30 @@ class TwoWayGrower:
             collapses=collapses,
             constrained_worth=self.constrained_worth,
         )
+        if options.max_leaves and self.ranked.cases.n_rows > MOST_ROWS_GROWN_IN_FULL:
+            return self._grow_top(weights, settings, options.max_leaves, workers)
         return grow_tree(self.ranked, self.ranked.arena_for(weights), settings, workers)
+
+    def _grow_top(
+        self, weights: Floats, settings: Settings, most_leaves: int, workers: Workers
+    ) -> Draft:
+        """Grow only the part of a tree that a pruning to `most_leaves` has use for.
+
+        No such pruning is as deep as it has leaves, and a light node has few errors to save. But
+        if the tree leaves few errors in all, then those matter, and it is grown again with them.
+        """
+        ranked = self.ranked
+        settings = settings._replace(max_depth=min(settings.max_depth, most_leaves - 1))
+        totals = np.zeros(len(self.schema.classes), np.int64)
+        np.add.at(totals, ranked.cases.classes, ranked.ticks.of_each(weights))
+        few = int(totals.sum() - totals.max()) // most_leaves
+        if (light := int(LIGHT_PART * few)) > settings.least_split:
+            early = settings._replace(least_split=light)
+            draft = grow_tree(ranked, ranked.arena_for(weights), early, workers)
+            errors = draft.counts.sums() - draft.counts.maxima()
+            if errors[draft.tests.attribute == NONE].sum() >= few:
+                return draft
+        return grow_tree(ranked, ranked.arena_for(weights), settings, workers)
 
     def to_tree(self, draft: Draft) -> Tree:
         """Convert a draft to a tree that tests the real columns."""
