@@ -2,12 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from textwrap import fill
 from typing import NamedTuple
 
 from gainratio.cli.flags import add_learning_flags, add_reading_flags
-from gainratio.cli.parser import Parser, whole_from
+from gainratio.cli.parser import InOrder, Parser, whole_from
 from gainratio.errors import did_you_mean
 from gainratio.version import __version__
 
@@ -200,7 +201,36 @@ def _show(parser: ArgumentParser) -> None:
     _model(parser)
     text = "print the exact condition for this class instead"
     parser.add_argument("--class", dest="class_name", metavar="NAME", help=text)
+    text = "print each node's number, which edit takes"
+    parser.add_argument("--numbers", action="store_true", help=text)
     _depth(parser, "what fits a terminal")
+
+
+@_command(
+    "editing",
+    "Change a tree by hand: split, prune, grow or set a class",
+    "MODEL DATA",
+    "model.json loans.csv --candidates 0",
+    "model.json loans.csv --split 0 debt 45 --grow 1 --grow 2 -o new.json",
+    "model.json loans.csv --split 2 purpose car,home study",
+    "model.json loans.csv --prune 4 --set-class 4 refer -o new.json",
+)
+def _edit(parser: ArgumentParser) -> None:
+    _model(parser)
+    _data(parser)
+    _output(parser, "save the edited model here (default: only show it)")
+    _depth(parser, "what fits a terminal")
+    _jobs(parser)
+    group = parser.add_argument_group("edits (made in order; nodes are renumbered after each)")
+    add = partial(group.add_argument, action=InOrder, dest="steps", default=[], metavar="NODE")
+    add("--candidates", nargs=1, help="list each column's best test at a node")
+    text = "test a column, at a threshold or on groups such as a,b c (default: the best)"
+    add("--split", nargs="+", metavar=("NODE COLUMN", "WHERE"), help=text)
+    add("--prune", nargs=1, help="make a node a leaf")
+    add("--grow", nargs=1, help="let the learner grow and prune below a node")
+    text = "make a leaf answer this class, which may be a new one"
+    add("--set-class", nargs=2, metavar=("NODE", "CLASS"), help=text)
+    add_reading_flags(parser, "labelled")
 
 
 @_command(

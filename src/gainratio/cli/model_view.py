@@ -86,7 +86,7 @@ def _styled(line: str, names: list[str]) -> Line:
 
 def edit_lines(model: Model) -> list[Line]:
     edits = [f"  {number}. {edit}" for number, edit in enumerate(model.by_hand.edits, 1)]
-    title = [Span("Edits", BOLD), Span(" (with the node numbers of the time)", DIM)]
+    title: Line = [Span("Edits", BOLD), Span(" (with the node numbers of the time)", DIM)]
     return [title, *edits] if edits else []
 
 

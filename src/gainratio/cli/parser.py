@@ -3,7 +3,7 @@
 import argparse
 import re
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from gainratio.errors import UsageError, did_you_mean
 
@@ -30,6 +30,20 @@ class Parser(argparse.ArgumentParser):
         if extras:
             self.error(f"unexpected argument {extras[0]}")
         return args
+
+
+class InOrder(argparse.Action):
+    """Lists flags that start with a node, as (flag, node, other words), in the order given."""
+
+    def __call__(self, _: Any, args: argparse.Namespace, words: Any, flag: Any = None) -> None:
+        node, *rest = words
+        if self.nargs == "+" and not rest:
+            raise argparse.ArgumentError(self, "needs NODE COLUMN")
+        try:
+            step = flag, whole_from(0)(node), rest
+        except argparse.ArgumentTypeError as error:
+            raise argparse.ArgumentError(self, f"NODE {error}") from None
+        setattr(args, self.dest, [*getattr(args, self.dest), step])
 
 
 def whole_from(least: int) -> Callable[[str], int]:

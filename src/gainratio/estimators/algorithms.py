@@ -347,7 +347,8 @@ def load(path: str | os.PathLike[str]) -> Classifier:
     if orders := {it.name: list(it.values) for it in model.schema.attributes if it.is_ordered}:
         settings["ordered_features"] = orders
     if model.costs is not None:
-        settings["costs"] = costs_by_name(model.schema, model.costs)
+        learned = slice(len(model.learned_schema.classes))
+        settings["costs"] = costs_by_name(model.learned_schema, model.costs[learned, learned])
     known = settings.keys() & estimator.get_params().keys()
     estimator.set_params(**{name: settings[name] for name in known})
     return estimator._adopt(model)

@@ -137,6 +137,17 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         from gainratio.learn.train import Training
 
         options, workers, y = self._options(), Workers(self.n_jobs), _one_column(y)
+        cases = with_leak_notes(self._cases(options, X, y, sample_weight, groups))
+        notices.about_columns(cases.schema)
+        held_out = None if validation is None else _held_out(cases, options, validation)
+        folds = None
+        if self._has_own_folds():
+            folds = _folds(vars(self)["cv"], cases, _kept_rows(X, sample_weight), y)
+        costs = cost_matrix(cases.schema, self.costs)
+        return Training(cases, options, workers, held_out, costs, folds)
+
+    def _cases(self, options: Options, X: Any, y: Any, sample_weight: Any, groups: Any) -> Cases:
+        """The rows of a training table, with the schema that its columns suggest."""
         categorical, numeric = self.categorical_features, self.numeric_features
         orders: Orders = {}
         if self.ordered_features is not None:
@@ -150,29 +161,23 @@ class Learner(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 numeric = [*chosen_indices(numeric, names), apart["time"]]
         cases = training_cases(
             X,
-            y,
+            _one_column(y),
             sample_weight,
             categorical=categorical,
             numeric=numeric,
             target_name=_name_of(y),
-            workers=workers,
+            workers=Workers(self.n_jobs),
             read_text=read_as_in_file,
         )
         for option, name in apart.items():
             cases = set_apart(cases, option, name)
-        cases = with_leak_notes(with_orders(cases, orders))
-        notices.about_columns(cases.schema)
+        cases = with_orders(cases, orders)
         if sample_weight is not None:
             cases = _weighed(cases)
         if groups is not None and cases.groups is None:
             kept = _kept_rows(X, sample_weight)
             cases = replace(cases, groups=group_codes(groups, len(kept))[kept])
-        held_out = None if validation is None else _held_out(cases, options, validation)
-        folds = None
-        if self._has_own_folds():
-            folds = _folds(vars(self)["cv"], cases, _kept_rows(X, sample_weight), y)
-        costs = cost_matrix(cases.schema, self.costs)
-        return Training(cases, options, workers, held_out, costs, folds)
+        return cases
 
     def _adopt(self, model: Model, label_type: Any = None) -> Self:
         """Become fitted, with this model."""

@@ -27,6 +27,7 @@ from gainratio.model.tree import Tree
 if TYPE_CHECKING:
     import polars as pl
 
+    from gainratio.estimators.editor import Editor
     from gainratio.export.drift import Drift
     from gainratio.export.explanation import Explanations
     from gainratio.predict.evaluation import Evaluation
@@ -153,11 +154,17 @@ class Classifier(Learner):
         sample.unseen = mismatches.unseen()
         return Drift.of(DriftCheck(model, sample, threshold))
 
-    def to_text(self, *, max_depth: int | None = None) -> str:
-        """The model as C4.5 prints it."""
+    def edit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> "Editor":
+        """Open an editor on a copy of this tree. Give it the table as `fit` got it."""
+        from gainratio.estimators.editor import Editor
+
+        return Editor(self, X, y, sample_weight, groups)
+
+    def to_text(self, *, max_depth: int | None = None, numbers: bool = False) -> str:
+        """The model as C4.5 prints it. With `numbers`, a single tree shows its node numbers."""
         from gainratio.export.text import model_text
 
-        return model_text(self._fitted(), max_depth=max_depth)
+        return model_text(self._fitted(), max_depth=max_depth, numbers=numbers)
 
     def to_statement(self, class_name: Any) -> str:
         """The exact condition for one class, as an OR of ANDs."""

@@ -21,7 +21,7 @@ from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.schema import Kind, Schema
 from gainratio.model.tree import NONE, Tree
-from gainratio.model.wording import label_text
+from gainratio.model.wording import conditions_text, label_text
 
 
 def with_named_columns(options: Options, schema: Schema) -> Options:
@@ -95,16 +95,19 @@ def breach(model: Model) -> str | None:
     """Say how a model breaks its monotone constraints, if it does."""
     if not (found := _breaches(model)):
         return None
-    test, too_high, too_low = found[0]
-    name = model.schema.attributes[model.answers.tree.tests.attribute[test]].name
+    (test, *leaves), schema, tree = found[0], model.schema, model.answers.tree
+    if model.positive == 0:  # a breach is in terms of the second class
+        leaves.reverse()
+    higher, lower = (conditions_text(schema, tree.path(leaf)) for leaf in leaves)
     return (
-        f"the constraint on {name!r} does not allow node {too_high} a higher share of "
-        f"{label_text(model.schema.classes[1])} than node {too_low}, across the test at node {test}"
+        f"the constraint on {schema.attributes[tree.tests.attribute[test]].name!r} does not allow "
+        f"{label_text(schema.classes[model.positive])} to be likelier where {higher} "
+        f"than where {lower}"
     )
 
 
-def repaired(model: Model) -> Model:
-    """The model, pruned until it keeps its constraints.
+def repaired(model: Model, below: int = 0) -> Model:
+    """The model, pruned at or below a node until it keeps its constraints, if that can be done.
 
     The grower keeps them in the shares that it sees. But a taught tree then counts the real cases,
     and smoothing stops short where it would change a class.
@@ -112,8 +115,10 @@ def repaired(model: Model) -> Model:
     while found := _breaches(model):
         tree = model.predictor
         assert isinstance(tree, Tree)
-        savings = _savings(tree)
-        nodes = [min(tree.parent[leaves], key=savings.__getitem__) for _, *leaves in found]
+        savings, allowed = _savings(tree), {branch.node for branch in tree.walk(below)}
+        parents = (int(tree.parent[leaf]) for _, *leaves in found for leaf in leaves)
+        if not (nodes := [node for node in parents if node in allowed]):
+            break
         model = replace(model, predictor=cut(tree, [min(nodes, key=savings.__getitem__)]))
     return model
 

@@ -111,13 +111,17 @@ class Training:
     def learned(self) -> Model:
         """The model before any cut-off."""
         try:
-            return repaired(self._learn())
+            return repaired(self._learn(self.weighted))
         except MemoryError:
             raise out_of_memory(self.cases) from None
 
-    def _learn(self) -> Model:
+    def subtree(self, part: Cases, options: Options) -> Predictor:
+        """What is learned from some of the weighted cases, which keep the weights of the whole."""
+        return replace(self, options=options)._learn(part).predictor
+
+    def _learn(self, cases: Cases) -> Model:
         """Learn by the algorithm of the options. Each learner is imported only when it is run."""
-        cases, options, workers = self.weighted, self.options, self.workers
+        options, workers = self.options, self.workers
         if options.algorithm == "rules":
             from gainratio.learn.rules import learn_rules
 
@@ -136,9 +140,9 @@ class Training:
             from gainratio.learn.risk import learn_risk
 
             tree = learn_risk(cases, options, workers, self._cv)
-            schema = _with_yes_no(self.cases, tree.used_attributes)
+            schema = with_yes_no(self.cases, tree.used_attributes)
             return replace(self.model_of(tree), schema=schema)
-        learned = self.trials()
+        learned = learn_trees(cases, options, workers, self._weighted_validation)
         return self.model_of(learned.trials[learned.best].pruned)
 
     def trials(self) -> Trials:
@@ -231,7 +235,7 @@ class Training:
         return usable
 
 
-def _with_yes_no(cases: Cases, tested: Sequence[int]) -> Schema:
+def with_yes_no(cases: Cases, tested: Sequence[int]) -> Schema:
     """The schema, with those of the tested numbers marked that are all 0 or 1."""
     attributes = list(cases.schema.attributes)
     for at in tested:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from gainratio._runtime.jit import EntryPoint, inline_kernel
 from gainratio.model.answers import decide
 from gainratio.model.by_class import ByClass, stretches
-from gainratio.model.groups import table_sizes
+from gainratio.model.groups import packed, table_sizes
 from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests, Tree
 
@@ -46,6 +46,21 @@ def build_tests(
         np.where(sizes == 0, NONE, _starts(sizes)),
         np.array(group_branch, np.int32),
     )
+
+
+def stump_tests(
+    attribute: int,
+    n_branches: int,
+    threshold: float = math.nan,
+    groups: ArrayLike | None = None,
+    unknown_branch: int = NONE,
+) -> Tests:
+    """One test and its leaves. `groups` has the branch of each value."""
+    tests = build_tests([attribute, *[NONE] * n_branches], [n_branches, *[0] * n_branches])
+    tests.threshold[0], tests.unknown_branch[0] = threshold, unknown_branch
+    if groups is None:
+        return tests
+    return with_groups(tests, [(0, packed(np.asarray(groups, np.int32)))])
 
 
 def _starts(sizes: Ints) -> Ints:

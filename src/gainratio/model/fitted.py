@@ -108,6 +108,12 @@ class Model:
             return self.schema.classes.index(self.options.positive)
         return rarest_class(np.array(self.class_weights))
 
+    @property
+    def learned_schema(self) -> Schema:
+        """The schema without the classes that were only set by hand."""
+        classes = self.schema.classes[: len(self.schema.classes) - self.by_hand.n_new_classes]
+        return replace(self.schema, target=replace(self.schema.target, values=classes))
+
     @cached_property
     def decision_costs(self) -> Floats | None:
         """The matrix by which a class is chosen, here and in exported code that mixes leaves."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from gainratio.model.conditions import Condition
+from gainratio.model.conditions import Condition, merged
 from gainratio.model.fitted import Model
 from gainratio.model.options import Options
 from gainratio.model.schema import Attribute, Kind, Label, Schema
@@ -97,6 +97,11 @@ def condition_text(schema: Schema, condition: Condition) -> str:
     return f"{text} or unknown" if condition.or_unknown else text
 
 
+def conditions_text(schema: Schema, conditions: Iterable[Condition]) -> str:
+    """The conditions that lead to a node, with one for each attribute."""
+    return " and ".join(condition_text(schema, condition) for condition in merged(conditions))
+
+
 def percent(share: float) -> str:
     """A share as a percentage, but never 0.0% for some or 100.0% for not quite all."""
     if math.isnan(share):
@@ -135,7 +140,9 @@ def cutoff_text(model: Model) -> str:
 
 def constraint_texts(model: Model) -> list[str]:
     """What a model's monotone constraints guarantee, in a sentence for each direction."""
-    options, classes = model.options, model.schema.classes
+    options, classes = model.options, model.learned_schema.classes
+    new = class_names(model.schema)[len(classes) :]
+    scope = f", among rows that reach no leaf of {' or '.join(new)}" if new else ""
     signs = options.monotonic_cst if isinstance(options.monotonic_cst, Mapping) else {}
     last = max(classes, key=lambda label: (isinstance(label, str), label))
     by_direction = (
@@ -146,7 +153,7 @@ def constraint_texts(model: Model) -> list[str]:
     )
     return [
         f"The probability of {label_text(label)} never {moves} with higher values of "
-        f"{', '.join(map(str, names))}."
+        f"{', '.join(map(str, names))}{scope}."
         for label, moves, names in by_direction
         if names
     ]

@@ -5,21 +5,25 @@ from argparse import Namespace
 from gainratio.cli.checks import check_output
 from gainratio.cli.evaluation_view import error_lines, kept_measures
 from gainratio.cli.flags import reading_from, reading_given
-from gainratio.cli.model_view import importance_lines, model_lines
+from gainratio.cli.model_view import edit_lines, importance_lines, model_lines
 from gainratio.cli.ranking_view import is_about_ranking, ranking_sections
 from gainratio.cli.terminal import Line, notify, say_sections, say_text, tell, write_text
 from gainratio.errors import UsageError
 from gainratio.io.model_file import load_model
 from gainratio.model.fitted import Model
+from gainratio.model.tree import Tree
 from gainratio.model.wording import file_name
 from gainratio.predict.evaluation import evaluate
 
 
 def run_show(args: Namespace) -> None:
     model = load_model(args.model)
+    if args.numbers and (args.class_name or not isinstance(model.predictor, Tree)):
+        raise UsageError("--numbers is for printing the nodes of a single tree")
     if args.class_name is None:
-        lines = model_lines(model, args.depth, args.full)
-        say_sections(lines, importance_lines(model), *_kept_sections(model, full=args.full))
+        lines = model_lines(model, args.depth, args.full, args.numbers)
+        kept = _kept_sections(model, full=args.full)
+        say_sections(lines, edit_lines(model), importance_lines(model), *kept)
         return
     if args.depth:
         raise UsageError("--class prints an exact condition, which --depth cannot shorten")

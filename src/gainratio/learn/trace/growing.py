@@ -20,7 +20,7 @@ from gainratio.learn.tree.splits.candidates import average_gain, is_averaged, sc
 from gainratio.learn.tree.splits.cuts import cut_cost
 from gainratio.measures import information_gain, split_information
 from gainratio.model.conditions import Condition, merged
-from gainratio.model.edit import build_tests
+from gainratio.model.edit import stump_tests
 from gainratio.model.information import info
 from gainratio.model.numeric import TIE, Floats, Ints, weight_tie
 from gainratio.model.options import Options
@@ -29,7 +29,7 @@ from gainratio.model.trace import Candidate, NodeStep, Stop, Subset, Verdict
 from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import condition_text
 
-_VERDICTS = {
+VERDICTS = {
     verdicts.ELIGIBLE: Verdict.BEATEN,
     verdicts.EXHAUSTED: Verdict.SMALL_BRANCHES,
     verdicts.NO_CUT: Verdict.NO_CUT,
@@ -39,7 +39,7 @@ _VERDICTS = {
     verdicts.TINY_SPLIT: Verdict.TINY_SPLIT,
     verdicts.NO_AVERAGE: Verdict.NO_AVERAGE,
 }
-_WITHOUT_FIGURES = (verdicts.EXHAUSTED, verdicts.NO_CUT, verdicts.NO_GROUPING)
+WITHOUT_FIGURES = (verdicts.EXHAUSTED, verdicts.NO_CUT, verdicts.NO_GROUPING)
 
 
 def _subset(schema: Schema, conditions: Sequence[Condition], counts: Floats) -> Subset:
@@ -140,16 +140,16 @@ class GrowthTrace:
         """Describe the candidate of the attribute that the kernels number `index`."""
         attribute, verdict = self._ranked.attributes[index], int(record["verdict"])
         declared, column = self._schema.attributes[attribute], cases.column(attribute)
-        candidate = Candidate(declared.name, _VERDICTS[verdict])
+        candidate = Candidate(declared.name, VERDICTS[verdict])
         if declared.is_continuous:
-            if verdict in _WITHOUT_FIGURES:
+            if verdict in WITHOUT_FIGURES:
                 return replace(candidate, verdict=_why_no_cut(column))
             threshold, n_cuts = self._threshold(index, record), int(record["n_cuts"])
             conditions = [
                 Condition(attribute, up_to=threshold),
                 Condition(attribute, above=threshold),
             ]
-            stump = build_tests([attribute, NONE, NONE], [2, 0, 0], [threshold, math.nan, math.nan])
+            stump = stump_tests(attribute, 2, threshold)
             counts = _counts(cases, outcomes_at(stump, 0, column, cases.n_rows), 2)
             by_branch = counts[1:]
             cost = cut_cost(n_cuts, self._settings) / float(cases.weights.sum())
@@ -164,13 +164,13 @@ class GrowthTrace:
             groups: list[tuple[int, ...]] = [(value,) for value in held]
             if (
                 is_grouped(self._ranked.table, self._settings, index)
-                and verdict not in _WITHOUT_FIGURES
+                and verdict not in WITHOUT_FIGURES
             ):
                 groups = self._groups(index, counts, held) or groups
             conditions = [Condition(attribute, values=group) for group in groups]
             by_branch = np.array([counts[1:][list(group)].sum(axis=0) for group in groups])
         unknown = float(counts[DIVIDED].sum())
-        if verdict in _WITHOUT_FIGURES:  # the grower did not trouble to work them out
+        if verdict in WITHOUT_FIGURES:  # the grower did not trouble to work them out
             gain = information_gain(by_branch, unknown=unknown)
             split = split_information(by_branch, unknown=unknown)
         else:
