@@ -192,7 +192,7 @@ def test_a_consultation_loads_no_heavy_library(run, line):
     output, imports = process.communicate("sunny\n23\n")
     assert "Decision" in output
     assert "numpy" in imports
-    assert not re.findall(r"numba|polars|sklearn|rich|jinja2|gainratio\.learn", imports)
+    assert not re.findall(r"llvmlite|polars|sklearn|rich|jinja2|gainratio\.learn", imports)
 
 
 def test_steps_ends_in_the_tree_that_train_learns_with_the_same_costs(run):

@@ -186,7 +186,17 @@ def test_a_command_loads_only_the_libraries_that_it_needs(tennis, line, needed):
     command = [sys.executable, "-X", "importtime", *GAINRATIO[1:], *line.split()]
     log = subprocess.run(command, capture_output=True, text=True, input="", check=True).stderr
     loaded = set(re.findall(r"\| +(\w+)$", log, re.MULTILINE))
-    heavy = {"numpy", "polars", "numba", "sklearn", "scipy", "rich", "jinja2", "pandas", "pyarrow"}
+    heavy = {
+        "numpy",
+        "polars",
+        "llvmlite",
+        "sklearn",
+        "scipy",
+        "rich",
+        "jinja2",
+        "pandas",
+        "pyarrow",
+    }
     assert loaded & heavy <= needed
 
 

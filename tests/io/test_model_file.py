@@ -114,7 +114,7 @@ def test_several_models_share_a_file(tmp_path):
 def test_loading_needs_only_numpy():
     code = (
         "import sys; from gainratio.io.model_file import load_model; load_model(sys.argv[1]);"
-        "print({'polars', 'sklearn', 'numba', 'pandas'} & set(sys.modules))"
+        "print({'polars', 'sklearn', 'llvmlite', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, saved("tree")]).strip() == b"set()"
 
