@@ -103,6 +103,19 @@ def test_the_cut_search_skips_no_best_cut_in_long_columns(table, options):
     check_c45(table, options)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_light_branches_of_divided_cases_are_grown_as_brute_force_does(seed):
+    random = np.random.default_rng(seed)
+    codes, numbers = random.integers(0, 12, (2, 160)), random.normal(size=(2, 160))
+    labels = (codes[0] + (codes[1] > 5) + (numbers[0] > 0)) % 2
+    codes[random.random(codes.shape) < 0.5] = -1
+    numbers[random.random(numbers.shape) < 0.5] = np.nan
+    frame = pd.DataFrame(numbers.T, columns=["x", "y"])
+    for name, column in zip("ab", codes, strict=True):
+        frame[name] = pd.Categorical.from_codes(column, [f"v{v}" for v in range(12)])
+    check_c45((frame, labels, np.ones(160)), {"min_cases": 2})
+
+
 @settings(max_examples=100)
 @given(tables(most_rows=40))
 def test_id3_grows_as_brute_force_does(table):

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainratio._runtime.jit import EntryPoint, inline_kernel, unsigned
+from gainratio._runtime.jit import EntryPoint, inline_kernel
 from gainratio.learn.tree.layout import RankTable, Record, Records, record_of_longs
 from gainratio.learn.tree.node_counts import NodeCounts, add_counts, store_counts, weights_at
 from gainratio.learn.tree.partition import (
     DIVIDED,
     Tally,
     errors_of,
+    order_by_outcome,
     part_of,
     share_out,
     tally_cases,
@@ -205,19 +206,9 @@ def _send_down(tree: PrunedTree, pruner: Pruner, work: PruningWork, job: Record)
         largest = largest_branch(tests, tree.weight, node, pruner.tie) + 1
         job["before_largest"], job["in_largest"] = work.cursor[largest], tally.size[largest]
     if goes_on:
-        _order_by_outcome(words, weights, work)
-
-
-@inline_kernel
-def _order_by_outcome(words: Longs, weights: Longs, work: PruningWork) -> None:
-    spare_words, spare_weights = work.spare[0], work.spare[1]
-    for case in range(len(words)):
-        outcome = unsigned(work.tally.outcome[case])
-        index = unsigned(work.cursor[outcome])
-        work.cursor[outcome] += 1
-        spare_words[index], spare_weights[index] = words[case], weights[case]
-    _copy(spare_words, words)
-    _copy(spare_weights, weights)
+        order_by_outcome(words, weights, tally, work.cursor, work.spare[0], work.spare[1])
+        _copy(work.spare[0], words)
+        _copy(work.spare[1], weights)
 
 
 @inline_kernel

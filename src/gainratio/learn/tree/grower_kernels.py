@@ -27,9 +27,12 @@ from gainratio.learn.tree.partition import (
     errors_of,
     keep_cases,
     keep_listed,
+    known_weight,
     move_cases,
     move_listed,
     note_by_row,
+    order_by_outcome,
+    part_of,
     share_out,
     tally_cases,
     total_of,
@@ -44,6 +47,8 @@ from gainratio.model.tree import NONE, Tests
 
 COLLAPSE_SLACK = 0.001
 """The errors that a test must save to stay in the grown tree (C4.5 Release 8)."""
+LIGHT_CHILD = 4
+"""A child of up to this many times the weight that a test needs may have too little of it known."""
 
 
 @inline_kernel
@@ -107,8 +112,10 @@ def divide_cases(
     n_branches = tests.n_branches[entry["node"]]
     tally_cases(tests, entry["node"], table, node.words, node.weights, tally)
     share_out(n_branches, tally)
-    collapsing = collapsing_errors(growth.exhausted_at, table, settings)
-    staying = _mark_children(growth, collapsing, settings)
+    _mark_children(growth, collapsing_errors(growth.exhausted_at, table, settings), settings)
+    if tally.size[DIVIDED] and not (entry["next_outcome"] or settings.thorough):
+        _drop_untestable(growth, table, settings, node, cursor)
+    staying = _finish_leaves(growth)
     if staying == NONE:
         return
     next_outcome = _pick_movers(growth, staying, n_branches)
@@ -162,20 +169,66 @@ def collapsing_errors(exhausted_at: Longs, table: RankTable, settings: Settings)
 
 
 @inline_kernel
-def _mark_children(growth: Growth, collapsing: int, settings: Settings) -> int:
-    """Mark the outcomes that need growing as moving, and return the largest of them, or NONE."""
+def _mark_children(growth: Growth, collapsing: int, settings: Settings) -> None:
+    """Mark the outcomes that need growing as moving. One that has counts is an earlier wave's."""
+    entry, nodes = growth.current[0], growth.nodes
+    for outcome in range(1, nodes.tests.n_branches[entry["node"]] + 1):
+        child = nodes.tests.first_child[entry["node"]] + outcome - 1
+        is_done = nodes.counts.rows[child]["size"] > 0 or is_final(
+            growth.tally.counts[outcome], entry["depth"] + 1, collapsing, settings
+        )
+        growth.moves.destination[outcome] = DROPPED if is_done else MOVES
+
+
+@kernel
+def _drop_untestable(
+    growth: Growth, table: RankTable, settings: Settings, node: Node, ends: Longs
+) -> None:
+    """Drop the children in which no attribute has the known weight that a test needs.
+
+    Looking pays only where they would get many copies of divided cases.
+    """
+    tally, moves, n_divided = growth.tally, growth.moves, growth.tally.size[DIVIDED]
+    # The margin is for the ties of two branches, and for rounding each divided case.
+    needed = 2 * settings.min_cases - 3 * settings.tie - n_divided
+    doubtful, n_doubtful, ends[DIVIDED] = moves.movers, 0, 0
+    for outcome in range(1, growth.nodes.tests.n_branches[growth.current[0]["node"]] + 1):
+        ends[outcome] = ends[outcome - 1] + tally.size[outcome - 1]
+        is_light = total_of(tally.counts[outcome]) // LIGHT_CHILD < needed
+        if is_light and moves.destination[outcome] == MOVES:
+            doubtful[n_doubtful] = outcome
+            n_doubtful += 1
+    if 2 * n_doubtful * n_divided < len(node.words):
+        return
+    words, weights = moves.changed_words, moves.changed_weights
+    order_by_outcome(node.words, node.weights, tally, ends, words, weights)
+    for attribute in range(len(growth.exhausted_at)):
+        if not n_doubtful or growth.exhausted_at[attribute] != NEVER:
+            continue
+        divided, kept = known_weight(table, attribute, words[:n_divided], weights), 0
+        for outcome in doubtful[:n_doubtful]:
+            start, stop = ends[outcome - 1], ends[outcome]
+            own = known_weight(table, attribute, words[start:stop], weights[start:stop])
+            doubtful[kept] = outcome
+            kept += 1 if own + part_of(divided, tally.share[outcome]) < needed else 0
+        n_doubtful = kept
+    for outcome in doubtful[:n_doubtful]:
+        moves.destination[outcome] = DROPPED
+
+
+@inline_kernel
+def _finish_leaves(growth: Growth) -> int:
+    """Store the counts of the dropped children, and return the largest other outcome, or NONE."""
     entry, nodes, tally = growth.current[0], growth.nodes, growth.tally
     largest = NONE
     for outcome in range(1, nodes.tests.n_branches[entry["node"]] + 1):
-        counts = tally.counts[outcome]
-        final = is_final(counts, entry["depth"] + 1, collapsing, settings)
-        growth.moves.destination[outcome] = DROPPED if final else MOVES
-        if not final and (largest == NONE or tally.size[outcome] > tally.size[largest]):
-            largest = outcome
-        if final and not entry["next_outcome"]:
-            growth.state[0]["finished"] += total_of(counts)
+        if growth.moves.destination[outcome] == MOVES:
+            if largest == NONE or tally.size[outcome] > tally.size[largest]:
+                largest = outcome
+        elif not entry["next_outcome"]:
+            growth.state[0]["finished"] += total_of(tally.counts[outcome])
             child = nodes.tests.first_child[entry["node"]] + outcome - 1
-            store_counts(nodes.counts, child, counts)
+            store_counts(nodes.counts, child, tally.counts[outcome])
     return largest
 
 

@@ -83,8 +83,10 @@ def tally_cases(
         _fetch(table.ranks[line - FIRST_LIST], words, packing, outcomes)
     else:
         _fetch(table.slots[:, line], words, packing, outcomes)
+    if_unknown = branch_for(test, math.nan)
     for case in range(len(outcomes)):  # a threshold is a rank here
-        outcomes[case] = branch_for(test, outcomes[case] - 1.0 if outcomes[case] else math.nan) + 1
+        if_known = branch_for(test, max(0, outcomes[case] - 1) * 1.0)
+        outcomes[case] = 1 + (if_known if outcomes[case] else if_unknown)
     for outcome in range(tests.n_branches[node] + 1):
         tally.size[outcome] = 0
         for label in range(tally.counts.shape[1]):
@@ -101,6 +103,36 @@ def _fetch(column: NDArray[Any], words: Longs, packing: Packing, ranks: Ints) ->
     for case in range(len(words)):
         prefetch(column, row_ahead(words, case, packing))
         ranks[case] = column[row_of(words[case], packing)]
+
+
+@inline_kernel
+def order_by_outcome(
+    words: Longs, weights: Longs, tally: Tally, cursor: Longs, new_words: Longs, new_weights: Longs
+) -> None:
+    """Copy the tallied cases. `cursor` has where each outcome starts, and then where it ends."""
+    for case in range(len(words)):
+        outcome = unsigned(tally.outcome[case])
+        index = unsigned(cursor[outcome])
+        cursor[outcome] += 1
+        new_words[index], new_weights[index] = words[case], weights[case]
+
+
+@inline_kernel
+def known_weight(table: RankTable, attribute: int, words: Longs, weights: Longs) -> int:
+    """The weight of those cases that have a value of an attribute."""
+    line = table.line[attribute]
+    if table.listed[attribute]:
+        return _weight_with_rank(table.ranks[line - FIRST_LIST], words, weights, table.packing)
+    return _weight_with_rank(table.slots[:, line], words, weights, table.packing)
+
+
+@inline_kernel
+def _weight_with_rank(column: NDArray[Any], words: Longs, weights: Longs, packing: Packing) -> int:
+    total = 0
+    for case in range(len(words)):
+        mask = -np.int64(column[row_of(words[case], packing)]) >> 63  # all ones unless it is 0
+        total += weights[case] & mask
+    return total
 
 
 @inline_kernel
@@ -145,6 +177,8 @@ def errors_of(counts: Longs) -> int:
 
 
 DROPPED, STAYS, MOVES = 0, 1, 2
+_READS_PER_WRITE = 3
+"""Up to this, a pass for each child is faster than one pass that must tell the divided cases."""
 
 
 class Moves(NamedTuple):
@@ -241,12 +275,31 @@ def keep_listed(words: Longs, destination_by_row: Longs, packing: Packing, moved
 
 
 @inline_kernel
+def _pick_listed(
+    moved: Longs, packing: Packing, outcome: int, outcome_by_row: Ints, target: Longs
+) -> None:
+    """Fill one child's list, with no branch."""
+    case = filled = 0
+    while filled < len(target):
+        word = target[unsigned(filled)] = moved[unsigned(case)]
+        own_outcome = outcome_by_row[row_of(word, packing)]
+        filled += int(own_outcome == outcome) | int(own_outcome == DIVIDED)
+        case += 1
+
+
+@inline_kernel
 def move_listed(
     moved: Longs, packing: Packing, movers: Longs, moves: Moves, cursor: Longs, target: Longs
 ) -> None:
     if len(movers) == 1:
         for case in range(len(moved)):
             target[case] = moved[case]
+        return
+    if len(movers) * len(moved) <= _READS_PER_WRITE * len(target):
+        for index in range(len(movers)):
+            stop = moves.offset[movers[index + 1]] if index + 1 < len(movers) else len(target)
+            own = target[moves.offset[movers[index]] : stop]
+            _pick_listed(moved, packing, movers[index], moves.outcome_by_row, own)
         return
     for outcome in movers:
         cursor[outcome] = moves.offset[outcome]

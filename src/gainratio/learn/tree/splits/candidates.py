@@ -46,8 +46,9 @@ MOST_CLASSES_TRIED = 32
 def measure_cut(candidate: Record, cut: Cut, node: Node, settings: Settings) -> None:
     """Fill in the candidate of a continuous attribute from its best cut."""
     candidate["n_cuts"], candidate["low"], candidate["high"] = cut.n_cuts, cut.low, cut.high
-    if cut.n_cuts == 0 or (not settings.id3 and cut.known < 2 * settings.min_cases - settings.tie):
-        candidate["verdict"] = NO_CUT
+    is_scarce = not settings.id3 and cut.known < 2 * settings.min_cases - settings.tie
+    if cut.n_cuts == 0 or is_scarce:
+        candidate["verdict"] = EXHAUSTED if is_scarce and not settings.thorough else NO_CUT
         return
     gain = (cut.gain - cut_cost(cut.n_cuts, settings)) / (node.weight * settings.tick)
     set_reduced_gain(candidate, gain, settings)

@@ -102,7 +102,7 @@ def cut_in_list(
     shift, scale, n_classes = node.packing.rank_shift, node.scale, len(node.present)
     start, total = _skip_unknown(words, known, node)
     side = least_side(total, len(node.class_counts), settings)
-    first, last = _outermost_cuts(words, start, side, left, node)
+    first, last = _outermost_cuts(words, start, side, left, node) if total >= 2 * side else (1, 0)
     if first > last:
         return Cut(0, -math.inf, 0, total, 0, 0)
     n_blocks, n_cuts = _count_blocks(words, first - 1, last, left, blocks, node)
