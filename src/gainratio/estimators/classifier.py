@@ -149,8 +149,10 @@ class Classifier(Learner):
         model, mismatches = self._fitted(), Mismatches()
         rows, sample = self._matched(X, mismatches), Sample(model)
         weights = about("the weight", case_weights, sample_weight, rows.n_rows)
-        factors = (weights, None) if are_whole(weights) else (np.ones(rows.n_rows), weights)
-        sample.add(rows, *factors, Workers(self.n_jobs))
+        repeats, relative = (
+            (weights, None) if are_whole(weights) else (np.ones(len(weights)), weights)
+        )
+        sample.add(rows, repeats, relative, Workers(self.n_jobs))
         sample.unseen = mismatches.unseen()
         return Drift.of(DriftCheck(model, sample, threshold))
 
