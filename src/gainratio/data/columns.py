@@ -163,7 +163,8 @@ Raw = Coded | NDArray[Any]
 
 def one_order(parts: Sequence[Sequence[Any]]) -> list[Any]:
     """The order of a column whose parts each declare one: the longest, if the others follow it."""
-    longest = list(dict.fromkeys(max(parts, key=len, default=[])))
+    fullest = max(parts, key=len)
+    longest = list(dict.fromkeys(fullest))
     for part in parts:
         later = iter(longest)
         if not all(value in later for value in dict.fromkeys(part)):

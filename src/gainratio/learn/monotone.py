@@ -62,7 +62,7 @@ def directions(options: Options, schema: Schema) -> dict[int, int]:
     found: dict[int, int] = {}
     indices = {attribute.name: at for at, attribute in enumerate(schema.attributes)}
     for option, name, sign, label in asked:
-        at, direction = indices[name], sign if label == 1 else -sign
+        at, direction = indices[str(name)], sign if label == 1 else -sign
         if len(classes) > 2:
             cause = f" needs two classes, and {schema.target.name!r} has {len(classes):,}"
             raise GainratioError(Setting(option), cause)

@@ -55,7 +55,7 @@ def as_groups(predictor: P, schema: Schema) -> P:
             for rule in predictor.rules
         )
         return replace(predictor, rules=tuple(rules))
-    return _tree_as_groups(predictor, schema)  # type: ignore[arg-type, return-value]
+    return _tree_as_groups(predictor, schema)  # type: ignore[return-value]
 
 
 def _on_values(condition: Condition, schema: Schema) -> Condition:

@@ -87,7 +87,7 @@ def with_thresholds(draft: Draft, rank_above: Ints, workers: Workers) -> Draft:
             # A value that prints as the cut's very middle may lie just above it in 32 bits.
             low, high = tests.threshold[nodes].astype(np.intp), rank_above[nodes]
             found, printed = ranks[nodes].astype(np.intp), distinct.copy()
-            near = np.concatenate((low, found, found + 1, high))
+            near = np.concatenate((low, found, found + 1, high), dtype=np.intp)
             printed[near], ranks[nodes] = as_printed(distinct[near]), low
             has_zero = find(printed, nodes, rank_above, False, ranks, values)
             values[nodes] = distinct[ranks[nodes].astype(np.intp)]
