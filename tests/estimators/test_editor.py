@@ -416,3 +416,15 @@ def test_a_damaged_record_of_edits_is_refused(damage, tmp_path):
     path.write_text(json.dumps(document))
     with pytest.raises(GainratioError, match="damaged"):
         gainratio.load(path)
+
+
+def test_class_weights_that_the_first_release_kept_only_in_its_counts(tmp_path):
+    path, weights = tmp_path / "old.json", np.where(Y == "bad", 1 / (Y == "bad").mean(), 1 / (Y == "good").mean())
+    C45Classifier(smoothing=False).fit(X, Y, weights).save(path)
+    document = json.loads(path.read_text())
+    del document["schema"]["twins"]
+    path.write_text(json.dumps(document))
+    old = gainratio.load(path)
+    edited = old.edit(X, Y).finish()
+    assert_allclose(edited.model_.class_factors, [weights.max() / 2, weights.min() / 2])
+    assert_array_equal(edited.predict(X.drop_nulls()), old.predict(X.drop_nulls()))

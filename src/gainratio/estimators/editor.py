@@ -16,7 +16,7 @@ from gainratio.export.registry import FORMATS
 from gainratio.export.text import model_text
 from gainratio.io.text_columns import with_classes_alike
 from gainratio.learn.editing import TreeEditor
-from gainratio.learn.editing.columns import completed_schema, editable_tree
+from gainratio.learn.editing.recovery import completed_schema, editable_tree
 
 if TYPE_CHECKING:
     from gainratio.estimators.classifier import Classifier
@@ -90,4 +90,4 @@ class Editor:
         return model_text(self._editor.shown, numbers=True)
 
     def _repr_svg_(self) -> str:
-        return str(FORMATS["svg"].write(self._editor.shown))
+        return str(FORMATS["svg"].write(self._editor.shown, numbers=True))

@@ -12,7 +12,7 @@ from gainratio.io.reading import Reading
 from gainratio.io.source import opened
 from gainratio.io.table import Table
 from gainratio.learn.editing import TreeEditor
-from gainratio.learn.editing.columns import completed_schema, editable_tree, is_bare
+from gainratio.learn.editing.recovery import completed_schema, editable_tree, is_bare, unknown_spellings
 from gainratio.model.fitted import Model
 from gainratio.model.schema import Kind, Schema
 from gainratio.model.wording import label_text
@@ -31,7 +31,8 @@ def open_editor(
     if new := classes[len(schema.classes) :]:
         cause = f"the class {label_text(new[0])!r} is not one that the model was trained on"
         raise GainratioError(f"{table.file}: {cause}")
-    fresh, _ = cases_to_learn(table, _for_bare_columns(table, schema, reading), model.options)
+    as_trained = replace(reading, unknown=(*unknown_spellings(model), *reading.unknown))
+    fresh, _ = cases_to_learn(table, _for_bare_columns(table, schema, as_trained), model.options)
     spelled = {table.find(it.name): it.name for it in schema.attributes}
     renamed = tuple(
         replace(it, name=spelled.get(it.name, it.name)) for it in fresh.schema.attributes

@@ -16,7 +16,7 @@ from gainratio.errors import GainratioError
 from gainratio.learn import monotone
 from gainratio.learn.costs import with_real_counts
 from gainratio.learn.editing.candidates import TWO_WAY, Examiner
-from gainratio.learn.editing.columns import editable_tree
+from gainratio.learn.editing.recovery import editable_tree, recovered_options
 from gainratio.learn.editing.descent import Descent, Reach
 from gainratio.learn.editing.given_tests import (
     attribute_named,
@@ -74,7 +74,7 @@ class TreeEditor:
         if model.options.algorithm == "risk":
             usable = [at for at, column in enumerate(cases.columns) if column is not None]
             cases = replace(cases, schema=with_yes_no(cases, usable))
-        self._training = Training(cases, model.options, workers, costs=costs)
+        self._training = Training(cases, recovered_options(model, cases), workers, costs=costs)
         self._cases, self._examiner = self._training.weighted, Examiner(self._training)
         cutoff = model.cutoff and Cutoff(model.cutoff.label, model.cutoff.probability)
         recounted = self._counted(stored, Reach.whole(self._cases))
@@ -330,10 +330,12 @@ def _require_monotone(model: Model) -> None:
 
 def _about_data(model: Model, recounted: Model, n_lost: int) -> list[str]:
     notices, now = [], recounted.class_weights
-    if not np.allclose(model.class_weights[: len(now)], now):
+    then = model.class_weights[: len(now)]
+    if recounted.options.class_weight == model.options.class_weight and not np.allclose(then, now):
+        here, before = (listed(list(map(amount, totals))) for totals in (now, then))
         notices.append(
-            f"these are not the cases that the model learned from ({amount(sum(now))} here, "
-            f"{amount(sum(model.class_weights))} then); the edited tree takes its counts from these"
+            f"these are not the cases that the model learned from (by class, {here} against "
+            f"{before}); the edited tree takes its counts from these"
         )
     if n_lost:
         cause = "no row here reaches or the constraints do not allow"
