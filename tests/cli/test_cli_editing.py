@@ -108,7 +108,10 @@ def test_what_cannot_be_edited(run, refusal, loans):
 
 
 def test_untested_columns_keep_the_spellings_of_unknown(run):
-    rows = [f"{n % 2},{n if n % 5 else -999},{f'v{n % 2}' if n % 7 else 'zz'},k{n % 2}" for n in range(40)]
+    rows = [
+        f"{n % 2},{n if n % 5 else -999},{f'v{n % 2}' if n % 7 else 'zz'},k{n % 2}"
+        for n in range(40)
+    ]
     Path("t.csv").write_text("\n".join(["a,b,c,y", *rows]))
     run("train t.csv --unknown=-999 --unknown zz -o t.json")
     assert "zz" not in run("edit t.json t.csv --split 0 c").out

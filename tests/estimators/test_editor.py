@@ -419,7 +419,10 @@ def test_a_damaged_record_of_edits_is_refused(damage, tmp_path):
 
 
 def test_class_weights_that_the_first_release_kept_only_in_its_counts(tmp_path):
-    path, weights = tmp_path / "old.json", np.where(Y == "bad", 1 / (Y == "bad").mean(), 1 / (Y == "good").mean())
+    path, weights = (
+        tmp_path / "old.json",
+        np.where(Y == "bad", 1 / (Y == "bad").mean(), 1 / (Y == "good").mean()),
+    )
     C45Classifier(smoothing=False).fit(X, Y, weights).save(path)
     document = json.loads(path.read_text())
     del document["schema"]["twins"]

@@ -12,7 +12,12 @@ from gainratio.io.reading import Reading
 from gainratio.io.source import opened
 from gainratio.io.table import Table
 from gainratio.learn.editing import TreeEditor
-from gainratio.learn.editing.recovery import completed_schema, editable_tree, is_bare, unknown_spellings
+from gainratio.learn.editing.recovery import (
+    completed_schema,
+    editable_tree,
+    is_bare,
+    unknown_spellings,
+)
 from gainratio.model.fitted import Model
 from gainratio.model.schema import Kind, Schema
 from gainratio.model.wording import label_text

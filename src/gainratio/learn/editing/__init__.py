@@ -16,7 +16,6 @@ from gainratio.errors import GainratioError
 from gainratio.learn import monotone
 from gainratio.learn.costs import with_real_counts
 from gainratio.learn.editing.candidates import TWO_WAY, Examiner
-from gainratio.learn.editing.recovery import editable_tree, recovered_options
 from gainratio.learn.editing.descent import Descent, Reach
 from gainratio.learn.editing.given_tests import (
     attribute_named,
@@ -24,6 +23,7 @@ from gainratio.learn.editing.given_tests import (
     with_gaps_placed,
     within,
 )
+from gainratio.learn.editing.recovery import editable_tree, recovered_options
 from gainratio.learn.train import Training, with_yes_no
 from gainratio.model.by_hand import Action, ByHand, Edit, Mark
 from gainratio.model.edit import cut, graft

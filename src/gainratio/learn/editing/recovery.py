@@ -37,11 +37,17 @@ def unknown_spellings(model: Model) -> list[str]:
 
 def recovered_options(model: Model, cases: Cases) -> Options:
     """The model's options, with any class weights that release 0.1.0 kept only in the counts."""
-    stored, totals = np.array(model.class_weights[: len(cases.schema.classes)]), cases.class_weights()
+    stored, totals = (
+        np.array(model.class_weights[: len(cases.schema.classes)]),
+        cases.class_weights(),
+    )
     if model.schema.has_twins or model.options.class_weight or np.allclose(stored, totals):
         return model.options
     factors = np.divide(stored, totals, out=np.zeros_like(stored), where=totals > 0)
-    class_weight, tree = dict(zip(cases.schema.classes, factors.tolist(), strict=True)), editable_tree(model)
+    class_weight, tree = (
+        dict(zip(cases.schema.classes, factors.tolist(), strict=True)),
+        editable_tree(model),
+    )
     if not np.isclose(factors @ totals, totals.sum()):  # class weights keep the total
         return model.options
     weighted = with_class_weight(cases, class_weight)
