@@ -18,10 +18,10 @@ CLOCK = (
 """For text in lower case. It means the same to Polars and to JavaScript."""
 PYTHON_CLOCK = CLOCK.replace("(?<", "(?P<")
 _LIKE_A_CLOCK = re.compile(r"\s*((-?\d+ days?,? )?[-+]?\d+(:\d\d|[dhm] ?\d)|P(\d+D)?T\d)")
-_IN_UNITS = r"^p?(?:(\d{1,6})d ?)?t?(?:(\d{1,7})h ?)?(?:(\d{1,7})m(?:in)? ?)?(?:([\d.]{1,12})s)?$"
+IN_UNITS = r"^p?(?:(\d{1,6})d ?)?t?(?:(\d{1,7})h ?)?(?:(\d{1,7})m(?:in)? ?)?(?:([\d.]{1,12})s)?$"
 """Days, hours, minutes and seconds, as in 1h 30m and ISO 8601's PT1H30M."""
-_UNIT_SECONDS = (86_400, 3600, 60, 1)
-_ZONE = r"(:\d\d:\d\d(?:\.\d+)?)[-+]\d\d(?::?\d\d)?$"
+UNIT_SECONDS = (86_400, 3600, 60, 1)
+ZONE = r"(:\d\d:\d\d(?:\.\d+)?)[-+]\d\d(?::?\d\d)?$"
 DAY_MICROSECONDS = 86_400_000_000
 
 
@@ -39,7 +39,7 @@ def read_clock(text: pl.Series, short_unit: str | None) -> tuple[pl.Series, str]
 
     cells = distinct(text)
     tidy = cells.texts.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
-    parts = tidy.str.replace(_ZONE, "$1").str.extract_groups(CLOCK).struct.unnest()
+    parts = tidy.str.replace(ZONE, "$1").str.extract_groups(CLOCK).struct.unnest()
     parts = parts.with_columns(pl.col("days", "first", "second", "third").cast(int, strict=False))
     short_unit = short_unit or _short_unit(parts)
     days, sign, first, second, third, fraction, half = map(pl.col, parts.columns)
@@ -61,10 +61,8 @@ def read_clock(text: pl.Series, short_unit: str | None) -> tuple[pl.Series, str]
 def _in_units(texts: pl.Series) -> pl.Series:
     import polars as pl
 
-    counts = texts.str.extract_groups(_IN_UNITS).struct.unnest().cast(pl.Float64, strict=False)
-    seconds = pl.DataFrame(
-        [count * size for count, size in zip(counts, _UNIT_SECONDS, strict=True)]
-    )
+    counts = texts.str.extract_groups(IN_UNITS).struct.unnest().cast(pl.Float64, strict=False)
+    seconds = pl.DataFrame([count * size for count, size in zip(counts, UNIT_SECONDS, strict=True)])
     total = pl.when(pl.any_horizontal(pl.all().is_not_null())).then(pl.sum_horizontal(pl.all()))
     return seconds.select((1e6 * total).round().cast(int)).to_series()
 

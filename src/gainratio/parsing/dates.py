@@ -55,6 +55,8 @@ _PLAIN_DAY = re.compile(r"(\d{4})[/-](\d\d?)[/-](\d\d?)")
 _ISO_FORMATS = ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M:%S%.f")
 FIRST_YEAR = 1969
 """Of the hundred that a two-digit year stands for, as in POSIX."""
+OLD_LAST_SURE_YEAR = 2039
+"""Up to this year, a model of release 0.1.0 takes two digits as they come."""
 
 
 def plain_day(text: str) -> datetime | None:

@@ -17,7 +17,13 @@ from gainratio.model.schema import CLOCK_KINDS, Attribute, Kind
 from gainratio.parsing import DecimalMark, missing
 from gainratio.parsing.cells import sample_of
 from gainratio.parsing.clock import may_be_clock, read_clock
-from gainratio.parsing.dates import has_short_year, may_be_date, possible_orders, read_dates
+from gainratio.parsing.dates import (
+    OLD_LAST_SURE_YEAR,
+    has_short_year,
+    may_be_date,
+    possible_orders,
+    read_dates,
+)
 from gainratio.parsing.numbers import may_be_number, read_numbers, without_flags
 
 TYPO_SHARE = 0.2
@@ -25,7 +31,6 @@ TYPO_SHARE = 0.2
 FEW_VALUES, REPEATED = 10, 3
 SLIP_SHARE, MOST_SLIPS = 0.05, 20
 """More cells than either are no typing slips, if they are also 1% of the column."""
-_OLD_LAST_SURE_YEAR = 2039
 _TELLING_ROWS = 300
 _MOST_NUMBERED_THINGS = 30
 _CODE_LIKE = r"^\s*[-/ \d]*[A-Z]{0,2}[-/ \d]*[A-Za-z]?\s*$"
@@ -376,7 +381,7 @@ class TrainedReader:
         self.style = quantity.proven_style or self.style
         if quantity.kind is not Kind.TIMESTAMP:
             return quantity.values
-        last_sure_year = _OLD_LAST_SURE_YEAR if self.attribute.has_old_dates else 0
+        last_sure_year = OLD_LAST_SURE_YEAR if self.attribute.has_old_dates else 0
         return in_century(quantity, int(self._setting("first_year") or 0), last_sure_year)
 
     def _setting(self, key: str) -> str | None:

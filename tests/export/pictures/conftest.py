@@ -2,17 +2,28 @@ import os
 import shutil
 
 import pytest
+from firefox import running_firefox
 
 from gainratio import C45Classifier, read_table
+
+
+def installed(program):
+    if (path := shutil.which(program)) is None:
+        give_up = pytest.fail if os.environ.get("GAINRATIO_TEST_BROWSER") else pytest.skip
+        give_up(f"{program} is not on PATH")
+    return path
+
+
+@pytest.fixture(scope="session")
+def firefox(tmp_path_factory):
+    with running_firefox(installed("firefox-esr"), tmp_path_factory.mktemp("firefox")) as page:
+        yield page
 
 
 @pytest.fixture(scope="module")
 def browser():
     """Playwright's event loop ends with each file, as other tests start loops of their own."""
-    chromium = shutil.which("chromium")
-    if chromium is None:
-        give_up = pytest.fail if os.environ.get("GAINRATIO_TEST_BROWSER") else pytest.skip
-        give_up("chromium is not on PATH")
+    chromium = installed("chromium")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -40,6 +51,30 @@ def visit(browser, tmp_path):
     for context in contexts:
         context.close()
     assert complaints == []
+
+
+@pytest.fixture
+def visit_in_firefox(firefox, tmp_path):
+    def visit(html, width=1366, height=900):
+        path = tmp_path / "page.html"
+        path.write_text(html, "utf-8")
+        firefox.open(path.as_uri(), {"width": width, "height": height})
+        return firefox
+
+    firefox.complaints.clear()
+    yield visit
+    assert firefox.complaints == []
+
+
+@pytest.fixture(params=["visit", "visit_in_firefox"], ids=["chromium", "firefox"])
+def visit_in_each(request):
+    """`visit` in each browser. Its page offers only what firefox.py does."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def pdftotext():
+    return installed("pdftotext")
 
 
 @pytest.fixture

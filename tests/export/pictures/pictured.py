@@ -12,6 +12,24 @@ from gainratio.model.schema import Attribute, Kind
 
 SVG = "{http://www.w3.org/2000/svg}"
 
+ASK = """rows => rows.map((row) => {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  for (const label of all("#case label")) {
+    const field = label.control, text = row[label.firstChild.textContent] ?? "";
+    const choice = [...(field.options ?? [])].find((option) => option.text === text);
+    field.value = field.options ? (choice?.value ?? "") : text;
+  }
+  document.querySelector("#case").dispatchEvent(new Event("input"));
+  return {
+    verdict: document.querySelector("#verdict").textContent,
+    classes: all("#probabilities th").map((heading) => heading.title),
+    probabilities: all("#probabilities tr").map((row) => Number(row.dataset.probability)),
+    toward: document.querySelector("#reasons caption")?.textContent ?? "",
+    reasons: all("#reasons tr").map((row) => [row.cells[1].textContent, +row.dataset.contribution]),
+  };
+})"""
+"""Types rows into the report's form, and gives what it answers to each."""
+
 AWKWARD_NAME = 'size "XL"'
 AWKWARD_CLASSES = ("R&D", "<none>")
 AWKWARD_VALUES = ("東京", "'); DROP TABLE t; --", "</script><!--", "a\\N  &amp; {{ b }}")
@@ -24,6 +42,14 @@ def awkward_model(rules=False):
         predictor = made_rules(*(([Condition(0, values=(v,))], v % 2, 0.1) for v in range(4)))
     attribute = Attribute(AWKWARD_NAME, Kind.CATEGORY, AWKWARD_VALUES)
     return made_model([attribute], predictor, AWKWARD_CLASSES)
+
+
+def halving(low, high):
+    """A balanced tree on attribute 0, with a leaf for each whole number in the range."""
+    if high - low == 1:
+        return (2, 0) if low % 2 else (0, 2)
+    middle = (low + high) // 2
+    return Split(0, [halving(low, middle), halving(middle, high)], threshold=middle)
 
 
 def wide_model():

@@ -28,6 +28,7 @@ from pictured import (
 from gainratio import C45Classifier, GainratioError
 from gainratio.export.picture.dot import to_dot
 from gainratio.export.picture.svg import to_svg
+from gainratio.model.by_hand import Action, ByHand, Edit, Mark
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Ensemble
 from gainratio.model.schema import Attribute, Kind
@@ -114,6 +115,58 @@ def test_a_long_condition_breaks_between_words():
         to_svg(made_model([status, X], Split(0, [(1, 0), Split(1, [(1, 0)] * 2, 0)])))
     )
     assert cards[1][:2] == ["marital-status = ", "Married-spouse-absent"]
+
+
+QUESTION = "Thinking about your most recent visit to our store, how good was the {} on that day?"
+
+
+@pytest.mark.parametrize("draw", [to_svg, to_dot])
+def test_a_long_name_is_shortened_and_never_the_sign_the_value_or_the_class(draw):
+    answers = ("More than once a month, but not every week", "More than once a month, or weekly")
+    staff = Attribute(QUESTION.format("staff"), Kind.CATEGORY, answers)
+    floor = Attribute(QUESTION.format("floor"), Kind.TIMESTAMP)
+    classes = tuple(
+        f"Customer is very likely, by all that we know, to {it}" for it in ("go", "stay")
+    )
+    root = Split(0, [Split(1, [(1, 0), (0, 1)], threshold=1.7e15), (0, 1)])
+    drawn = draw(made_model([staff, floor], root, classes))
+    cards = ["".join(it) for it in (svg_cards if draw is to_svg else graphviz_boxes)(drawn)]
+    assert re.search(f"staff.* = {answers[0]}", cards[1])
+    assert re.search(r"floor.* <= 2023-11-14 22:13:20.*go", cards[2])
+    assert re.search(r"floor.* > 2023-11-14 22:13:20.*stay", cards[3])
+    assert re.search(f"staff.* = {answers[1]}", cards[4])
+    assert not any("recent visit" in card for card in cards)
+
+
+@given(
+    st.lists(
+        st.lists(st.sampled_from(["a" * 20, "b ", "word " * 9, "c"])).map("".join), unique=True
+    )
+)
+def test_classes_that_differ_never_look_alike(names):
+    classes = (*names, "x", "y")
+    root = Split(0, np.eye(len(classes)).tolist())
+    values = Attribute("v", Kind.CATEGORY, tuple(map(str, range(len(classes)))))
+    cards = svg_cards(to_svg(made_model([values], root, classes), max_depth=1))[1:]
+    assert len({"".join(card[1:]) for card in cards}) == len(classes)
+
+
+def test_a_model_made_for_ranking_shows_each_leafs_chance():
+    model = made_model([X], Split(0, [(99, 1), (7, 3)], threshold=0))
+    svg = to_svg(replace(model, options=replace(model.options, positive="yes")))
+    assert [card[-1] for card in svg_cards(svg)[1:]] == [
+        "1.0% chance of yes",
+        "30.0% chance of yes",
+    ]
+
+
+def test_edits_are_marked_and_nodes_can_be_numbered():
+    by_hand = ByHand((Edit(Action.PRUNE, 2, "x > 0"),), {2: Mark(Action.PRUNE)})
+    model = made_model([X], chain(1), by_hand=by_hand)
+    assert svg_cards(to_svg(model))[2][-1] == "pruned by hand"
+    assert graphviz_boxes(to_dot(model))[2][-1] == "pruned by hand"
+    numbers = [card[-1] for card in svg_cards(to_svg(model, numbers=True))]
+    assert numbers == ["node 0", "node 1", "node 2"]
 
 
 def test_with_costs_a_card_shows_the_cheapest_class():

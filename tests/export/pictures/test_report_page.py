@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from made_models import MOMENT, Split, X, chain, made_model, made_rules, made_tree
 from pictured import (
@@ -11,6 +12,7 @@ from pictured import (
     AWKWARD_NAME,
     AWKWARD_VALUES,
     awkward_model,
+    halving,
     mixed_table,
     three_rules,
     wide_model,
@@ -79,7 +81,7 @@ def test_the_keyboard_reaches_the_tree_and_the_form(visit):
     press(page, "Enter", *["End", "ArrowRight"] * 9)
     assert selected(page) == "x > 8"
     assert is_within(page.locator("[aria-selected=true]"), page.locator("#viewport"))
-    press(page, "Home", "Tab", "Tab", "5")
+    press(page, "Home", "Tab", "Tab", "Tab", "5")
     assert page.locator("#verdict").text_content() == "yes"
     assert selected(page) == "x <= 5"
 
@@ -109,7 +111,7 @@ def test_5000_leaves_open_readably_and_search_reaches_what_is_folded(visit):
     assert is_within(page.locator("#extent"), page.locator("#viewport"))
     assert page.locator(".card").first.bounding_box()["width"] > 150
     assert "52 more branches of region" in conditions(page)
-    page.get_by_role("searchbox").fill("REGION = r1")
+    page.get_by_role("searchbox").fill("ION = r1")
     assert (page.locator("#found").text_content(), selected(page)) == ("1 of 11", "region = r19")
     press(page, "Enter")
     assert (page.locator("#found").text_content(), selected(page)) == ("2 of 11", "region = r18")
@@ -153,6 +155,7 @@ def test_awkward_text_is_shown_unchanged(visit, rules):
         assert shown == AWKWARD_CONDITIONS
     assert page.locator("#case label").inner_text() == AWKWARD_NAME
     assert tuple(page.locator("option").all_text_contents()[1:]) == AWKWARD_VALUES
+    page.select_option("#case select", index=1)
     assert tuple(page.locator("#probabilities th").all_inner_texts()) == AWKWARD_CLASSES
 
 
@@ -191,7 +194,7 @@ def test_text_stays_inside_its_card(visit):
         "parts => parts.filter((p) => p.scrollWidth > p.clientWidth).map((p) => p.innerText)"
     )
     assert page.locator(".card > div").evaluate_all(overflowing) == []
-    page.set_content(to_svg(long_winded_model()))
+    page = visit(f"<link rel=icon href=data:,>{to_svg(long_winded_model())}")
     for card in page.locator("g").all():
         frame = card.locator("rect").first
         assert all(is_within(text, frame) for text in card.locator("text:visible").all())
@@ -201,9 +204,115 @@ def test_without_scripts_the_picture_and_the_figures_remain(visit):
     table, classes = mixed_table(0, 60)
     html = C45Classifier().fit(table, classes).to_html(table, classes)
     page = visit(html, java_script_enabled=False)
-    assert page.locator("#model svg[role=img]").is_visible()
+    assert page.locator("#paper").is_visible()
     assert page.locator(".matrix").is_visible()
     assert not page.locator("#try").is_visible()
+
+
+BOX = "selector => document.querySelector(selector).getBoundingClientRect().toJSON()"
+CLICK = "ids => ids.forEach((id) => document.getElementById(id).click())"
+SEARCH = """text => {
+  const field = Object.assign(document.querySelector("#search"), { value: text });
+  field.dispatchEvent(new Event("input"));
+  return document.querySelector("#found").textContent;
+}"""
+SELECTED = "[aria-selected=true]"
+
+
+def is_inside(page, inner, outer):
+    inner, outer = page.evaluate(BOX, inner), page.evaluate(BOX, outer)
+    starts = all(outer[side] <= inner[side] for side in ("left", "top"))
+    return starts and all(inner[side] <= outer[side] for side in ("right", "bottom"))
+
+
+@pytest.mark.parametrize("width", [1366, 390])
+def test_fit_fits_a_tree_of_any_size(visit_in_each, width):
+    page = visit_in_each(to_html(made_model([X], halving(0, 130))), width=width)
+    assert page.evaluate("() => document.documentElement.scrollWidth") <= width
+    page.evaluate(CLICK, ["unfold-all", "fit"])
+    assert page.evaluate("() => document.querySelectorAll('.card').length") == 259
+    assert is_inside(page, "#extent", "#viewport")
+
+
+def test_a_match_is_in_the_window_and_zooming_keeps_it_in_sight(visit_in_each):
+    page = visit_in_each(to_html(made_model([X], halving(0, 64))), height=600)
+    page.evaluate(CLICK, ["unfold-all"])
+    assert page.evaluate(SEARCH, "x > 63") == "1 of 1"
+    box = page.evaluate(BOX, SELECTED)
+    assert 0 <= box["top"] < box["bottom"] <= 600
+    page.evaluate("() => document.querySelector('#viewport').focus()")
+    press(page, *"++++")
+    assert page.evaluate(BOX, SELECTED)["width"] > 2 * box["width"]
+    assert is_inside(page, SELECTED, "#viewport")
+
+
+def test_a_double_click_does_what_one_click_does(visit_in_each):
+    page = visit_in_each(to_html(made_model([X], halving(0, 8))))
+    page.evaluate(CLICK, ["fold", "fold"])
+    box = page.evaluate(BOX, "[title='x > 4'] .knob")
+    page.mouse.click(box["x"] + 10, box["y"] + 10, click_count=2)
+    assert page.evaluate("() => document.querySelectorAll('.card').length") == 5
+
+
+@pytest.mark.parametrize("rules", [False, True])
+def test_search_takes_a_column_a_value_or_both(visit, rules):
+    sex = Attribute("sex", Kind.CATEGORY, ("Male", "Female"))
+    job = Attribute("job", Kind.CATEGORY, ("managerial", "clerk", "cook"))
+    by_job = Split(2, [(1, 0), (0, 1)], groups=[0, 1, 0])
+    predictor = Split(0, [Split(1, [(1, 0), (0, 1)], 30), by_job])
+    if rules:
+        conditions = [each for node in range(3) for each in made_tree(predictor).conditions(node)]
+        predictor = made_rules(*(([condition], 1, 0.1) for condition in conditions))
+    page = visit(to_html(made_model([sex, replace(X, name="age"), job], predictor)))
+    matches = {"age": 2, "sex=Male": 1, "male": 1, "mal": 2, "job = cook": 1, "age>30": 1}
+    for text, count in (matches | ({"Rule 5": 1} if rules else {})).items():
+        assert page.evaluate(SEARCH, text) == (f"{count} of 6" if rules else f"1 of {count}"), text
+
+
+def test_a_phone_gets_readable_cards_and_a_sign_of_more(visit):
+    page = visit(to_html(made_model([X], chain(40))), width=360, height=640, has_touch=True)
+    assert page.locator(".card").first.bounding_box()["width"] >= 190
+    assert page.locator(".knob").first.bounding_box()["height"] >= 30
+    assert page.locator("#further").is_visible()
+    page.evaluate(SEARCH, "x > 39")
+    assert page.locator("#selected b").text_content() == "x > 39"
+    assert is_inside(page, "#selected b", "#selected")
+    page.locator("#further").wait_for(state="hidden")
+
+
+def test_four_long_class_names_leave_the_matrix_whole(visit):
+    classes = tuple(f"Customer is likely to {it}" for it in ("renew", "leave", "complain", "wait"))
+    model = made_model(
+        [], (1, 2, 3, 4), classes, training=Evaluation.from_confusion(np.eye(4) * 99)
+    )
+    for width in (1366, 900, 480):
+        assert is_inside(visit(to_html(model), width=width), ".matrix", "#evaluation")
+
+
+def test_a_sign_and_its_number_follow_a_hebrew_name(visit_in_each):
+    model = made_model([replace(X, name="הכנסה חודשית ממוצעת של משק הבית")], chain(1))
+    tests = model.predictor.tests._replace(threshold=np.array([-5, np.nan, np.nan]))
+    page = visit_in_each(to_html(replace(model, predictor=replace(model.predictor, tests=tests))))
+    as_seen = """() => {
+      const text = [...document.querySelectorAll("#card-1 .line")].at(-1).firstChild;
+      const left = (at) => {
+        const range = new Range();
+        range.setStart(text, at);
+        range.setEnd(text, at + 1);
+        return range.getBoundingClientRect().left;
+      };
+      const letters = [...text.data].map((letter, at) => [letter, left(at)]);
+      return letters.sort(([, a], [, b]) => a - b).map(([letter]) => letter).join("");
+    }"""
+    assert page.evaluate(as_seen).endswith("<= -5")
+
+
+def test_leaves_can_be_coloured_by_risk(visit):
+    page = visit(to_html(made_model([X], Split(0, [(99, 1), (7, 3)], threshold=0))))
+    colours = "cards => cards.map((card) => getComputedStyle(card).backgroundColor)"
+    assert len(set(page.locator(".card.leaf").evaluate_all(colours))) == 1
+    page.get_by_label("Colour leaves by the chance of “yes”").check()
+    assert len(set(page.locator(".card.leaf").evaluate_all(colours))) == 2
 
 
 def test_a_card_is_rounded_as_in_the_picture(visit):

@@ -2,18 +2,20 @@
 
 import heapq
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import cached_property
 from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 
 from gainratio.errors import GainratioError
+from gainratio.export.picture.phrases import Phrases
 from gainratio.export.picture.style import wrapped
 from gainratio.export.segments import leaves_below, pooled, soft_bounds
 from gainratio.export.text import bound_text, size_text
-from gainratio.model.conditions import Condition, merged
+from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import Floats
 from gainratio.model.options import ALGORITHMS
@@ -22,7 +24,6 @@ from gainratio.model.tree import NONE, Branch, Tree
 from gainratio.model.wording import (
     amount,
     class_names,
-    condition_text,
     counted,
     cutoff_text,
     percent,
@@ -37,9 +38,10 @@ MAIN_BRANCHES = 8
 """How many branches a wide test shows, with the lighter ones folded together."""
 SHOWN_RULES = 10
 TITLE_ROOM = 40
-TEXT_SIZE, NOTE_SIZE = 13, 11
+TEXT_SIZE, CLASS_SIZE, NOTE_SIZE = 13, 12, 11
 """In pixels, in the SVG and in the report's model.css."""
-MOST_LINES, MOST_NOTE_LINES = 4, 3
+BESIDE_CLASS = 56
+"""The width of the swatch and the share on either side of a card's class."""
 
 
 class Role(StrEnum):
@@ -57,11 +59,17 @@ class Card(NamedTuple):
     """The index of the card that this one branches from."""
     depth: int
     lines: tuple[str, ...]
-    """What the branch or rule asks for."""
+    """What the branch or rule asks for, with long names shortened."""
+    whole: str
+    """The same with nothing shortened."""
     counts: Floats
     label: int
     """The class that a case gets here, or NONE if that is settled elsewhere."""
     notes: tuple[str, ...] = ()
+    risk: float = 0
+    """The probability of the class of interest, as a part of the highest that a leaf gives."""
+    condition: Condition | None = None
+    """What the branch into a tree's card asks."""
 
     @property
     def share(self) -> str:
@@ -78,10 +86,21 @@ class Card(NamedTuple):
         return counted(round(weight) if weight >= 100 else weight, "case")
 
     def fitted(self, room: float) -> "Card":
-        """The card with its lines and notes wrapped, or cut, to a width in pixels."""
-        lines = (p for line in self.lines for p in wrapped(line, TEXT_SIZE, room, MOST_LINES))
-        notes = (p for note in self.notes for p in wrapped(note, NOTE_SIZE, room, MOST_NOTE_LINES))
+        """The card with its lines and notes wrapped to a width in pixels."""
+        lines = (part for line in self.lines for part in wrapped(line, TEXT_SIZE, room))
+        notes = (part for note in self.notes for part in wrapped(note, NOTE_SIZE, room))
         return self._replace(lines=tuple(lines), notes=tuple(notes))
+
+
+def class_lines(name: str, room: float) -> list[str]:
+    """A class's name, wrapped for a card whose text has this width."""
+    return wrapped(name, CLASS_SIZE, room - BESIDE_CLASS)
+
+
+def shows_risk(model: Model) -> bool:
+    """Whether the model was made to rank cases, so that its classes alone would say little."""
+    options = model.options
+    return options.algorithm == "risk" or options.positive is not None or bool(model.cutoff)
 
 
 @dataclass(frozen=True)
@@ -90,6 +109,18 @@ class Picture:
     caption: str
     cards: list[Card]
     """Depth first."""
+    by_risk: bool = False
+    """Whether its leaves are tinted by their risk rather than by their class."""
+
+    def with_node_numbers(self) -> "Picture":
+        """A tree's picture with the node's number on each card. A folded one has it already."""
+        cards = [
+            card._replace(notes=(*card.notes, f"node {card.node}"))
+            if card.role not in (Role.FOLDED, Role.REST)
+            else card
+            for card in self.cards
+        ]
+        return replace(self, cards=cards)
 
 
 def picture_of(model: Model, max_depth: int | None, node: int) -> Picture:
@@ -107,7 +138,10 @@ def picture_of(model: Model, max_depth: int | None, node: int) -> Picture:
         return _rules_picture(model, predictor, max_depth)
     if not (isinstance(node, Integral) and 0 <= node < predictor.size):
         raise GainratioError(f"node must be from 0 to {predictor.size - 1}, not {node!r}")
-    return _tree_picture(TreeCards(model, predictor), max_depth, int(node))
+    tree_cards, root = TreeCards(model, predictor), int(node)
+    if max_depth is None:
+        return tree_picture(tree_cards, root, *tree_cards.opening(root))
+    return tree_picture(tree_cards, root, _opening_to(predictor, root, max_depth), set())
 
 
 def model_title(model: Model) -> str:
@@ -128,13 +162,33 @@ class TreeCards:
     def __init__(self, model: Model, tree: Tree) -> None:
         self.model, self.tree = model, tree
         self.leaves_below, self.skipped = leaves_below(tree), skipped_branches(tree)
+        self.phrases = Phrases(model)
 
-    def opening(self, root: int) -> tuple[set[int], set[int]]:
-        """The tests to open, heaviest first, for a readable picture; and their minor branches."""
-        opened, whole = self._open_within(root, WHOLE_ROWS, WHOLE_DEPTH, narrow=False)
-        if whole:
+    @cached_property
+    def chances(self) -> Floats:
+        """Each node's probability of the class of interest."""
+        label = self.model.positive
+        return self.model.answers.probabilities.columns(slice(label, label + 1))[:, 0]
+
+    @cached_property
+    def highest_chance(self) -> float:
+        """The highest that a leaf gives."""
+        return float(self.chances[self.tree.tests.attribute == NONE].max())
+
+    def opening(
+        self,
+        root: int,
+        whole: tuple[int, int] = (WHOLE_ROWS, WHOLE_DEPTH),
+        folded: tuple[int, int] = (FOLDED_ROWS, FOLDED_DEPTH),
+    ) -> tuple[set[int], set[int]]:
+        """The tests to open, heaviest first, for a readable picture; and their minor branches.
+
+        The limits are of rows and depth: for a tree to be drawn whole, and for a larger one.
+        """
+        opened, is_whole = self._open_within(root, *whole, narrow=False)
+        if is_whole:
             return opened, set()
-        opened, _ = self._open_within(root, FOLDED_ROWS, FOLDED_DEPTH, narrow=True)
+        opened, _ = self._open_within(root, *folded, narrow=True)
         return opened, {child for node in opened for child in self.minor_children(node)}
 
     def _open_within(
@@ -185,15 +239,18 @@ class TreeCards:
         for index, branch in enumerate(tree.walk(root, arrange)):
             node = branch.node
             indices[node] = index
+            asked = [branch.condition] if branch.condition else tree.path(node)
             card = Card(
                 Role.LEAF if tree.is_leaf(node) else Role.TEST,
                 node,
                 indices[branch.parent],
                 branch.depth,
-                self._lines(branch),
+                *_asking(self.phrases, asked, "All cases"),
                 tree.counts[node],
                 self.model.answers.labels[node],
-                self._softness(branch.parent),
+                self._softness(branch.parent) + self._chance(node) + self._mark(node),
+                self.chances[node] / (self.highest_chance or 1),
+                branch.condition,
             )
             if node in rest:
                 yield self.rest_card(card, rest[node])
@@ -210,10 +267,12 @@ class TreeCards:
     def rest_card(self, card: Card, nodes: list[int]) -> Card:
         """Turn the card of one of a test's minor children into the card for them all."""
         tree = self.tree
-        attribute = self.model.schema.attributes[tree.tests.attribute[tree.parent[card.node]]]
+        name = self.phrases.name(tree.tests.attribute[tree.parent[card.node]])
+        text = f"{len(nodes):,} more branches of {name}"
         return card._replace(
             role=Role.REST,
-            lines=(f"{len(nodes):,} more branches of {attribute.name}",),
+            lines=(text,),
+            whole=text,
             counts=tree.counts[nodes].sum(axis=0),
             label=NONE,
             notes=(f"{_leaves(sum(self.leaves_below[node] for node in nodes))} folded",),
@@ -226,15 +285,25 @@ class TreeCards:
         lower, upper = (bound_text(attribute, bound) for bound in bounds)
         return (f"soft from {lower} to {upper}",)
 
-    def _lines(self, branch: Branch) -> tuple[str, ...]:
-        if branch.condition is not None:
-            return (condition_text(self.model.schema, branch.condition),)
-        return conjunction_lines(self.model, self.tree.path(branch.node)) or ("All cases",)
+    def _mark(self, node: int) -> tuple[str, ...]:
+        mark = self.model.by_hand.marks.get(node)
+        return () if mark is None else (str(mark),)
+
+    def _chance(self, node: int) -> tuple[str, ...]:
+        if not shows_risk(self.model) or node in self.model.by_hand.labels:
+            return ()
+        name = self.phrases.classes[self.model.positive]
+        return (f"{percent(self.chances[node])} chance of {name}",)
 
 
-def conjunction_lines(model: Model, conditions: Sequence[Condition]) -> tuple[str, ...]:
-    texts = [condition_text(model.schema, condition) for condition in merged(conditions)]
-    return (*texts[:1], *(f"and {text}" for text in texts[1:]))
+def _asking(
+    phrases: Phrases, conditions: Sequence[Condition], otherwise: str
+) -> tuple[tuple[str, ...], str]:
+    """A card's short lines and its whole text."""
+    if not conditions:
+        return (otherwise,), otherwise
+    lines = phrases.conjunction(conditions, short=True)
+    return tuple(lines), " ".join(phrases.conjunction(conditions))
 
 
 def _joined(empty: list[Branch]) -> list[Branch]:
@@ -248,13 +317,13 @@ def _leaves(count: int) -> str:
     return counted(count, "leaf", "leaves")
 
 
-def _tree_picture(tree_cards: TreeCards, max_depth: int | None, root: int) -> Picture:
+def _opening_to(tree: Tree, root: int, max_depth: int) -> set[int]:
+    walked = tree.walk(root, lambda parent, below: below if parent.depth < max_depth else [])
+    return {each.node for each in walked if each.depth < max_depth}
+
+
+def tree_picture(tree_cards: TreeCards, root: int, opened: set[int], minor: set[int]) -> Picture:
     model, tree = tree_cards.model, tree_cards.tree
-    if max_depth is None:
-        opened, minor = tree_cards.opening(root)
-    else:
-        walked = tree.walk(root, lambda parent, below: below if parent.depth < max_depth else [])
-        opened, minor = {each.node for each in walked if each.depth < max_depth}, set()
     cards = list(tree_cards.cards(root, opened, minor))
     leaves = tree_cards.leaves_below[root]
     caption = size_text(model)
@@ -268,9 +337,12 @@ def _tree_picture(tree_cards: TreeCards, max_depth: int | None, root: int) -> Pi
 def _picture(model: Model, caption: str, cards: list[Card]) -> Picture:
     if model.costs is not None:
         caption += " · each class shown is the cheapest answer"
+    if model.by_hand.edits:
+        caption += " · edited by hand"
     if model.cutoff:
         caption += f" · {cutoff_text(model)}"
-    return Picture(model_title(model), caption, cards)
+    by_risk = shows_risk(model) and isinstance(model.predictor, Tree)
+    return Picture(model_title(model), caption, cards, by_risk)
 
 
 def _rules_picture(model: Model, rule_set: RuleSet, most: int | None) -> Picture:
@@ -278,19 +350,20 @@ def _rules_picture(model: Model, rule_set: RuleSet, most: int | None) -> Picture
     if most is None:
         most = rule_set.size if rule_set.size <= SHOWN_RULES + 2 else SHOWN_RULES
     *rules, default = model.answers.rules
+    phrases = Phrases(model)
 
     def card(rule: Rule) -> Card:
-        lines = conjunction_lines(model, rule.conditions) or ("Otherwise",)
+        asking = _asking(phrases, rule.conditions, "Otherwise")
         note = f"Rule {rule.number} · confidence {percent(1 - rule.error)}"
         notes = () if rule is default else (note,)
-        return Card(Role.LEAF, rule.number, 0, 1, lines, np.array(rule.counts), rule.label, notes)
+        return Card(Role.LEAF, rule.number, 0, 1, *asking, np.array(rule.counts), rule.label, notes)
 
     everything = np.array(model.class_weights)
-    cards = [Card(Role.TEST, 0, NONE, 0, ("All cases",), everything, NONE)]
+    cards = [Card(Role.TEST, 0, NONE, 0, ("All cases",), "All cases", everything, NONE)]
     cards += map(card, rules[:most])
     caption = f"{size_text(model)}, tried from the top: the first that fits decides"
     if folded := max(0, rule_set.size - most):
-        lines = (counted(folded, "more rule"),)
-        cards.append(Card(Role.REST, 0, 0, 1, lines, np.empty(0), NONE))
+        text = counted(folded, "more rule")
+        cards.append(Card(Role.REST, 0, 0, 1, (text,), text, np.empty(0), NONE))
         caption += f" · {counted(folded, 'rule')} folded away"
     return _picture(model, caption, [*cards, card(default)])

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from gainratio.export.picture.cards import Card, Role, picture_of
-from gainratio.export.picture.style import Paint, class_paints, text_width, wrapped
+from gainratio.export.picture.phrases import Phrases, is_right_to_left
+from gainratio.export.picture.style import LEFT_TO_RIGHT, Paint, class_paints, text_width, wrapped
 from gainratio.model.fitted import Model
 from gainratio.model.tree import NONE
-from gainratio.model.wording import class_names
 
-FONT_SIZE, TEXT_ROOM, MOST_LINES = 11, 330, 12
+FONT_SIZE, TEXT_ROOM = 11, 330
 TINT = 0.35
 POINTS_AN_INCH, PADDING = 72, 12
 
@@ -22,7 +22,7 @@ def to_dot(model: Model, *, max_depth: int | None = None, node: int = 0) -> str:
     A condition heads the box that it leads to, as a label on a crowded edge is easily misread.
     """
     picture = picture_of(model, max_depth, node)
-    names, paints = class_names(model.schema), class_paints(model)
+    names, paints = Phrases(model).classes, class_paints(model)
     font = f"fontname=Arial, fontsize={FONT_SIZE}"
     lines = [
         "digraph model {",
@@ -54,7 +54,9 @@ def _card_lines(card: Card, names: list[str]) -> list[str]:
 
 
 def _fitted(texts: Iterable[str], room: float) -> list[str]:
-    return [line for text in texts for line in wrapped(text, FONT_SIZE, room, MOST_LINES)]
+    """Wrap the texts. Graphviz takes each line's direction from its first letter."""
+    lines = (line for text in texts for line in wrapped(text, FONT_SIZE, room))
+    return [LEFT_TO_RIGHT + line if is_right_to_left(line) else line for line in lines]
 
 
 def _style(card: Card, paints: list[Paint]) -> str:

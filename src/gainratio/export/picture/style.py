@@ -31,6 +31,8 @@ _EMS = {
     ]
     for character in characters
 }
+LEFT_TO_RIGHT = "\u200e"
+"""An invisible mark that counts as a Latin letter in deciding the direction of text."""
 _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -44,20 +46,13 @@ def text_width(text: str, size: float) -> float:
     return size * sum(map(_ems, text))
 
 
-def wrapped(text: str, size: float, room: float, most_lines: int) -> list[str]:
-    """Lines that join up to the text again, or that lose its middle if it is too long.
-
-    The end is kept because that is where a condition has its value.
-    """
+def wrapped(text: str, size: float, room: float) -> list[str]:
+    """Lines of at most this width in pixels, which join up to the text again."""
     text = showable(text)
     edges = [0.0, *accumulate(size * _ems(character) for character in text)]
     lines: list[str] = []
     start = 0
     while edges[-1] - edges[start] > room:
-        if len(lines) == most_lines - 1:
-            kept = bisect_right(edges, edges[start] + (room - size) / 2) - 1
-            tail = bisect_right(edges, edges[-1] - (room - size) / 2)
-            return [*lines, f"{text[start:kept]}…{text[tail:]}"]
         stop = max(start + 1, bisect_right(edges, edges[start] + room) - 1)
         breaks = (text.rfind(mark, start + (stop - start) // 4, stop) + 1 for mark in " -_/")
         stop = next(filter(None, breaks), stop)
@@ -67,15 +62,19 @@ def wrapped(text: str, size: float, room: float, most_lines: int) -> list[str]:
 
 
 def shortened(text: str, size: float, room: float) -> str:
-    return wrapped(text, size, room, 1)[0]
+    if text_width(showable(text), size) <= room:
+        return showable(text)
+    return f"{wrapped(text, size, room - size)[0]}…"
 
 
 @cache
 def _ems(character: str) -> float:
     if character.isascii():
         return _EMS.get(character, 0.615)
-    if unicodedata.combining(character):
+    if unicodedata.combining(character) or character == LEFT_TO_RIGHT:
         return 0.0
+    if character in "…\u2014":
+        return 1.0
     if unicodedata.east_asian_width(character) in "WF":
         return 1.25 if unicodedata.category(character) == "So" else 1.0  # emoji are wider
     return 0.8 if character.isupper() else 0.68
@@ -94,6 +93,10 @@ class Paint(NamedTuple):
         """The colour mixed with white."""
         channels = bytes.fromhex(self.colour[1:])
         return "#" + bytes(round(255 - (255 - value) * strength) for value in channels).hex()
+
+
+RISK_PAINT, DEEPEST_RISK_TINT = Paint("#d55e00", "plain"), 0.5
+"""The riskiest leaf is tinted this strongly, which leaves its text readable."""
 
 
 def class_paints(model: Model) -> list[Paint]:

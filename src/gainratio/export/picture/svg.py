@@ -11,10 +11,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainratio.export.picture.cards import NOTE_SIZE, TEXT_SIZE, Card, Picture, Role, picture_of
+from gainratio.export.picture.cards import (
+    NOTE_SIZE,
+    TEXT_SIZE,
+    Card,
+    Picture,
+    Role,
+    class_lines,
+    picture_of,
+)
+from gainratio.export.picture.phrases import Phrases
 from gainratio.export.picture.style import (
     COLOURS,
+    DEEPEST_RISK_TINT,
     FONT,
+    RISK_PAINT,
     TEXTURES,
     Paint,
     class_paints,
@@ -24,7 +35,7 @@ from gainratio.export.picture.style import (
 )
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import Floats
-from gainratio.model.tree import NONE
+from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import amount, class_names, counted
 
 INK, MUTED, BORDER, EDGE = "#1b2430", "#566170", "#c3cad4", "#c9d0da"
@@ -33,7 +44,7 @@ TITLE_SIZE, SMALL_SIZE, LINE_HEIGHT, BAR_HEIGHT, SWATCH = 16, 12, 17, 7, 11
 LEAST_WIDTH, LEAST_BAR, WIDEST_EDGE = 420, 64, 14
 LEAST_SCALE = 0.7
 """A narrow page shrinks the picture this far, and then has to scroll."""
-TEXT_ROOM, SHALLOW_TEXT_ROOM, CLASS_ROOM = 220, 440, 180
+TEXT_ROOM, SHALLOW_TEXT_ROOM = 220, 440
 LEGEND_CLASSES = len(COLOURS) * len(TEXTURES)
 
 _TEXTURE_STROKES = {
@@ -45,7 +56,15 @@ _TEXTURE_STROKES = {
 
 class Legend(NamedTuple):
     names: list[str]
+    short_names: list[str]
     paints: list[Paint]
+    by_risk: bool
+
+
+class Drawing(NamedTuple):
+    svg: str
+    width: int
+    height: int
 
 
 @dataclass
@@ -53,8 +72,7 @@ class Box:
     """A card with its text fitted, and its position."""
 
     card: Card
-    whole_lines: tuple[str, ...]
-    name: str
+    class_lines: list[str]
     x: float = 0
     drop: float = 0
     """How far its middle is below its parent's."""
@@ -64,27 +82,37 @@ class Box:
     @property
     def height(self) -> float:
         card = self.card
-        rows = len(card.lines) + (card.label != NONE) + bool(card.size) + len(card.notes)
+        rows = len(card.lines) + len(self.class_lines) + bool(card.size) + len(card.notes)
         return 12 + LINE_HEIGHT * rows
 
     @property
     def text_width(self) -> float:
         card = self.card
         return max(
-            text_width(f"{self.name}   {card.share}", SMALL_SIZE) + SWATCH,
+            *(text_width(f"{it}   {card.share}", SMALL_SIZE) + SWATCH for it in self.class_lines),
             text_width(card.size, SMALL_SIZE) + LEAST_BAR,
             *(text_width(line, TEXT_SIZE) for line in card.lines),
             *(text_width(note, NOTE_SIZE) for note in card.notes),
         )
 
 
-def to_svg(model: Model, *, max_depth: int | None = None, node: int = 0) -> str:
+def to_svg(
+    model: Model, *, max_depth: int | None = None, node: int = 0, numbers: bool = False
+) -> str:
     """The subtree at `node`, down to `max_depth` tests below it or else as far as is readable.
 
-    For a rule set, `max_depth` is the number of rules to draw.
+    For a rule set, `max_depth` is the number of rules to draw. `numbers` puts each node's
+    number on its card.
     """
     picture = picture_of(model, max_depth, node)
-    classes = Legend(class_names(model.schema), class_paints(model))
+    if numbers and isinstance(model.predictor, Tree):
+        picture = picture.with_node_numbers()
+    return drawing(model, picture).svg
+
+
+def drawing(model: Model, picture: Picture) -> Drawing:
+    names = class_names(model.schema), Phrases(model).classes
+    classes = Legend(*names, class_paints(model), picture.by_risk)
     boxes = _boxes(picture.cards, classes)
     caption_end = MARGIN + text_width(picture.caption, SMALL_SIZE - 1)
     width = round(max(_place_columns(boxes), caption_end, LEAST_WIDTH) + MARGIN)
@@ -103,14 +131,14 @@ def to_svg(model: Model, *, max_depth: int | None = None, node: int = 0) -> str:
         *("".join(_card(box, classes, size_room)) for box in boxes),
         "</svg>\n",
     ]
-    return "\n".join(parts)
+    return Drawing("\n".join(parts), width, height)
 
 
 def _boxes(cards: Sequence[Card], classes: Legend) -> list[Box]:
     room = SHALLOW_TEXT_ROOM if max(card.depth for card in cards) < 2 else TEXT_ROOM
-    names = [shortened(name, SMALL_SIZE, CLASS_ROOM) for name in classes.names]
+    names = classes.short_names
     return [
-        Box(card.fitted(room), card.lines, "" if card.label == NONE else names[card.label])
+        Box(card.fitted(room), [] if card.label == NONE else class_lines(names[card.label], room))
         for card in cards
     ]
 
@@ -167,7 +195,7 @@ def _heading(picture: Picture, classes: Legend, room: float) -> tuple[list[str],
     present = _by_weight(counts)
     x, y = float(MARGIN), MARGIN + 54
     for label in sorted(present[:LEGEND_CLASSES]):
-        name = shortened(classes.names[label], SMALL_SIZE, 2 * CLASS_ROOM)
+        name = showable(classes.short_names[label])
         width = SWATCH + 5 + text_width(name, SMALL_SIZE)
         if x + width > MARGIN + room:
             x, y = MARGIN, y + LINE_HEIGHT + 2
@@ -199,7 +227,9 @@ def _card(box: Box, classes: Legend, size_room: float) -> Iterator[str]:
     frame = f'<rect width="{box.width}" height="{box.height}" rx="6"'
     if card.role in (Role.FOLDED, Role.REST):
         yield f'{frame} x="4" y="4" fill="#eef1f5" stroke="{BORDER}"/>'
-    if card.role is Role.LEAF:
+    if card.role is Role.LEAF and classes.by_risk:
+        yield f'{frame} fill="{RISK_PAINT.tint(DEEPEST_RISK_TINT * card.risk)}" stroke="{MUTED}"/>'
+    elif card.role is Role.LEAF:
         paint = classes.paints[card.label]
         yield f'{frame} fill="{paint.tint(0.12)}" stroke="{paint.colour}"/>'
     else:
@@ -209,19 +239,22 @@ def _card(box: Box, classes: Legend, size_room: float) -> Iterator[str]:
     for line in card.lines:
         y += LINE_HEIGHT
         yield _text(PADDING, y, line, INK, f' font-size="{TEXT_SIZE}" font-weight="bold"')
-    if card.label != NONE:
+    ink = INK if card.role is Role.LEAF else MUTED
+    for line in box.class_lines:
         y += LINE_HEIGHT
-        ink = INK if card.role is Role.LEAF else MUTED
-        yield _swatch(PADDING, y, classes.paints[card.label])
-        yield _text(PADDING + SWATCH + 5, y, box.name, ink)
-        yield _text(PADDING + room, y, card.share, ink, ' text-anchor="end"')
+        yield _text(PADDING + SWATCH + 5, y, line, ink)
+    if box.class_lines:
+        first = y - LINE_HEIGHT * (len(box.class_lines) - 1)
+        yield _swatch(PADDING, first, classes.paints[card.label])
+        yield _text(PADDING + room, first, card.share, ink, ' text-anchor="end"')
+    faint = ink if classes.by_risk else MUTED  # grey is lost on a deep tint
     if card.size:
         y += LINE_HEIGHT
         yield from _mix(card.counts, classes.paints, y - 8, max(LEAST_BAR, room - size_room) - 4)
-        yield _text(PADDING + room, y, card.size, MUTED, ' text-anchor="end"')
+        yield _text(PADDING + room, y, card.size, faint, ' text-anchor="end"')
     for note in card.notes:
         y += LINE_HEIGHT
-        yield _text(PADDING, y, note, MUTED, f' font-size="{NOTE_SIZE}"')
+        yield _text(PADDING, y, note, faint, f' font-size="{NOTE_SIZE}"')
     yield "</g>"
 
 
@@ -230,7 +263,7 @@ def _tooltip(box: Box, classes: Legend) -> str:
     card = box.card
     labels = _by_weight(card.counts)[:LEGEND_CLASSES]
     mix = [f"{classes.names[label]}: {amount(card.counts[label])}" for label in labels]
-    return "\n".join(escape(showable(line)) for line in (*box.whole_lines, *mix))
+    return "\n".join(escape(showable(line)) for line in (card.whole, *mix))
 
 
 def _by_weight(counts: Floats) -> list[int]:

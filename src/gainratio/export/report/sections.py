@@ -1,112 +1,125 @@
 """The figures and rows that the report's templates lay out."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from gainratio.errors import GainratioError
+from gainratio.export.picture.cards import Picture, Role, TreeCards, tree_picture
+from gainratio.export.picture.phrases import Phrases
+from gainratio.export.picture.svg import drawing
+from gainratio.export.report.results import Result
+from gainratio.model.evaluation import Band
 from gainratio.model.fitted import Model
 from gainratio.model.float32 import thresholds_in
+from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.tree import Tree
-from gainratio.model.wording import counted, folded_by, label_text, listed, percent, value_text
-from gainratio.predict.evaluation import Evaluation
+from gainratio.model.wording import amount, counted, label_text, listed, value_text
 from gainratio.predict.importance import importances
 
-CURVE_TICKS = 5
+PRINTED_ROWS = 120
+"""A tree that ends in more cards is printed with its lightest tests folded."""
+PICTURE_WIDTH, PICTURE_HEIGHT = 900, 1150
+"""A larger picture would be too small to read on a sheet of A4 or Letter."""
+PAPER_WIDTH, LEAST_PAPER_SCALE, MATRIX_CLASSES = 640, 0.62, 26
+HEADING_LENGTH, HEADINGS_LENGTH = 14, 56
+"""With a longer word in a class's name, or more in all, a matrix's columns are numbered."""
 VALUES_ROOM, LISTED_THRESHOLDS = 80, 4
 
 
-class Result(NamedTuple):
-    """An evaluation, and what it was made on."""
+class PaperTree(NamedTuple):
+    """The tree for paper and for readers without scripts."""
 
-    heading: str
-    source: str
-    """Completes "error ..."."""
-    remark: str
-    evaluation: Evaluation
-
-    def commonest_mistake(self, label: int) -> int | None:
-        mistakes = self.evaluation.confusion[label].copy()
-        mistakes[label] = 0
-        return int(mistakes.argmax()) if mistakes.any() else None
+    picture: Picture
+    svg: str
+    """Empty if it would not fit a sheet, so that the cards are listed instead."""
+    is_whole: bool
+    highest_chance: float
+    """The highest probability that a leaf gives the class of interest."""
 
 
-def results(model: Model, evaluation: Evaluation | None, evaluated_on: str | None) -> list[Result]:
-    """The model's evaluations, starting with the one that says most about new cases."""
-    found = []
-    if evaluation is not None:
-        if evaluation.cells.n_classes != len(evaluation.classes(model.schema)):
-            raise GainratioError("the evaluation has other classes than the model")
-        name = evaluated_on or "the evaluation data"
-        remark = "If the model learned from these cases too, expect more errors on new ones."
-        found.append(Result(f"On {name}", f"on {name}", remark, evaluation))
-    if test := model.test:
-        remark = "These cases were kept apart when the model was learned."
-        source = f"on {test.file}"
-        found.append(Result(f"On the test file, {test.file}", source, remark, test.evaluation))
-    if folds := model.cross_validation:
-        heading = f"By {folds.folds}-fold cross-validation{folded_by(model.options)}"
-        remark = (
-            "Each case was classified by a model learned without it, with the same settings. "
-            f"The standard error is {percent(folds.standard_error)}."
+def paper_tree(model: Model, tree: Tree) -> PaperTree:
+    tree_cards, limits = TreeCards(model, tree), (PRINTED_ROWS, PRINTED_ROWS)
+    picture = tree_picture(tree_cards, 0, *tree_cards.opening(0, limits, limits))
+    drawn = drawing(model, picture)
+    fits = drawn.width <= PICTURE_WIDTH and drawn.height <= PICTURE_HEIGHT
+    is_whole = not any(card.role in (Role.FOLDED, Role.REST) for card in picture.cards)
+    return PaperTree(picture, drawn.svg if fits else "", is_whole, tree_cards.highest_chance)
+
+
+class MatrixLayout(NamedTuple):
+    """How a table of classes by classes is made to fit."""
+
+    is_numbered: bool
+    is_dense: bool
+    width: int
+    """An estimate in pixels."""
+
+    @classmethod
+    def of(cls, names: Sequence[str], cells: Iterable[str]) -> "MatrixLayout":
+        longest_words = [max(map(len, name.split()), default=0) for name in names]
+        is_numbered = max(longest_words) > 3 and (
+            max(map(len, names)) > HEADING_LENGTH or sum(longest_words) > HEADINGS_LENGTH
         )
-        found.append(Result(heading, "by cross-validation", remark, folds.evaluation))
-    if own := model.training:
-        remark = "The model learned from these cases, so expect more errors on new ones."
-        found.append(Result("On the training cases", "on the training cases", remark, own))
-    return found
+        is_dense, cell = len(names) >= 8, max(2, *map(len, cells))
+        lengths = [cell if is_numbered else max(cell, word) for word in longest_words]
+        character, padding = (7, 8) if is_dense else (9, 26)
+        margins = min(170, 45 + character * max(map(len, names))) + 140
+        return cls(is_numbered, is_dense, margins + sum(character * n + padding for n in lengths))
+
+    @property
+    def paper_scale(self) -> float:
+        return round(min(1, PAPER_WIDTH / self.width), 2)
+
+    @property
+    def fits_paper(self) -> bool:
+        return self.paper_scale >= LEAST_PAPER_SCALE
 
 
-class Point(NamedTuple):
-    leaves: int
-    error: float
-    x: float
-    y: float
-
-
-class Curve(NamedTuple):
-    """The plot of error by size. Positions are percentages of it, from its top left."""
-
-    points: list[Point]
-    chosen: Point
-    x_ticks: list[tuple[int, float]]
-    y_ticks: list[tuple[float, float]]
-
-
-def size_curve(model: Model) -> Curve | None:
-    """Plot the error by leaves, on a logarithmic scale since the choice is among small sizes."""
-    if not model.size_curve:
+def confusion_layout(names: Sequence[str], results: Sequence[Result]) -> MatrixLayout | None:
+    """One layout for all the confusion matrices, or None if there are too many classes."""
+    if len(names) > MATRIX_CLASSES:
         return None
-    sizes, errors = zip(*sorted(model.size_curve), strict=True)
-    largest = max(sizes[-1], 2)
-    steps = (digit * 10.0**power for power in range(-3, 1) for digit in (1, 2, 5))
-    step = next(step for step in steps if step * CURVE_TICKS >= max(errors) - min(errors))
-    first = int(min(errors) / step)
-    levels = [step * level for level in range(first, int(max(errors) / step) + 2)]
+    weights = (weight for result in results for weight in result.evaluation.cells.weights)
+    return MatrixLayout.of(names, ["0", *map(amount, weights)])
 
-    def x(leaves: int) -> float:
-        return round(float(100 * np.log(leaves) / np.log(largest)), 2)
 
-    def y(error: float) -> float:
-        return round(100 * (levels[-1] - error) / (levels[-1] - levels[0]), 2)
+def segment_rows(
+    model: Model, phrases: Phrases, segments: Sequence[Band]
+) -> list[tuple[Band, list[str]]]:
+    """Each segment with its conditions, a line for each column."""
+    predictor = model.predictor
+    rules = predictor.with_default if isinstance(predictor, RuleSet) else ()
+    by_rule = {rule.number: rule.conditions for rule in rules}
 
-    points = [Point(n, error, x(n), y(error)) for n, error in zip(sizes, errors, strict=True)]
-    digits = (1, 2, 5) if largest < 500 else (1,)
-    marks = [digit * 10**power for power in range(len(str(largest))) for digit in digits]
-    return Curve(
-        points,
-        min(points, key=lambda point: abs(point.leaves - model.n_leaves)),
-        [(mark, x(mark)) for mark in marks if mark <= largest],
-        [(level, y(level)) for level in levels],
-    )
+    def lines(number: int | None) -> list[str]:
+        if number is None:
+            return ["All the others"]
+        conditions = predictor.path(number) if isinstance(predictor, Tree) else by_rule[number]
+        return phrases.conjunction(conditions, short=True) or ["No rule fits"]
+
+    return [(band, lines(band.number)) for band in segments]
 
 
 class FormField(NamedTuple):
     number: int
     attribute: Attribute
-    choices: list[str]
+
+    @property
+    def choices(self) -> list[str]:
+        """The values by their codes, or none if the field is typed in."""
+        attribute = self.attribute
+        return ["no", "yes"] if attribute.is_yes_no else list(map(label_text, attribute.values))
+
+    @property
+    def unit(self) -> str:
+        """What the label adds to the column's name."""
+        unit = str(self.attribute.reading.get("unit", ""))
+        if self.attribute.kind is Kind.TIMESTAMP and "UTC" in self.attribute.note:
+            return "UTC"
+        return "with %, or as a share of 1" if unit == "%" else unit
 
 
 def fields(model: Model) -> list[FormField]:
@@ -118,14 +131,12 @@ def fields(model: Model) -> list[FormField]:
         rank = np.zeros(len(attributes))
         np.maximum.at(rank, predictor.tests.attribute[tests], predictor.weight[tests])
     used = sorted(predictor.used_attributes, key=lambda at: -rank[at])
-    return [
-        FormField(at, attributes[at], list(map(label_text, attributes[at].values))) for at in used
-    ]
+    return [FormField(at, attributes[at]) for at in used]
 
 
 class ColumnRow(NamedTuple):
     name: str
-    kind: Kind
+    kind: str
     use: str
     details: list[str]
 
@@ -133,11 +144,12 @@ class ColumnRow(NamedTuple):
 def columns(model: Model) -> list[ColumnRow]:
     target, used = model.schema.target, set(model.predictor.used_attributes)
     thresholds = _thresholds(model)
-    rows = [ColumnRow(target.name, target.kind, "target", _details(target, []))]
+    rows = [ColumnRow(target.name, target.kind.value, "target", _details(target, []))]
     for at, attribute in enumerate(model.without_untested_values().schema.attributes):
         use = "used" if at in used else "left out" if attribute.kind is Kind.IGNORED else "not used"
         details = _details(attribute, sorted(thresholds[at]))
-        rows.append(ColumnRow(attribute.name, attribute.kind, use, details))
+        kind = "ordered" if attribute.is_ordered else attribute.kind.value
+        rows.append(ColumnRow(attribute.name, kind, use, details))
     return rows
 
 

@@ -17,11 +17,18 @@ function sortBy(heading) {
   for (const row of sorted) table.tBodies[0].append(row);
 }
 
+/** A rule is found by its number, by its class or by any of its conditions. */
+function isFound(query, row) {
+  const { number, label, conditions } = data.rules[row.dataset.index], lines = row.querySelectorAll(".conditions div");
+  if (query.text.replace(/^rule ?/, "") === String(number)) return true;
+  return query.findsClass(label) || conditions.some((each, at) => query.findsCondition({ ...each, text: lines[at].textContent }));
+}
+
 function showMatches() {
-  const query = byId("search").value.trim().toLowerCase();
-  const matches = (row) => [1, 2].some((column) => row.cells[column].textContent.toLowerCase().includes(query));
+  const query = new Query(byId("search").value);
+  const matches = (row) => !query.text || isFound(query, row);
   for (const row of ruleRows) row.hidden = !matches(row) && !row.classList.contains("lit");
-  byId("found").textContent = query && `${amount(ruleRows.filter(matches).length)} of ${amount(ruleRows.length)}`;
+  byId("found").textContent = query.text && `${amount(ruleRows.filter(matches).length)} of ${amount(ruleRows.length)}`;
 }
 
 function lightRule(answer) {

@@ -16,24 +16,29 @@ function classMix(counts, weight) {
 /** Its condition, its class with that class's share, its class mix with its size, and its notes. */
 function cardRows({ lines, notes, label, weight, share, size }, counts) {
   const rows = lines.map((line) => element("div", "line", line));
-  if (label !== NONE) rows.push(element("div", "row", namedClass(label), share));
+  if (label !== NONE) rows.push(element("div", "row", element("span", "class", painted(label), element("span", "", data.classes[label].lines.join("\n"))), share));
   rows.push(element("div", "row size", classMix(counts, weight), size));
   return [...rows, ...notes.map((note) => element("div", "note", note))];
 }
 
-/** `flow` is the part of the consulted case that comes here. */
-function drawCard(outline, card, flow) {
-  const counts = outline.counts(card), folds = outline.folds(card);
-  const role = folds ? "test" : card.weight ? "leaf" : "empty";
-  const drawn = element("div", `card ${role}`, ...cardRows(card, counts));
-  Object.assign(drawn, { id: `card-${card.id}`, title: card.text, card });
+/** A card without its text, which is all that can be seen from afar. */
+function drawBox(outline, card) {
+  const role = outline.folds(card) ? "test" : card.weight ? "leaf" : "empty";
+  const drawn = Object.assign(element("div", `card ${role}`), { id: `card-${card.id}`, title: card.text, card });
   drawn.style.cssText = `left:${card.x}px;top:${card.y - card.height / 2}px;width:${CARD_WIDTH}px;height:${card.height}px`;
+  if (role === "leaf") drawn.style.cssText += `--paint:${data.classes[card.label].colour};--risk:${card.risk}`;
   drawn.setAttribute("role", "treeitem");
   drawn.setAttribute("aria-level", card.depth + 1);
   drawn.setAttribute("aria-posinset", card.position);
   drawn.setAttribute("aria-setsize", card.parent?.branches.length ?? 1);
-  if (role === "leaf") drawn.style.setProperty("--paint", data.classes[card.label].colour);
-  if (folds) {
+  return drawn;
+}
+
+/** `flow` is the part of the consulted case that comes here. */
+function drawCard(outline, card, flow) {
+  const drawn = drawBox(outline, card);
+  drawn.append(...cardRows(card, outline.counts(card)));
+  if (outline.folds(card)) {
     drawn.setAttribute("aria-expanded", card.open);
     const knob = drawn.appendChild(element("span", "knob", card.open ? "−" : `+${amount(card.leaves)}`));
     knob.title = `${card.open ? "Fold" : "Unfold"} ${counted(card.leaves, "leaf", "leaves")}`;
@@ -54,17 +59,16 @@ function drawEdge(card, part, className) {
   return edge;
 }
 
-/** The class mix, which serves as the key to the colours, and the whole path to the card. */
+/** A card's whole condition, its class mix, which serves as the key to the colours, and its path. */
 function drawDetails(outline, card) {
-  const steps = [];
-  for (let step = card; step.parent; step = step.parent) steps.push(element("span", "step", step.text));
-  const path = element("div");
-  for (const step of steps.length ? steps.reverse() : [element("span", "step", card.text)]) path.append(step);
-  if (!card.members) path.append(element("span", "muted", ` · node ${card.node}`));
+  const own = element("div", "", element("b", "", card.text));
+  if (!card.members) own.append(element("span", "muted", ` · node ${card.node}`));
+  const path = element("div", "path muted");
+  for (let step = card.parent; step?.parent; step = step.parent) path.prepend(element("span", "step", step.text));
   const counts = outline.counts(card).sort(([, a], [, b]) => b - a);
   const named = counts.slice(0, DETAILED_CLASSES).map(([label, count]) => namedClass(label, element("span", "muted", amount(count))));
   const mix = element("div", "key", ...named);
   const others = counts.length - named.length;
   if (others) mix.append(element("span", "muted", `and ${counted(others, "smaller class", "smaller classes")}`));
-  return [path, mix];
+  return [own, mix, path];
 }

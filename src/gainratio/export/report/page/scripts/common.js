@@ -5,6 +5,9 @@ const NONE = -1;
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 
+/** The form's fields, by attribute. */
+const fields = new Map([...document.querySelectorAll("#case [data-attribute]")].map((field) => [+field.dataset.attribute, field]));
+
 /** Told of each answer of the form, so that a view can light up what decided it. */
 const answerListeners = [];
 
@@ -31,9 +34,13 @@ const amounts = new Intl.NumberFormat("en", { maximumFractionDigits: 1 });
 const amount = (weight) => (weight > 0 && weight < 1 ? String(+weight.toPrecision(2)) : amounts.format(weight));
 const counted = (count, one, many = `${one}s`) => `${amount(count)} ${count === 1 ? one : many}`;
 
+/** A number to one decimal. As in Python, one that is exactly halfway goes to the even neighbour. */
+const evenly = new Intl.NumberFormat("en", { minimumFractionDigits: 1, maximumFractionDigits: 1, roundingMode: "halfEven" });
+const inTenths = (number) => (Number.isInteger(4 * number) ? evenly.format(number) : number.toFixed(1));
+
 /** Never 0% for some, or 100% for not quite all. */
 function percent(share) {
   if (share > 1e-12 && share < 0.0005) return "<0.1%";
   if (1 - share > 1e-12 && 1 - share < 0.0005) return ">99.9%";
-  return `${amounts.format(100 * share)}%`;
+  return `${inTenths(100 * share)}%`;
 }

@@ -47,15 +47,14 @@ class Viewport {
   /** The point at these fractions of the window stays where it is. */
   zoomTo(zoom, across = 0.5, down = 0.5) {
     const before = this.sight;
-    this.zoom = Math.min(MOST_ZOOM, Math.max(LEAST_ZOOM, zoom));
+    this.zoom = Math.min(MOST_ZOOM, Math.max(Math.min(LEAST_ZOOM, this.fittingZoom), zoom));
     this.resize();
     const after = this.sight;
     this.moveTo(before.left + across * (before.width - after.width), before.top + down * (before.height - after.height));
   }
 
-  fit(leastZoom = LEAST_ZOOM) {
-    const zoom = Math.min((this.frame.offsetWidth - 2) / this.width, (this.frame.offsetHeight - 2) / this.height);
-    this.zoomTo(Math.min(1, Math.max(leastZoom, zoom)));
+  get fittingZoom() {
+    return Math.min(1, (this.frame.offsetWidth - 2) / this.width, (this.frame.offsetHeight - 2) / this.height);
   }
 
   /** A pinch on a trackpad arrives as a wheel with Ctrl. */

@@ -1,12 +1,12 @@
 // The tree as cards: which are open, and where each one goes.
 "use strict";
 
-const CARD_WIDTH = 200, COLUMN_GAP = 40, ROW_GAP = 8, COUSIN_GAP = 16, LINE_HEIGHT = 17, MARGIN = 20, KNOB_ROOM = 24;
+const CARD_WIDTH = 200, COLUMN_GAP = 40, ROW_GAP = 8, COUSIN_GAP = 16, LINE_HEIGHT = 17, MARGIN = 20, KNOB_ROOM = 30;
 /** In a tree of many cards, a test with less than this part of the cases starts folded. */
 const MANY_CARDS = 50, NOTABLE_PART = 0.02;
 
 class Outline {
-  constructor(tree, { node, parent, label, leaves, share, size, wording, wordings, rests }) {
+  constructor(tree, { node, parent, label, leaves, share, size, risk, wording, wordings, rests }) {
     this.tree = tree;
     this.ofNode = new Map();
     this.cards = node.map((at, id) => ({
@@ -16,6 +16,7 @@ class Outline {
       leaves: leaves[id],
       share: share[id],
       size: size[id],
+      risk: risk[id],
       weight: tree.weight[at],
       ...wordings[wording[id]],
       children: [],
@@ -107,7 +108,7 @@ class Outline {
       card.index = this.shown.push(card) - 1;
       card.branches = this.shownChildren(card);
       card.x = MARGIN + card.depth * (CARD_WIDTH + COLUMN_GAP);
-      card.height = LINE_HEIGHT * (card.lines.length + (card.label !== NONE) + 1 + card.notes.length) + 11;
+      card.height = LINE_HEIGHT * (card.lines.length + (data.classes[card.label]?.lines.length ?? 0) + 1 + card.notes.length) + 11;
       this.depth = Math.max(this.depth, card.depth);
       for (let at = card.branches.length; at > 0; at--) {
         stack.push(Object.assign(card.branches[at - 1], { depth: card.depth + 1, position: at }));

@@ -13,11 +13,9 @@ function goToMatch(step) {
 
 /** The match with the most cases comes first. */
 function search() {
-  const query = byId("search").value.trim().toLowerCase();
-  const isIn = (text) => text.toLowerCase().includes(query);
-  const classes = data.classes.map(({ name }) => isIn(name));
-  const matches = (card) => isIn(card.text) || (!card.children.length && classes[card.label]);
-  found = query ? treeView.outline.cards.filter(matches).sort((a, b) => b.weight - a.weight) : [];
+  const query = new Query(byId("search").value), { outline } = treeView;
+  const matches = (card) => query.findsCondition(card) || (!card.children.length && card.label !== NONE && query.findsClass(card.label));
+  found = query.text ? outline.cards.filter(matches).sort((a, b) => b.weight - a.weight) : [];
   foundIndex = 0;
   treeView.matches = new Set(found);
   treeView.draw();

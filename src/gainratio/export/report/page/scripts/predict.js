@@ -19,6 +19,9 @@ class FittedTree {
       this.parent.fill(node, first, first + this.nBranches[node]);
       for (const [, count] of byClass(this.counts, node)) this.weight[node] += count;
     });
+    const below = new Float64Array(this.weight.length);
+    this.parent.forEach((parent, node) => node && (below[parent] += this.weight[node]));
+    this.share = this.weight.map((weight, node) => (node ? weight / below[this.parent[node]] : 1));
   }
 
   /** NONE if the case is to be divided among all the branches. */
@@ -48,6 +51,14 @@ class FittedTree {
     return value < upper ? 0.5 - (0.5 * (value - threshold)) / (upper - threshold) : 0;
   }
 
+  /** The part of a case with this value that takes each branch. */
+  parts(node, value) {
+    const first = this.firstChild[node], shares = this.share.subarray(first, first + this.nBranches[node]);
+    const taken = this.branchOf(node, value), below = this.shareBelow(node, value);
+    if (taken === NONE) return shares;
+    return Number.isNaN(below) ? shares.map((_, branch) => (branch === taken ? 1 : 0)) : [below, 1 - below];
+  }
+
   /** Every node that a case reaches, depth first, with its weight there and whether it divides. */
   route(values) {
     const visits = [];
@@ -57,19 +68,10 @@ class FittedTree {
       const { node, weight } = visit;
       visits.push(visit);
       if (this.attribute[node] === NONE) continue;
-      const first = this.firstChild[node], value = values.get(this.attribute[node]);
-      const branch = this.branchOf(node, value), below = this.shareBelow(node, value);
-      const send = (child, share) => weight * share > 0 && stack.push({ node: child, weight: weight * share });
-      visit.divided = branch === NONE;
-      if (visit.divided) {
-        for (let child = first + this.nBranches[node] - 1; child >= first; child--) {
-          send(child, this.weight[child] / this.weight[node]);
-        }
-      } else if (Number.isNaN(below)) {
-        send(first + branch, 1);
-      } else {
-        send(first + 1, 1 - below);
-        send(first, below);
+      const value = values.get(this.attribute[node]), parts = this.parts(node, value);
+      visit.divided = this.branchOf(node, value) === NONE;
+      for (let branch = parts.length - 1; branch >= 0; branch--) {
+        if (weight * parts[branch] > 0) stack.push({ node: this.firstChild[node] + branch, weight: weight * parts[branch] });
       }
     }
     return visits;
