@@ -79,8 +79,9 @@ def agreeing(visit, tmp_path):
 def test_random_answers_agree_with_predict(visit_in_each, name, settings):
     estimator = getattr(gainratio, name)(**settings).fit(*mixed_table(0, 150))
     rows, _ = mixed_table(1, 60)
-    rows = rows.filter(pl.col("size").is_not_null() | pl.col("day").is_not_null())  # none is blank
-    rows = rows.with_columns(pl.col("colour").replace("pink", "never seen"))
+    tested = [rows.columns[at] for at in estimator.model_.predictor.used_attributes]
+    is_filled_in = pl.any_horizontal(pl.col(tested).cast(str) != "pink")
+    rows = rows.filter(is_filled_in).with_columns(pl.col("colour").replace("pink", "never seen"))
     assert len(set(estimator.predict(rows))) > 1
     page = visit_in_each(estimator.to_html())
     assert_agrees(page, estimator, rows)
