@@ -86,6 +86,10 @@ def room_for_visits(tree: Tree) -> Visits:
     return Visits(np.empty(tree.size, np.int32), np.empty(tree.size))
 
 
+def _scratch_for(tree: Tree) -> tuple[Visits, Visits, Ints]:
+    return room_for_visits(tree), room_for_visits(tree), np.empty((2, ROWS_TOGETHER), np.int32)
+
+
 def batch_rows(tree: Tree) -> int:
     return max(1024, BATCH_VALUES // max(16, len(tree.used_attributes)))
 
@@ -105,8 +109,7 @@ def add_subtree_answers(
     `steps` is the size of the whole job. `by_node` replaces the leaves' plain class shares.
     """
     by_node = tree.distribution if by_node is None else by_node
-    scratch = room_for_visits(tree), room_for_visits(tree), np.empty((2, ROWS_TOGETHER), np.int32)
-    add = add_answers.for_steps(steps)
+    add, scratch = add_answers.for_steps(steps), _scratch_for(tree)
     router, shares = router or router_for(tree), Shares(by_node.start, by_node.label, by_node.value)
     done = 0
     while done < len(rows):
@@ -138,7 +141,8 @@ def class_weights_by_leaf(tree: Tree, cases: Cases, router: Router | None = None
     """The weight of these cases that ends at each node, by class."""
     n_classes, batch = len(cases.schema.classes), batch_rows(tree)
     count = count_at_leaves.for_steps(cases.n_rows * STEPS_PER_ROW)
-    router, stack, leaves = router or router_for(tree), room_for_visits(tree), room_for_visits(tree)
+    router, scratch = router or router_for(tree), _scratch_for(tree)
+    rows = np.arange(min(batch, cases.n_rows), dtype=np.int32)
 
     def counted(labels: slice) -> Floats:
         counts, own = np.zeros((tree.size, labels.stop - labels.start)), cases
@@ -151,7 +155,8 @@ def class_weights_by_leaf(tree: Tree, cases: Cases, router: Router | None = None
             weights = read_only(own.weights[start:stop])
             while done < len(classes):
                 heed_stop()
-                done = count(router, values, classes, weights, stack, leaves, counts, done)
+                some = rows[done : len(classes)]
+                done += count(router, values, some, classes, weights, *scratch, counts)
         return counts
 
     return ByClass.of_parts(tree.size, n_classes, counted)

@@ -221,23 +221,32 @@ def _add(answers: Shares, node: int, weight: float, total: Floats) -> int:
 def count_at_leaves(
     router: Router,
     values: Floats,
+    rows: Ints,
     classes: Ints,
     weights: Floats,
     stack: Visits,
     leaves: Visits,
+    together: Ints,
     counts: Floats,
-    first: int,
 ) -> int:
-    """Count the cases from `first` on, and return where it stopped."""
+    """Add the first of some rows to the counts, and say how many. Scratch is as for the answers."""
     visits = 0
-    for row in range(first, len(classes)):
-        n_found = reach_leaves(router, values, row, 0, stack, leaves)
-        for found in range(n_found):
-            counts[leaves.node[found], classes[row]] += weights[row] * leaves.weight[found]
-        visits += n_found
-        if visits > VISITS_PER_CALL:
-            return row + 1
-    return len(classes)
+    for first in range(0, len(rows), together.shape[1]):
+        some, at = rows[first : first + together.shape[1]], together[0]
+        _descend_whole(router, values, some, 0, at, together[1])
+        for index in range(len(some)):
+            node, row = at[index], some[index]
+            label, weight = classes[unsigned(row)], weights[unsigned(row)]
+            if router.tests.attribute[unsigned(node)] == NONE:
+                counts[unsigned(node), unsigned(label)] += weight
+                continue
+            n_found = reach_leaves(router, values, row, node, stack, leaves)
+            for found in range(n_found):
+                counts[leaves.node[found], label] += weight * leaves.weight[found]
+            visits += n_found
+            if visits > VISITS_PER_CALL:
+                return first + index + 1
+    return len(rows)
 
 
 @EntryPoint
