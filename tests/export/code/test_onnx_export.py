@@ -18,6 +18,7 @@ import gainratio
 from gainratio.errors import GainratioError
 from gainratio.export.code import onnx as export
 from gainratio.export.code.onnx import dividing, matching, routing, scoring, to_onnx
+from gainratio.model.by_hand import Action, ByHand, Mark
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Cutoff
 from gainratio.model.schema import Attribute, Kind
@@ -194,6 +195,22 @@ def test_nested_groups_of_scattered_values(n_values):
         tree = Split(0, [tree, tuple(random.random(2))], groups=[0, 1, 0, *groups[3:]])
     model = made_model([Attribute("x", Kind.CATEGORY, tuple(range(n_values)))], tree)
     assert predictions(model, x=[*range(-1, n_values + 1), None])[1] == "yes"
+
+
+@pytest.mark.parametrize("name", ["C45Classifier", "C45RulesClassifier", "CompactTreeClassifier"])
+def test_an_ordered_category(name):
+    sizes = ["small", "medium", "large", "huge"]
+    frame = pl.DataFrame({"size": sizes * 10})
+    learned = getattr(gainratio, name)(ordered_features={"size": sizes})
+    learned.fit(frame, ["a", "a", "b", "b"] * 10)
+    assert predictions(learned.model_, size=[*sizes, "tiny", None])[:4] == list("aabb")
+
+
+def test_a_class_that_was_set_by_hand():
+    by_hand = ByHand(marks={1: Mark(Action.SET_CLASS, 2)}, n_new_classes=1)
+    tree = Split(0, [(9, 0, 0), (0, 1, 0)], threshold=0)
+    model = made_model([X], tree, ("no", "yes", "refer"), by_hand=by_hand)
+    assert predictions(model, x=[0.0, 1.0, None]) == ["refer", "yes", "refer"]
 
 
 def wide(size):

@@ -2,10 +2,13 @@
 
 from importlib.util import find_spec
 
+import numpy as np
+
 from gainratio.errors import GainratioError
 from gainratio.export.code.plan import CodeLimits, make_plan
 from gainratio.model.fitted import Model
-from gainratio.model.tree import Tree
+from gainratio.model.groups import N_LISTED, N_VALUES, OTHERS
+from gainratio.model.tree import NONE, Tests, Tree
 from gainratio.model.wording import label_text
 
 MOST_NODES = 2_000_000
@@ -36,11 +39,18 @@ def _check_size(model: Model) -> None:
     for voter in model.voters:
         tree = voter.predictor
         if isinstance(tree, Tree):
-            n_numbers += len(tree.tests.group_branch)
+            n_numbers += _grouped_values(tree.tests)
         is_dense = isinstance(tree, Tree) and tree.smoothing
         n_rows, n_classes = tree.distribution.shape
         n_numbers += n_rows * n_classes if is_dense else len(tree.distribution.value)
     _check_limit(n_numbers, MOST_NUMBERS, "probabilities, costs and grouped values")
+
+
+def _grouped_values(tests: Tests) -> int:
+    """How many values have a branch, over all group tests."""
+    starts, tables = tests.group_start[tests.group_start != NONE], tests.group_branch
+    counted = np.where(tables[starts + OTHERS] == NONE, N_LISTED, N_VALUES)
+    return int(tables[starts + counted].sum())
 
 
 def _check_limit(count: int, limit: int, what: str) -> None:

@@ -89,7 +89,9 @@ class Tables:
         whole = {child: self._way_to(places[child]) for child in sorted({*test.children.values()})}
         if test.threshold is None:
             self.threshold[place], codes = math.nan, features.codes[test.attribute]
-            ways = {float(codes[value]): whole[child] for value, child in test.children.items()}
+            # The values that go where unknown ones do need no entry.
+            listed = (pair for pair in test.children.items() if test.shares != {pair[1]: 1})
+            ways = {float(codes[value]): whole[child] for value, child in listed}
         else:
             self.threshold[place] = test.threshold
             self.twin[place] = features.twins.get(test.attribute, {}).get(test.threshold, math.nan)
