@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from made_models import COLOUR, Split, X, chain, made_model, made_tree
+from made_models import COLOUR, Split, X, chain, made_model, made_rules, made_tree
 from pictured import ASK, mixed_table, three_rules
 
 import gainratio
 from gainratio.export.report import to_html
 from gainratio.io.model_file import save_model
 from gainratio.model.by_hand import Action, ByHand, Edit, Mark
+from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Cutoff
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.wording import label_text
@@ -161,8 +162,14 @@ def test_a_rule_does_not_fire_on_a_gap_and_the_decider_lights_up(agreeing):
     assert page.locator("tr.lit .conditions").text_content() == "flag = true"
     source = page.locator("#source").text_content()
     assert source.startswith("Rule 3, in place 3 of 3, is the first that fits.")
-    assert "confidence of 70.0% counts all the cases that fit it" in source
     assert source.endswith("Knowing x could change the answer.")
+
+
+def test_a_rules_confidence_is_told_from_its_probability(visit):
+    page = visit(to_html(made_model([X], made_rules(([Condition(0, above=1.0)], 1, 0.55)))))
+    page.fill("#case input", "2")
+    assert page.locator("#probabilities .number").all_text_contents() == ["40.0%", "60.0%"]
+    assert "confidence of 45.0% counts all the cases" in page.locator("#source").text_content()
 
 
 def test_the_cheapest_answer_is_told_from_the_likeliest(visit):

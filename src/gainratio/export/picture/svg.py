@@ -115,7 +115,9 @@ def drawing(model: Model, picture: Picture) -> Drawing:
     classes = Legend(*names, class_paints(model), picture.by_risk)
     boxes = _boxes(picture.cards, classes)
     caption_end = MARGIN + text_width(picture.caption, SMALL_SIZE - 1)
-    width = round(max(_place_columns(boxes), caption_end, LEAST_WIDTH) + MARGIN)
+    widest_class = max(text_width(showable(name), SMALL_SIZE) for name in classes.short_names)
+    legend_end = MARGIN + SWATCH + 5 + widest_class
+    width = round(max(_place_columns(boxes), caption_end, legend_end, LEAST_WIDTH) + MARGIN)
     heading, top = _heading(picture, classes, width - 2 * MARGIN)
     height = round(_place_rows(boxes, top) + MARGIN)
     size_room = max(text_width(box.card.size, SMALL_SIZE) for box in boxes)

@@ -41,8 +41,15 @@ class Driver(NamedTuple):
     attribute: int
     importance: float
     raises: bool | None
-    """Whether the chance is higher `where` it says, or lower; None if it goes both ways."""
+    """Whether the chance is higher `where` it says, or lower; None if neither can be said."""
     where: str
+    """A condition in words, or else why there is no direction."""
+
+    @property
+    def direction(self) -> str:
+        if self.raises is None:
+            return self.where
+        return f"{'more' if self.raises else 'less'} likely where {self.where}"
 
 
 def drivers(model: Model, phrases: Phrases) -> list[Driver]:
@@ -80,12 +87,12 @@ def _direction(
 ) -> tuple[bool | None, str]:
     attribute, total = model.schema.attributes[at], sum(map(abs, effects.values()))
     if np.isclose(total, 0):
-        return None, ""
+        return None, "bears on other classes"
     sides = [_side(as_cut(attribute, condition)) for condition in effects]
     if any(sides) and not attribute.is_yes_no:
         upward = float(np.dot(sides, list(effects.values())))
         if abs(upward) < ONE_WAY * total:
-            return None, ""
+            return None, "no single direction"
         is_time = attribute.kind in (*DATE_KINDS, Kind.TIME)
         less, more = ("earlier", "later") if is_time else ("lower", "higher")
         return True, f"{phrases.name(at)} is {more if upward > 0 else less}"

@@ -60,12 +60,11 @@ function wantedByRules(decider, values) {
 }
 
 function ruleSource(index) {
-  const { number, confidence } = data.rules[index], nRules = data.rules.length - 1;
+  const { number, label, confidence, probabilities } = data.rules[index], nRules = data.rules.length - 1;
   if (index === nRules) return "No rule fits, so the default decides.";
-  return (
-    `Rule ${number}, in place ${amount(index + 1)} of ${amount(nRules)}, is the first that fits. ` +
-    `Its confidence of ${confidence} counts all the cases that fit it; these probabilities count only those that no earlier rule takes.`
-  );
+  const source = `Rule ${number}, in place ${amount(index + 1)} of ${amount(nRules)}, is the first that fits.`;
+  if (confidence === percent(probabilities[label])) return source;
+  return `${source} Its confidence of ${confidence} counts all the cases that fit it; these probabilities count only those that no earlier rule takes.`;
 }
 
 function treeSource(routes) {
