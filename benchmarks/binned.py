@@ -41,6 +41,8 @@ class Result(NamedTuple):
 
 def run() -> Iterator[Table]:
     problems = {name: two_classes(name) for name in LARGE}
+    mixed = problems["mixed"]
+    BoostedC45Classifier(n_estimators=2).fit(mixed.frame, mixed.labels)  # loads the compiled code
     yield from small_trees(problems)
     yield full_trees(problems)
     yield boosted(problems)
@@ -57,12 +59,11 @@ def two_classes(name: str) -> Problem:
 
 
 def measured(model, problem: Problem) -> Result:
-    fit = partial(model.fit, problem.frame, problem.labels)
-    fit()  # loads the compiled code
+    time = seconds(partial(model.fit, problem.frame, problem.labels), REPEATS)
     chances = model.predict_proba(problem.test_frame)[:, 1]
     error = np.mean(model.predict(problem.test_frame) != problem.test_labels)
     auc = roc_auc_score(problem.test_labels, chances)
-    return Result(seconds(fit, REPEATS), f"{error:.2%}", f"{auc:.3f}")
+    return Result(time, f"{error:.2%}", f"{auc:.3f}")
 
 
 def lightgbm_model(**settings):
