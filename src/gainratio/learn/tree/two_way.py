@@ -52,12 +52,13 @@ class TwoWayGrower:
 
     @classmethod
     def of(cls, cases: Cases, workers: Workers) -> "TwoWayGrower":
+        totals = cases.class_weights()
         fills = [
             (attribute, *fill)
             for attribute, pair in enumerate(
                 zip(cases.schema.attributes, cases.columns, strict=True)
             )
-            for fill in _filled(*pair, cases)
+            for fill in _filled(*pair, cases, totals)
         ]
         origin, attributes, columns, gaps_go = zip(*fills, strict=True)
         filled = replace(
@@ -157,13 +158,13 @@ _BY_VALUE = np.arange(2, dtype=np.int32)
 
 
 def _filled(
-    attribute: Attribute, column: Column | None, cases: Cases
+    attribute: Attribute, column: Column | None, cases: Cases, totals: Floats
 ) -> list[tuple[Attribute, Column | None, int]]:
     if column is None or attribute.kind is Kind.IGNORED:
         return [(attribute, column, NONE)]
     gaps = np.isnan(column) if attribute.is_continuous else column == UNKNOWN_CODE
     # Gaps could not be told from infinities.
-    if not _are_telling(gaps, cases) or np.isinf(column).any():
+    if not _are_telling(gaps, cases, totals) or np.isinf(column).any():
         return [(attribute, column, NONE)]
     if attribute.is_continuous:
         ends = (np.inf, HIGH), (-np.inf, LOW)
@@ -172,11 +173,10 @@ def _filled(
     return [(replace(attribute, values=(*attribute.values, "")), codes, HIGH)]
 
 
-def _are_telling(gaps: Flags, cases: Cases) -> bool:
+def _are_telling(gaps: Flags, cases: Cases, totals: Floats) -> bool:
     if not gaps.any():
         return False
-    n_classes = len(cases.schema.classes)
-    cells = np.bincount(cases.classes + n_classes * gaps, cases.weights, 2 * n_classes)
-    known, unknown = cells.astype(np.float64).reshape(2, n_classes)
-    gain = info(known + unknown) - info(known) - info(unknown)
-    return bool(gain > TELLING_BITS * max(1, int(np.count_nonzero(known + unknown)) - 1))
+    rows = np.flatnonzero(gaps)
+    unknown = np.bincount(cases.classes[rows], cases.weights[rows], len(totals)).astype(np.float64)
+    gain = info(totals) - info(np.maximum(totals - unknown, 0)) - info(unknown)
+    return bool(gain > TELLING_BITS * max(1, int(np.count_nonzero(totals)) - 1))
