@@ -51,7 +51,8 @@ def assert_same_model(found, expected, exact=True):
     """Bit for bit, unless the weights themselves came from sums of fractions."""
     found, expected = found.model_, expected.model_
     assert (found.schema, found.options) == (expected.schema, expected.options)
-    assert found.class_weights == expected.class_weights
+    # These totals are sums of floats, kept to 12 digits; the counts below are sums of ticks.
+    np.testing.assert_allclose(found.class_weights, expected.class_weights, rtol=1e-11)
     tree, wanted = found.predictor, expected.predictor
     for field, other in zip((*tree.tests, tree.label), (*wanted.tests, wanted.label), strict=True):
         np.testing.assert_array_equal(field, other, strict=True)

@@ -89,6 +89,7 @@ def test_parameters_reach_the_learner_and_come_back_from_the_file(model, golf, t
     assert parameters.keys() - options.keys() <= {
         "categorical_features",
         "numeric_features",
+        "ordered_features",
         "class_weight",
         "costs",
         "n_jobs",

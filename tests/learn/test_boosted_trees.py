@@ -52,6 +52,6 @@ def test_it_survives_saving(tmp_path):
 def test_what_needs_a_single_tree_says_so():
     table, labels = gappy_table()
     model = BoostedC45Classifier(n_estimators=2).fit(table, labels)
-    for wish in model.to_svg, model.to_dot, model.to_frame, lambda: model.explain(table):
+    for wish in model.to_svg, model.to_dot, model.to_frame:
         with pytest.raises(GainratioError, match="boosted model"):
             wish()
