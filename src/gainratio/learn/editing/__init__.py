@@ -23,13 +23,14 @@ from gainratio.learn.editing.given_tests import (
     with_gaps_placed,
     within,
 )
+from gainratio.learn.editing.new_classes import with_known_classes, with_new_classes
 from gainratio.learn.editing.recovery import editable_tree, recovered_options
 from gainratio.learn.train import Training, with_yes_no
 from gainratio.model.by_hand import Action, ByHand, Edit, Mark
 from gainratio.model.edit import cut, graft
 from gainratio.model.fitted import Cutoff, Model
 from gainratio.model.options import OptionSetting
-from gainratio.model.schema import Kind, Label
+from gainratio.model.schema import Label
 from gainratio.model.trace import Verdict
 from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import (
@@ -235,7 +236,7 @@ class TreeEditor:
         if edit.action is not Action.GROW:
             marks[address] = edit.action, None
         elif self._base.options.is_constrained:  # the learner knew no limits from the tests above
-            model = _with_known_classes(self._stage(tree, marks, ()).model)
+            model = with_known_classes(self._stage(tree, marks, ()).model)
             tree = editable_tree(monotone.repaired(model, below=_node_at(tree, address)))
         self._push(tree, marks, edit)
 
@@ -258,7 +259,7 @@ class TreeEditor:
         }
         named = dict.fromkeys(label for _, label in marks.values() if label is not None)
         new = [label for label in named if label not in model.schema.classes]
-        model = _with_new_classes(model, new) if new else model
+        model = with_new_classes(model, new) if new else model
         by_node = {
             nodes[address]: Mark(
                 action, None if label is None else model.schema.classes.index(label)
@@ -291,40 +292,8 @@ def _without_rows(node: int) -> GainratioError:
     return GainratioError(f"no row of the data reaches node {node}")
 
 
-def _with_new_classes(model: Model, new: list[Label]) -> Model:
-    """Add classes that no case has. Predicting one costs as much as any error can."""
-    tree, costs, factors, n_new = editable_tree(model), model.costs, model.class_factors, len(new)
-    schema = model.schema.with_classes(new)
-    if costs is not None:
-        costs = np.pad(costs, ((0, 0), (0, n_new)), "maximum")
-        costs = np.vstack((costs, costs.max() * (1 - np.eye(len(schema.classes))[-n_new:])))
-    return replace(
-        model,
-        schema=replace(schema, target=replace(schema.target, kind=Kind.CATEGORY)),
-        predictor=replace(tree, counts=replace(tree.counts, n_classes=len(schema.classes))),
-        class_weights=(*model.class_weights, *[0.0] * n_new),
-        class_factors=factors and (*factors, *[1.0] * n_new),
-        costs=costs,
-    )
-
-
-def _with_known_classes(model: Model) -> Model:
-    """The model that constraints judge, in which a leaf with a new class answers by its counts."""
-    tree, schema = editable_tree(model), model.learned_schema
-    n_known, marks = len(schema.classes), model.by_hand.marks
-    return replace(
-        model,
-        schema=schema,
-        predictor=replace(tree, counts=replace(tree.counts, n_classes=n_known)),
-        class_weights=model.class_weights[:n_known],
-        class_factors=model.class_factors and model.class_factors[:n_known],
-        costs=None if model.costs is None else model.costs[:n_known, :n_known],
-        by_hand=ByHand(marks={at: it for at, it in marks.items() if (it.label or 0) < n_known}),
-    )
-
-
 def _require_monotone(model: Model) -> None:
-    if model.options.is_constrained and (line := monotone.breach(_with_known_classes(model))):
+    if model.options.is_constrained and (line := monotone.breach(with_known_classes(model))):
         raise GainratioError(line)
 
 
