@@ -94,10 +94,12 @@ class Ranked:
         if kept.all():
             arena = self.arena.copy()
         else:
-            rows = self.arena[FIRST_LIST:] & ((1 << self.table.packing.class_shift) - 1)
+            row_bits = (1 << self.table.packing.class_shift) - 1
             arena = np.empty((len(self.arena), np.count_nonzero(kept)), np.int64)
             arena[WORDS] = self.arena[WORDS][kept]
-            arena[FIRST_LIST:] = self.arena[FIRST_LIST:][kept[rows]].reshape(-1, arena.shape[1])
+            # A line at a time stays in the cache, and `compress` is faster than a mask as an index.
+            for words, line in zip(self.arena[FIRST_LIST:], arena[FIRST_LIST:], strict=True):
+                line[:] = words.compress(kept.take(words & row_bits))
         arena[WEIGHTS] = self.ticks.of_each(weights[kept])
         return arena
 
