@@ -150,10 +150,13 @@ def _skip_unknown(words: Longs, known: Longs, node: Node) -> tuple[int, int]:
         known[unsigned(label)] = node.class_counts[unsigned(label)]
     start, total = 0, node.weight
     while start < len(words) and words[unsigned(start)] >> node.packing.rank_shift == 0:
-        word = words[unsigned(start)]
-        known[class_of(word, node.packing)] -= weight_of(word, node)
-        total -= weight_of(word, node)
-        start += 1
+        # They lie class by class, so each class is summed in a register.
+        label, weight = class_of(words[unsigned(start)], node.packing), 0
+        while start < len(words) and words[unsigned(start)] >> node.packing.class_shift == label:
+            weight += weight_of(words[unsigned(start)], node)
+            start += 1
+        known[label] -= weight
+        total -= weight
     return start, total
 
 
