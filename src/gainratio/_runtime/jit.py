@@ -162,8 +162,10 @@ def forced(form: Form) -> Iterator[None]:
 
 def read_only(array: NDArray[Any]) -> NDArray[Any]:
     """A contiguous, read-only view, so that users' arrays all have one type in a kernel."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
+    view = np.ascontiguousarray(array)
+    if view.flags.writeable:
+        view = view.view()
+        view.setflags(write=False)
     return view
 
 

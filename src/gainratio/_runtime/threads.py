@@ -31,8 +31,9 @@ _stops: ContextVar[tuple[threading.Event, ...]] = ContextVar("stops", default=()
 
 def heed_stop() -> None:
     """End this thread's work if a job that it is part of has failed or been interrupted."""
-    if any(stop.is_set() for stop in _stops.get()):
-        raise CancelledError
+    for stop in _stops.get():
+        if stop.is_set():
+            raise CancelledError
 
 
 @contextmanager

@@ -18,8 +18,9 @@ from gainratio.model.tree import Tree
 def decide(probabilities: Floats | ByClass, costs: Floats | None = None) -> Ints:
     """Each row's class: the first best by probability or, with costs, by lowest expected cost."""
     if isinstance(probabilities, ByClass):
-        parts = parts_of(*probabilities.shape)
-        return np.concatenate([decide(probabilities[part], costs) for part in parts])
+        if len(parts := list(parts_of(*probabilities.shape))) > 1:
+            return np.concatenate([decide(probabilities[part], costs) for part in parts])
+        probabilities = np.asarray(probabilities)
     scores = probabilities if costs is None else -(probabilities @ costs)
     best = np.empty(len(scores), np.int32)
     first_best_by_row.for_steps(scores.size)(read_only(scores), TIE, best)
@@ -57,13 +58,16 @@ class Answers:
         tree, shares = self.predictor, self._shares
         if not isinstance(tree, Tree) or not tree.smoothing:
             return shares
-        smoothed = np.asarray(self._weighted(smoothed_shares(tree)))
+        table = self._weighted(smoothed_shares(tree))
+        smoothed = table.value.reshape(table.shape)  # it has every cell
         nodes = np.flatnonzero(decide(smoothed, self.costs) != self._labels)
-        labels = self._labels[nodes]
-        moved = restored(smoothed[nodes], shares[nodes], labels, self.costs)
+        if not len(nodes) and smoothed.all():
+            return table
+        smoothed, labels, raw = smoothed.copy(), self._labels[nodes], shares[nodes]
+        moved = restored(smoothed[nodes], raw, labels, self.costs)
         # Under costs, a class that won only a tie may need the raw shares to win it again.
         is_restored = decide(moved, self.costs) == labels
-        smoothed[nodes] = np.where(is_restored[:, None], moved, shares[nodes])
+        smoothed[nodes] = np.where(is_restored[:, None], moved, raw)
         return ByClass.of(smoothed)
 
     @cached_property

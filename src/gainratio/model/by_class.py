@@ -88,10 +88,16 @@ class ByClass:
             return table
         dense = np.asarray(table)
         if dense.size and dense.all():
-            n_rows, n_classes = dense.shape
-            label = np.tile(np.arange(n_classes, dtype=np.int32), n_rows)
-            return cls(np.arange(n_rows + 1) * n_classes, label, dense.ravel(), n_classes)
+            return cls.full(dense)
         return cls.of_parts(len(dense), dense.shape[1], lambda labels: dense[:, labels])
+
+    @classmethod
+    def full(cls, dense: NDArray[Any]) -> "ByClass":
+        """With every cell stored, even a zero."""
+        n_rows, n_classes = dense.shape
+        label = np.empty(dense.shape, np.int32)
+        label[:] = np.arange(n_classes)
+        return cls(np.arange(n_rows + 1) * n_classes, label.ravel(), dense.ravel(), n_classes)
 
     @classmethod
     def of_parts(
@@ -170,7 +176,9 @@ class ByClass:
         return dense
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
-        return self.columns(slice(0, self.n_classes)).astype(dtype or self.value.dtype, copy=False)
+        dense = np.zeros(self.shape, dtype or self.value.dtype)
+        dense[self.row, self.label] = self.value
+        return dense
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ByClass):

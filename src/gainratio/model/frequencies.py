@@ -32,6 +32,8 @@ class Frequencies:
 
     @classmethod
     def merged(cls, parts: Sequence["Frequencies"]) -> "Frequencies":
+        if len(parts) == 1:
+            return parts[0]
         columns = {
             at: Histogram(cuts, np.sum([part.columns[at].weights for part in parts], axis=0))
             for at, (cuts, _) in parts[0].columns.items()

@@ -69,4 +69,12 @@ def first_best(scores: NDArray[Any], tie: float) -> int:
 @EntryPoint
 def first_best_by_row(scores: Floats, tie: float, best: Ints) -> None:
     for row in range(len(scores)):
-        best[row] = first_best(scores[row], tie)
+        # A clear winner is found with no branch to mispredict.
+        own, top, n_close, close = scores[row], scores[row, 0], 0, 0
+        for index in range(len(own)):
+            top = max(top, own[index])
+        for index in range(len(own)):
+            is_close = int(own[index] + tie >= top)
+            n_close += is_close
+            close += is_close * index
+        best[row] = close if n_close == 1 else first_best(own, tie)

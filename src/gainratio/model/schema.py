@@ -22,6 +22,8 @@ class Kind(StrEnum):
 
 DATE_KINDS = (Kind.DATE, Kind.TIMESTAMP)
 CLOCK_KINDS = (Kind.TIME, Kind.DURATION)
+_CONTINUOUS_KINDS = frozenset((Kind.NUMBER, *DATE_KINDS, *CLOCK_KINDS))
+_CATEGORICAL_KINDS = frozenset((Kind.CATEGORY, Kind.BOOLEAN))
 OLD_DATES = "old_dates"
 """A key of `reading` in models saved by 0.1.0: days are those of UTC, and the year 35 is 2035."""
 
@@ -66,7 +68,7 @@ class Attribute:
 
     @property
     def is_continuous(self) -> bool:
-        return self.kind is Kind.NUMBER or self.kind in DATE_KINDS or self.kind in CLOCK_KINDS
+        return self.kind in _CONTINUOUS_KINDS
 
     @property
     def has_old_dates(self) -> bool:
@@ -79,7 +81,7 @@ class Attribute:
 
     @property
     def is_categorical(self) -> bool:
-        return self.kind in (Kind.CATEGORY, Kind.BOOLEAN)
+        return self.kind in _CATEGORICAL_KINDS
 
 
 @dataclass(frozen=True)

@@ -35,8 +35,7 @@ def with_smoothing(tree: Tree, most: int = MOST_SMOOTHING) -> Tree:
 
 def smoothed_shares(tree: Tree) -> ByClass:
     """Each node's smoothed share of every class."""
-    full = ByClass.of(np.ones(tree.counts.shape))
-    return shrunk(tree, full.with_values(np.asarray(tree.distribution).ravel()), tree.smoothing)
+    return shrunk(tree, ByClass.full(np.asarray(tree.distribution)), tree.smoothing)
 
 
 def shrunk(tree: Tree, shares: ByClass, strength: float) -> ByClass:

@@ -8,7 +8,7 @@ from gainratio._runtime.jit import read_only
 from gainratio._runtime.threads import ONE_THREAD, Workers, heed_stop
 from gainratio.data.cases import Cases, Rows
 from gainratio.model.answers import Answers, decide
-from gainratio.model.by_class import ByClass, parts_of, stretches
+from gainratio.model.by_class import DENSE_CELLS, ByClass, parts_of, stretches
 from gainratio.model.edit import with_groups
 from gainratio.model.fitted import Model, Predictor, voters_of
 from gainratio.model.float32 import twins_of
@@ -165,12 +165,14 @@ def class_weights_by_leaf(tree: Tree, cases: Cases, router: Router | None = None
 def predicted_classes(model: Model | Predictor, rows: Rows, workers: Workers) -> Ints:
     """Each row's class. Rows go in batches, as many classes' probabilities would fill memory."""
     choose = model.decide if isinstance(model, Model) else decide
+    width = max(16, len(rows.schema.classes))
+    if rows.n_rows * width <= DENSE_CELLS:
+        return choose(probabilities(model, rows, workers))
 
     def predict(part: slice) -> Ints:
-        return choose(probabilities(model, rows.part(part), inner))
+        return choose(probabilities(model, rows.part(part), ONE_THREAD))
 
-    parts = list(parts_of(rows.n_rows, max(16, len(rows.schema.classes))))
-    inner = workers if len(parts) == 1 else ONE_THREAD
+    parts = parts_of(rows.n_rows, width)
     return np.concatenate(workers.map(predict, parts, rows.n_rows * STEPS_PER_ROW))
 
 

@@ -212,8 +212,12 @@ def add_answers(
 @inline_kernel
 def _add(answers: Shares, node: int, weight: float, total: Floats) -> int:
     start, stop = answers.start[unsigned(node)], answers.start[unsigned(node + 1)]
-    for cell in range(start, stop):
-        total[unsigned(answers.label[unsigned(cell)])] += weight * answers.value[unsigned(cell)]
+    if stop - start == len(total):  # every class has a cell, so the compiler can vectorise
+        for label in range(len(total)):
+            total[label] += weight * answers.value[unsigned(start + label)]
+    else:
+        for cell in range(start, stop):
+            total[unsigned(answers.label[unsigned(cell)])] += weight * answers.value[unsigned(cell)]
     return int(stop - start)
 
 
