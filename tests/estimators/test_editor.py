@@ -204,7 +204,8 @@ def test_numbers_follow_each_edit_and_marks_follow_their_nodes():
     assert editor.prune(2).finish().classes_.tolist() == ["bad", "good"]
     assert editor.undo().finish().classes_.tolist() == ["bad", "good", "refer"]
     assert editor.prune(5).finish().classes_.tolist() == ["bad", "good"]
-    assert editor._repr_svg_().lstrip().startswith("<")
+    assert "split by hand" in editor._repr_svg_()
+    assert editor._repr_svg_() != editor.finish().to_svg()  # which has no numbers
 
 
 @every_learner
@@ -224,7 +225,7 @@ def test_a_class_set_by_hand_holds_everywhere(name, label, tmp_path):
     assert label in str(edited.explain(old[:1]))
     assert "age > 60" in edited.to_statement(label)
     assert label in edited.to_frame().write_csv()
-    assert label in edited.to_html(X, Y)
+    assert f"class set to {label}" in edited.to_html(X, Y)
     assert 0 < edited.evaluate(X, Y).error < 1
     assert label in str(edited.drift(old))
     consultation = Consultation(edited)

@@ -90,4 +90,4 @@ class Editor:
         return model_text(self._editor.shown, numbers=True)
 
     def _repr_svg_(self) -> str:
-        return str(FORMATS["svg"].write(self._editor.shown))
+        return str(FORMATS["svg"].write(self._editor.shown, numbers=True))
