@@ -4,6 +4,7 @@ A library is imported only once the user has passed one of its objects. Narwhals
 because wrapping a frame in it takes longer than a whole one-row prediction.
 """
 
+import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
@@ -22,11 +23,15 @@ from gainratio.data.columns import (
     from_list,
     one_order,
 )
+from gainratio.errors import GainratioError
 
 _ROWS_PER_SHARED_VALUE = 10
 _ID_SAMPLE_ROWS = 200
 _LEAST_HASHED_ROWS, _MOST_COMMON_TEXTS = 30_000, 40
 _SMALL_FRAME_CELLS = 1 << 16
+_PERIOD_TYPE = "pandas.period"
+_PERIOD_UNITS = {"Y-DEC": "Y", "A-DEC": "Y", "Q-DEC": "3M", "M": "M", "D": "D", "h": "h"}
+"""The frequencies whose periods are counted from 1970, as NumPy's units are."""
 
 
 class FrameLibrary(NamedTuple):
@@ -108,6 +113,7 @@ def read_polars(column: Any) -> Raw:
     """Read a Polars series as an array, or as codes and values."""
     import polars as pl
 
+    column = periods_as_dates(column)
     dtype = column.dtype
     if dtype.is_float() or isinstance(dtype, pl.Date | pl.Datetime):
         return column.to_numpy()
@@ -121,6 +127,28 @@ def read_polars(column: Any) -> Raw:
             return from_array(column.to_numpy())
         return from_array(column.fill_null(strategy="zero").to_numpy(), column.is_null().to_numpy())
     return from_list(column.to_list())
+
+
+def periods_as_dates(column: Any) -> Any:
+    """A Polars series, with the start of each pandas period in place of its serial number."""
+    if getattr(column.dtype, "ext_name", str)() != _PERIOD_TYPE:
+        return column
+    import polars as pl
+
+    frequency = json.loads(column.dtype.ext_metadata())["freq"]
+    if frequency not in _PERIOD_UNITS:
+        raise GainratioError(f"holds periods of {frequency!r}: convert them with to_timestamp")
+    serials = column.ext.storage().fill_null(np.iinfo(np.int64).min).to_numpy()  # NumPy's NaT
+    return pl.Series(column.name, serials.view(f"M8[{_PERIOD_UNITS[frequency]}]").astype("M8[us]"))
+
+
+def _arrow_without_periods(column: Any) -> Any:
+    if getattr(column.type, "extension_name", "") != _PERIOD_TYPE:
+        return column
+    import pyarrow as pa
+
+    storage = pa.chunked_array(getattr(column, "chunks", [column]), column.type)
+    return pa.array(storage.to_pandas().dt.start_time)
 
 
 def _polars_text(column: Any) -> Coded:
@@ -190,6 +218,7 @@ def _polars_codes(column: Any, n_values: int) -> Any:
 def _read_arrow(column: Any) -> Raw:
     import pyarrow as pa
 
+    column = _arrow_without_periods(column)
     dtype, types = column.type, pa.types
     if types.is_dictionary(dtype):
         codes, values = _arrow_dictionary(column)
@@ -253,7 +282,9 @@ _LIBRARIES = {
     "pyarrow": FrameLibrary(
         names=lambda table: table.column_names,
         columns=lambda table, _: table.column,
-        first_cells=lambda table, indices: [table.column(at)[0].as_py() for at in indices],
+        first_cells=lambda table, indices: [
+            _arrow_without_periods(table.column(at))[0].as_py() for at in indices
+        ],
         cells=lambda column: column.to_pylist(),
         read=_read_arrow,
     ),
