@@ -25,23 +25,29 @@ _FIRST_ROWS = 64
 _YEARS = range(1000, 2201)
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[^\W\d_]+|#")
+_PERSON = (
+    "subject|patient|participant|respondent|person|student|employee|member|user|customer|client"
+)
 _ROW = (
-    "row|record|case|obs|observation|serial|seq|entry|sample|specimen|instance|subject|patient"
-    "|participant|respondent|person|passenger|student|employee|member|user|customer|client"
+    f"row|record|case|obs|observation|serial|seq|entry|sample|specimen|instance|passenger|{_PERSON}"
 )
 _DOCUMENT = "account|acct|order|invoice|ticket|policy|claim|loan|transaction|application|item|line"
 """Alone, such a word may well name an amount."""
-_NUMBER = "id|no|nr|num|number|nummer|index|idx|key|ref|#"
+_NUMBER = "id|no|nr|nbr|num|number|nummer|index|idx|key|ref|#"
 _ID_NAME = re.compile(
-    rf"(.+ )?(id|uid|uuid|guid|identifier|key|pk|no|nr)( \d)?|id .+|{_NUMBER}|{_ROW}"
+    rf"(.+ )?(id|uid|uuid|guid|identifier|mrn|key|pk|no|nr)( \d)?|id .+|{_NUMBER}|{_ROW}"
     rf"|(.+ )?({_ROW}|{_DOCUMENT}) ?(code )?({_NUMBER}|code)"
-    r"|(cust|emp|prod|rec|resp|subj|trans|txn)(id|no)"
+    r"|(cust|emp|id|pat|prod|rec|resp|subj|trans|txn)(id|no|nr|num)|.+nummer"
     r"|unnamed 0( \d)?|rownames|level 0|index level \d+"
+)
+_GROUP_NAME = re.compile(
+    rf"(.+ )?(id|uuid|mrn)|id .+|({_PERSON}|account|household|device) ?({_NUMBER}|code|name)?"
 )
 _MEASURE_NAME = re.compile(
     r"(.+ )?(age|year|yr|month|week|day|hour|minute|second|time|date|period|step|epoch|dose|rank"
     r"|score|grade|level|count|size|amount|price|cost|income|salary|weight|height|length|width"
-    r"|depth|distance|speed|temp|temperature|pressure|percent|value|feature)s?( .+)?|[a-z]( \d+)?"
+    r"|depth|dist|distance|speed|temp|temperature|pressure|percent|value|feature)s?( .+)?"
+    r"|[a-z]( \d+)?"
 )
 
 
@@ -61,6 +67,11 @@ def _words(name: str) -> str:
 
 def _is_named_as_id(name: str) -> bool:
     return name != "NO" and bool(_ID_NAME.fullmatch(_words(name)))  # NO is nitric oxide
+
+
+def is_named_as_group(name: str) -> bool:
+    """Whether the name is that of someone or something that may have several rows."""
+    return bool(_GROUP_NAME.fullmatch(_words(name)))
 
 
 def names_the_rows(name: str, n_distinct: int, n_known: int) -> bool:

@@ -1,12 +1,12 @@
 """A table's group and time columns, and any column that looks as if it should be the group."""
 
-import re
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from gainratio.data.cases import Cases
 from gainratio.data.groups import NOTES, set_apart
+from gainratio.data.identifiers import is_named_as_group
 from gainratio.errors import Message, Setting, UsageError
 from gainratio.io.inference import Typed, whole_if_possible
 from gainratio.io.reading import Reading
@@ -17,11 +17,6 @@ from gainratio.model.options import Options
 LEAST_GROUPS, MOST_DISTINCT = 10, 0.9
 LEAST_RUNS, MOST_RUN_LENGTH, SAMPLED_ROWS = 30, 50, 10_000
 _NEEDED = ", and every row needs one"
-_NAME = re.compile(
-    r"(?i:(\b|_)(id|uuid|mrn)$|^id(\b|_))|[a-z]I[dD]$"
-    r"|(?i:^(patient|subject|participant|person|customer|client|user|account|member|household"
-    r"|student|employee|device)[ _.-]?(id|no\.?|nbr|num|number|code|key|name|#)?$)"
-)
 
 
 @dataclass(frozen=True)
@@ -87,7 +82,7 @@ def _ids(table: Table, name: str) -> pl.Series:
 def about_repeated_ids(columns: dict[str, Typed]) -> list[str]:
     """A notice for the first such column, whether or not it is learned from."""
     for name, column in columns.items():
-        is_named = bool(_NAME.search(name))
+        is_named = is_named_as_group(name)
         if not (_can_be_ids(column.values) if is_named else _comes_in_runs(column.values)):
             continue
         values = column.values.drop_nulls()
