@@ -55,6 +55,7 @@ def train(tmp_path, monkeypatch, capsys):
 
 
 IDS = [
+    *((name, range(10_000, 10_000 + 7 * N, 7)) for name in ("MRN", "idno", "Kundennummer")),
     ("id", range(1, N + 1)),
     ("PassengerId", RANDOM.permutation(N) + 892),
     ("patient_no", np.cumsum(RANDOM.integers(1, 40, N))),
@@ -348,3 +349,39 @@ def test_chunked_dictionaries_outgrow_their_indices_and_hold_a_null():
     table = pa.table({"code": pa.chunked_array(map(chunk, values))})
     labels = ["a"] * 400 + ["b"] * 400
     assert fitted(table, labels)[0].score(table, labels) > 0.99
+
+
+@pytest.mark.parametrize("cells", [["MALE "], ["MALE ", "female"]])
+def test_a_new_spelling_is_told_with_the_value_that_it_may_mean(cells):
+    model, _ = fitted({"sex": ["male"] * 30 + ["female"] * 30})
+    with pytest.warns(GainratioWarning, match="'MALE ', counted as unknown; if it means 'male'"):
+        model.predict(pd.DataFrame({"sex": cells}))
+
+
+@pytest.mark.parametrize("frame", FRAMES)
+@pytest.mark.parametrize("gap", ["?", "", " ", "nan", "#N/A", b"?"])
+def test_what_is_a_gap_in_any_file_is_one_in_a_frame(frame, gap):
+    words = [b"male", b"female"] if isinstance(gap, bytes) else ["male", "female"]
+    table = frame({"sex": [gap] * 6 + words[:1] * 24 + words[1:] * 30})
+    model, _ = fitted(table)
+    plain, _ = fitted({"sex": [None] * 6 + ["male"] * 24 + ["female"] * 30})
+    assert model.to_text() == plain.to_text()
+    kept, _ = fitted(table, categorical_features=["sex"])
+    assert len(kept.model_.schema.attributes[0].values) == 3
+
+
+@pytest.mark.parametrize(("label", "said"), [("YES ", "two classes"), ("?", "marks a gap")])
+def test_a_doubtful_label_stays_a_class_and_is_pointed_out(label, said):
+    model, warned = fitted({"noise": NOISE}, [label, *ILL[1:]])
+    assert label in model.classes_
+    assert said in warned
+
+
+@pytest.mark.parametrize("convert", [pa.Table.from_pandas, pl.from_pandas])
+@pytest.mark.parametrize("frequency", ["Y", "Q", "M", "D", "h"])
+def test_periods_are_dates_in_any_library(convert, frequency):
+    periods = pd.Series(pd.period_range("1968-01-01", periods=N, freq=frequency))
+    table = pd.DataFrame({"period": periods.mask(periods.index == 3)})
+    model, _ = fitted(convert(table))
+    assert model.to_text() == fitted(table)[0].to_text()
+    assert model.predict(convert(table[10:])).tolist() == ILL[10:]

@@ -51,7 +51,7 @@ def noisy_table(n_rows, seed=0):
 
 
 def test_awkward_text_gives_the_same_tree_and_survives_saving(tmp_path):
-    awkward = sorted(["a,b", "a:b", "a|b", 'a"b', "a\\b", "etc.", "(0, 5]", "a\nb", "?", "日本"])
+    awkward = sorted(["a,b", "a:b", "a|b", 'a"b', "a\\b", "etc.", "(0, 5]", "a\nb", "?!", "日本"])
     plain = [f"v{place}" for place in range(10)]
     labels = [0, 1] * 15
     model, usual = fit(awkward * 3, labels), fit(plain * 3, labels)

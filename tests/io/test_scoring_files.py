@@ -269,3 +269,16 @@ def test_the_numbers_of_a_mixed_sheet_column_keep_their_digits(header):
     command("train train.csv -o m.json")
     path = workbook([*header, [1, 1.234], [9, "1,5"], [1, "1.2340"], [9, None]])
     assert scored(f"m.json {path}")["mixed"].to_list() == ["1.234", "1,5", "1.2340", None]
+
+
+def test_error_cells_are_unknown_and_pass_through():
+    train(1, 9)
+    rows = [["note", "x"], ["#N/A", 1.5], ["fine", "#DIV/0!"], [None, 9], ["none", None]]
+    written = scored(f"m.json {workbook(rows)}")
+    assert written["note"].to_list()[:2] == ["#N/A", "fine"]
+    assert written["x"].to_list()[:3] == ["1.5", "#DIV/0!", "9"]
+    assert written["probability"][1] == written["probability"][3]
+    command("predict m.json t.xlsx -o out.xlsx")
+    assert [list(row[:2]) for row in openpyxl.load_workbook("out.xlsx").active.values] == rows
+    command("predict m.json t.xlsx -o out.parquet")
+    assert pl.read_parquet("out.parquet")["x"].to_list() == [1.5, None, 9, None]

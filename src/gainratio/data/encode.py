@@ -63,8 +63,9 @@ _STEPS_PER_VALUE = 0.25
 _PYTHON_ROWS = 10_000
 """A column costs Python about as much as these rows cost NumPy, and threads do not share that."""
 
-TextReader = Callable[[str, Any, Coded, bool], tuple[Attribute, Raw] | None]
-"""From a name, a column, its values and whether it must be numbers, to any numbers or times."""
+TextReader = Callable[[str, Any, Coded, bool], tuple[Attribute | None, Raw]]
+"""From a name, a column, its values and whether it must be numbers, to the values as a file would
+have them, after their attribute if that is settled."""
 
 
 def training_cases(
@@ -125,7 +126,7 @@ def training_cases(
         raw = take(read_column(column), kept)
         is_open = not (attribute or index in as_categories)
         if read_text and is_open and isinstance(raw, Coded):
-            attribute, raw = read_text(name, column, raw, index in as_numbers) or (None, raw)
+            attribute, raw = read_text(name, column, raw, index in as_numbers)
         is_inferred = not (attribute and (attribute.is_continuous or attribute.values))
         if attribute is None or is_inferred:
             if index in as_categories:

@@ -9,6 +9,7 @@ from gainratio.data.columns import Coded, as_label
 from gainratio.model.schema import Attribute
 from gainratio.model.wording import counted, label_text
 from gainratio.parsing import missing
+from gainratio.parsing.folding import folded
 
 _LEAST_BLANK_ROWS = 2
 """A gap in a lone row is no sign that its column was lost."""
@@ -20,12 +21,14 @@ class Mismatches:
 
     def __init__(self) -> None:
         self._unseen: dict[str, tuple[int, object]] = {}
+        self._attributes: dict[str, Attribute] = {}
         self._blank_rows: dict[str, int] = {}
         self._filled: set[str] = set()
 
     def add_unseen(self, attribute: Attribute, count: int, example: object) -> None:
         earlier, first = self._unseen.get(attribute.name, (0, example))
         self._unseen[attribute.name] = earlier + count, first
+        self._attributes[attribute.name] = attribute
         self._filled.add(attribute.name)
 
     def add_columns(self, rows: Rows, attributes: Iterable[int]) -> None:
@@ -69,10 +72,18 @@ class Mismatches:
         """Each notice, after the name of its attribute."""
         for name, (count, example) in self._unseen.items():
             finding = f"{counted(count, 'value')} never seen in training"
-            yield name, f"{name!r}: {finding}, such as {_shown(example)}, counted as unknown"
+            outcome = f"counted as unknown{_respelling_hint(self._attributes[name], example)}"
+            yield name, f"{name!r}: {finding}, such as {_shown(example)}, {outcome}"
         for name, n_rows in self._blank_rows.items():
             if name not in self._filled and n_rows >= _LEAST_BLANK_ROWS:
                 yield name, f"{name!r}: blank in all {n_rows:,} rows, counted as unknown"
+
+
+def _respelling_hint(attribute: Attribute, cell: object) -> str:
+    """Frames are matched exactly, as exported code matches, so a near miss is pointed out."""
+    form = folded(str(cell))
+    alike = [each for each in attribute.values if isinstance(each, str) and folded(each) == form]
+    return f"; if it means {_shown(alike[0])}, spell it so" if len(alike) == 1 else ""
 
 
 def _shown(cell: object) -> str:

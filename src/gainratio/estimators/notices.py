@@ -10,6 +10,8 @@ from gainratio.data.orders import UNDECLARED_NOTE
 from gainratio.data.tables import TableView, matches_by_name
 from gainratio.errors import GainratioWarning
 from gainratio.model.schema import Schema
+from gainratio.parsing.folding import class_form
+from gainratio.parsing.missing import ALWAYS
 
 
 def warn(message: str, category: type[Warning] = GainratioWarning) -> None:
@@ -21,6 +23,7 @@ def warn(message: str, category: type[Warning] = GainratioWarning) -> None:
 
 
 def about_columns(schema: Schema) -> None:
+    _about_classes(schema)
     for attribute in schema.attributes:
         name, note = attribute.name, attribute.note
         if note in KEPT_BY:
@@ -33,6 +36,17 @@ def about_columns(schema: Schema) -> None:
         for spelling, code in list(attribute.aliases.items())[:1]:
             finding = f"merged spellings, such as {spelling!r} as {attribute.values[code]!r}"
             warn(f"column {name!r}: {finding}; categorical_features={[name]!r} keeps them apart")
+
+
+def _about_classes(schema: Schema) -> None:
+    """Labels are never changed, since scikit-learn's scorers compare them with the predictions."""
+    first: dict[str, str] = {}
+    for label in (each for each in schema.classes if isinstance(each, str)):
+        if label.strip() in ALWAYS:
+            warn(f"{label!r} is learned as a class; if it marks a gap, drop its rows")
+        elif (other := first.setdefault(class_form(label), label)) != label:
+            warn(f"{other!r} and {label!r} are learned as two classes; if they are one, respell y")
+            return
 
 
 def about_matching(schema: Schema, table: TableView) -> None:

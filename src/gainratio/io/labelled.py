@@ -20,13 +20,14 @@ from gainratio.io.inference.by_schema import ContinuousReader, SchemaReader
 from gainratio.io.inference.kinds import typed_columns
 from gainratio.io.reading import Reading, split_names
 from gainratio.io.source import shown
-from gainratio.io.table import Table, folded, listed
+from gainratio.io.table import Table, listed
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.wording import counted
 from gainratio.parsing import missing
 from gainratio.parsing.cells import distinct
+from gainratio.parsing.folding import folded
 from gainratio.parsing.quantities import any_of
 
 MOST_LIKELY_CLASSES = 20

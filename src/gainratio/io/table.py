@@ -1,7 +1,5 @@
 """Rows of a file as its reader found them, before anything is inferred about their columns."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,11 +11,11 @@ from gainratio.errors import GainratioError, Setting, did_you_mean
 from gainratio.io.source import BLOCK_CHARACTERS, MAX_LINE_CHARACTERS, shown
 from gainratio.model.numeric import Floats, Longs
 from gainratio.model.schema import Attribute
+from gainratio.parsing.folding import folded
 
 BATCH_CELLS = 1 << 19
 LEAST_BATCH_ROWS = 500
 """Each column of a batch has a cost, which a wide table must not pay for every few rows."""
-_INVISIBLE = re.compile("[\x00\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +42,8 @@ class Table:
     """By column, the `numbers` of the rows in which a sheet's 1.234 is held as the text 1.2340."""
     sheet_rows: Sequence[Sequence[object]] = ()
     """All of a sheet's rows, with each cell in its own type."""
+    with_errors: Mapping[int, pl.Series] = field(default_factory=dict)
+    """By position, as text, all of each sheet's column in which cells such as #N/A became gaps."""
     index: tuple[str, ...] = ()
     """The columns that were a data frame's index, which are never the default target."""
     lost_orders: tuple[str, ...] = ()
@@ -76,6 +76,13 @@ class Table:
             .then(self.frame[name].str.head(-1))
             .otherwise(self.frame[name])
             for name, rows in self.padded.items()
+        )
+
+    def with_error_cells(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A frame of these rows, with the sheet's errors in place of their gaps."""
+        return frame.with_columns(
+            texts.gather(self.numbers - 1).alias(frame.columns[at])
+            for at, texts in self.with_errors.items()
         )
 
     def as_in_sheet(self) -> pl.DataFrame:
@@ -130,18 +137,6 @@ def batch_rows(n_columns: int) -> int:
 def block_characters(n_columns: int) -> int:
     """Choose how much text to read for a batch, allowing eight characters for a cell."""
     return min(max(BLOCK_CHARACTERS, 8 * n_columns * LEAST_BATCH_ROWS), MAX_LINE_CHARACTERS)
-
-
-def folded(text: str) -> str:
-    """Fold a name, so that differences of case, spaces and Unicode form are lost."""
-    if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFKC", visible(text))
-    return " ".join(text.casefold().split())
-
-
-def visible(text: str) -> str:
-    """Remove the differences that nobody can see."""
-    return unicodedata.normalize("NFC", _INVISIBLE.sub("", text).strip())
 
 
 def hint_among(name: str, choices: Sequence[str]) -> str:

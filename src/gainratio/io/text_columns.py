@@ -1,4 +1,4 @@
-"""A frame's text as numbers, times or merged words, read by the code that reads files.
+"""A frame's text as numbers, times, gaps or merged words, read by the code that reads files.
 
 Polars is imported only once a column's first values call for it.
 """
@@ -18,7 +18,8 @@ from gainratio.errors import GainratioError, Setting
 from gainratio.model.schema import Attribute, Schema
 from gainratio.parsing.clock import may_be_clock
 from gainratio.parsing.dates import may_be_date
-from gainratio.parsing.missing import is_gap_among_quantities
+from gainratio.parsing.folding import folded
+from gainratio.parsing.missing import ALWAYS, is_gap_among_quantities
 from gainratio.parsing.numbers import may_be_number
 
 _FIRST_VALUES = 12
@@ -29,29 +30,36 @@ _PARAMETERS = {"numeric": "numeric_features", "categorical": "categorical_featur
 
 def read_as_in_file(
     name: str, column: Any, coded: Coded, is_numeric: bool
-) -> tuple[Attribute, Raw] | None:
-    """The column's attribute and values, or None if a file's would be this very text too."""
+) -> tuple[Attribute | None, Raw]:
+    """The column's values, after its attribute if the values alone would not give it."""
     if not (is_numeric or _may_be_quantities(coded)):
-        return _with_words_merged(name, coded)
+        return _as_words(name, coded)
     dtype = getattr(column, "dtype", getattr(column, "type", ""))
     if not is_numeric and _CATEGORY_TYPE.match(str(dtype)):
-        return None
+        return None, coded
     cells = coded.values if coded.texts else list(map(plain, coded.values))
     if not (coded.texts or is_numeric or str in map(type, cells)):
-        return None
+        return None, coded
     try:
-        return _typed(name, cells, coded, is_numeric) or _with_words_merged(name, coded)
+        return _typed(name, cells, coded, is_numeric) or _as_words(name, coded)
     except UnicodeEncodeError:  # a stray surrogate, which no file holds and no number has
-        return None
+        return None, coded
 
 
-def _with_words_merged(name: str, coded: Coded) -> tuple[Attribute, Raw] | None:
-    """The category in which `male` and `MALE ` are one value, if it has such spellings."""
+def _as_words(name: str, coded: Coded) -> tuple[Attribute | None, Raw]:
+    """Take `?` and the like for gaps, and `male` and `MALE ` for one value."""
     if coded.declared or looks_like_id(len(coded.values), len(coded.codes)):
-        return None
-    texts = [value for value in coded.values if isinstance(value, str)]
-    if len({" ".join(text.casefold().split()) for text in texts}) == len(texts):
-        return None
+        return None, coded
+    cells = coded.values if coded.texts else list(map(plain, coded.values))
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    if gaps := {text for text in texts if text.strip() in ALWAYS}:
+        known = [None if cell in gaps else cell for cell in cells]
+        coded = coded._replace(values=known, texts=False)
+    have_rivals = len(set(map(folded, texts))) < len(texts)
+    return _with_words_merged(name, coded) if have_rivals else None, coded
+
+
+def _with_words_merged(name: str, coded: Coded) -> Attribute | None:
     from gainratio.io.inference.spellings import merged_words
 
     counts = Counter[str]()
@@ -64,7 +72,7 @@ def _with_words_merged(name: str, coded: Coded) -> tuple[Attribute, Raw] | None:
     values = in_order(labels.get(str(value), value) for value in apart.values)
     codes = {value: code for code, value in enumerate(values)}
     aliases = {text: codes[label] for text, label in labels.items() if text != label}
-    return replace(apart, values=values, aliases=aliases), coded
+    return replace(apart, values=values, aliases=aliases)
 
 
 def with_classes_alike(schema: Schema, labels: Any) -> Schema:

@@ -55,6 +55,7 @@ def score_file(
         def scored(table: Table) -> pl.DataFrame:
             is_between_sheets = suffix == ".xlsx" and table.sheet_rows
             frame = table.as_in_sheet() if is_between_sheets else table.as_written()
+            frame = frame if is_typed else table.with_error_cells(frame)
             frame = with_types(frame, types).rename(table.headings, strict=False)
             # One part's output goes into folders of the same names.
             frame = frame.drop(*source.folder_cells)

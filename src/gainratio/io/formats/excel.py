@@ -13,17 +13,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.formats.header import HEAD_ROWS, find_header, head_rows, matcher
 from gainratio.io.inference import whole_if_possible
 from gainratio.io.reading import Reading
 from gainratio.io.source import SAMPLE_BYTES, Source, shown
-from gainratio.io.table import Table, folded, hint_among, listed
+from gainratio.io.table import Table, hint_among, listed
 from gainratio.model.schema import Schema
 from gainratio.model.wording import duration_text
 from gainratio.parsing.dates import days_if_midnight
+from gainratio.parsing.folding import folded
 
 _NUMBER_CELL = r"^-?(0|[1-9]\d{0,14})(\.\d*[1-9])?$"
 """A number as a sheet would show it. Other digits, such as 007, are codes."""
@@ -49,7 +56,7 @@ def read_sheet(source: Source, reading: Reading, schema: Schema | None) -> Table
     except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         cause = str(error).partition("\n")[0]
         raise source.error(f" is not a workbook that can be read: {cause}") from None
-    rows, merged = _rows(sheet)
+    rows, merged, errors = _rows(sheet)
     for top, bottom, left, _ in merged:
         for row in rows[top + 1 : bottom + 1]:
             row[left] = rows[top][left]
@@ -77,20 +84,40 @@ def read_sheet(source: Source, reading: Reading, schema: Schema | None) -> Table
         chosen = f"{source.name}: read sheet {shown(sheet.name)}; "
         notices += (Message(chosen, Setting("sheet"), f" can choose {listed(others)}"),)
     table = header.table(source.name, pl.DataFrame(columns), numbers)
-    return replace(table, padded=padded, sheet_rows=rows, notices=notices)
+    for (row_at, at), error in errors.items():
+        rows[row_at][at] = error
+    with_errors = {
+        at: pl.Series([_text(row[at]) for row in rows], dtype=pl.String)
+        for at in {at for _, at in errors}
+    }
+    return replace(table, padded=padded, sheet_rows=rows, with_errors=with_errors, notices=notices)
 
 
-def _rows(sheet: CalamineSheet) -> tuple[list[list[Any]], list[_Merged]]:
-    """List the rows from the sheet's first, and the merged cells among them that are filled."""
+def _rows(
+    sheet: CalamineSheet,
+) -> tuple[list[list[Any]], list[_Merged], dict[tuple[int, int], str]]:
+    """List the rows from the sheet's first, their filled merged cells, and their errors."""
     n_empty, first_column = sheet.start or (0, 0)
     rows: list[list[Any]] = [[None] * sheet.width for _ in range(n_empty)]
-    rows += sheet.to_python(empty_as_none=True)
+    rows += sheet.to_python(empty_as_none=True, preserve_errors=True)
+    errors = _take_errors(rows)
     merged = [
         _Merged(top, bottom, left - first_column, right - first_column)
         for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
         if top < len(rows) and 0 <= left - first_column < sheet.width
     ]
-    return rows, [each for each in merged if rows[each.top][each.left] is not None]
+    return rows, [each for each in merged if rows[each.top][each.left] is not None], errors
+
+
+def _take_errors(rows: list[list[Any]]) -> dict[tuple[int, int], str]:
+    """Empty the cells such as #N/A, and give their texts by row and column."""
+    errors = {}
+    for row_at, row in enumerate(rows):
+        if CellError in map(type, row):
+            for at, cell in enumerate(row):
+                if isinstance(cell, CellError):
+                    errors[row_at, at], row[at] = cell.value, None
+    return errors
 
 
 def _fill_across(rows: list[list[Any]], merged: list[_Merged], above: int) -> None:

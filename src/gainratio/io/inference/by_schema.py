@@ -19,16 +19,16 @@ from gainratio.data.times import read_local, typed_clock
 from gainratio.errors import GainratioError
 from gainratio.io.formats.header import made_up_name, nameless_width
 from gainratio.io.inference import as_text, locating_errors
-from gainratio.io.inference.spellings import class_form
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
-from gainratio.io.table import Table, folded, visible
+from gainratio.io.table import Table
 from gainratio.model.numeric import Floats
 from gainratio.model.schema import CLOCK_KINDS, DATE_KINDS, Attribute, Kind, Schema
 from gainratio.model.wording import EPOCH, counted, label_text
 from gainratio.parsing import missing
 from gainratio.parsing.cells import distinct
 from gainratio.parsing.clock import read_clock
+from gainratio.parsing.folding import class_form, folded, visible
 from gainratio.parsing.quantities import TrainedReader, as_numbers
 
 MOST_NEW_CLASSES = 1000

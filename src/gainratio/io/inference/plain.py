@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from gainratio.io.table import folded, visible
 from gainratio.model.numeric import Flags
 from gainratio.parsing.clock import may_be_clock
 from gainratio.parsing.dates import may_be_date
+from gainratio.parsing.folding import folded, visible
 from gainratio.parsing.missing import is_gap_among_quantities
 from gainratio.parsing.numbers import may_be_number
 

@@ -13,11 +13,12 @@ from gainratio.errors import Message, Setting
 from gainratio.io.inference import Typed, with_remedy
 from gainratio.io.reading import Reading
 from gainratio.io.source import shown
-from gainratio.io.table import Table, folded, listed, visible
+from gainratio.io.table import Table, listed
 from gainratio.model.schema import Label
 from gainratio.model.wording import counted
 from gainratio.parsing import missing
 from gainratio.parsing.cells import distinct, sample_of
+from gainratio.parsing.folding import class_form, folded, visible
 
 COMMON_SHARE = 0.2
 """A repeated spelling is common if it is this frequent, beside the most frequent one."""
@@ -194,12 +195,6 @@ def merged_words(counts: Mapping[str, int]) -> dict[str, str]:
         if len(texts) > 1 and _are_one_word(totals := _totals(texts, counts)):
             labels.update(dict.fromkeys(texts, totals.most_common(1)[0][0]))
     return labels
-
-
-def class_form(text: str) -> str:
-    """Fold a class, without the period that ends a row in C4.5's files and their copies."""
-    form = folded(text)
-    return form.removesuffix(".") if form[-2:-1].isalnum() else form
 
 
 def _are_one_word(spellings: Collection[str]) -> bool:
