@@ -136,3 +136,21 @@ def test_the_json_of_very_many_classes_lists_only_the_cells_with_rows(run):
     record = run("train many.csv --target y -a c45 --json").json["training"]
     assert record["confusion"] is None
     assert record["confusion_cells"] == [[true, 0, 2] for true in range(1001)]
+
+
+@pytest.mark.parametrize("command", ["train", "cv -k 2"])
+def test_a_flag_that_only_the_risk_tree_takes_chooses_it(command, run):
+    line = f"{command} loans.csv --max-leaves 4"
+    assert run(line) == run(f"{line} -a risk")
+
+
+@pytest.mark.parametrize(
+    ("labels", "leaf"),
+    [
+        ([1] * 40 + [0] * 160, "side = a: 40.0% y=1 of 100\n"),
+        (["fraud"] * 20 + ["ok", "ok", "late"] * 60, "side = a: 54.0% ok of 100 (20.0% fraud)\n"),
+    ],
+)
+def test_a_leaf_gives_the_rate_of_the_rare_class_in_plain_words(labels, leaf, run):
+    pl.DataFrame({"side": ["a"] * 100 + ["b"] * 100, "y": labels}).write_csv("sides.csv")
+    assert leaf in run("train sides.csv -a risk").out

@@ -215,7 +215,7 @@ def test_lists_of_columns():
         ("-a rules --soft-thresholds", "rules does not use --soft-thresholds"),
         ("-a rules --pruning none", "rules does not use --pruning"),
         ("--annealing", "c45 does not use --annealing, which is for rules"),
-        ("--max-leaves 4", "c45 does not use --max-leaves"),
+        ("-a c45 --max-leaves 4", "c45 does not use --max-leaves"),
         ("--significance 0.1", "only with --pruning chi_square"),
         ("--validation tennis.csv", "only with --pruning reduced_error"),
         ("--pruning reduced_error --validation x --validation-fraction 0.5", "not both"),

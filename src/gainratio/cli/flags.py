@@ -81,14 +81,19 @@ def _options_given(args: Namespace) -> dict[str, Any]:
 
 def risk_options_from(args: Namespace) -> Options | None:
     """Those of the risk tree that may stand in for C4.5; None if any flag asks for C4.5 itself."""
-    given = _options_given(args)
-    is_open = all("risk" in OPTIONS[name].algorithms for name in given)
-    return Options.of("risk", **given) if is_open and args.algorithm is None else None
+    is_open = args.algorithm is None and all(_takes(args, each) for each in ("c45", "risk"))
+    return Options.of("risk", **_options_given(args)) if is_open else None
+
+
+def _takes(args: Namespace, algorithm: str) -> bool:
+    return all(algorithm in OPTIONS[name].algorithms for name in _options_given(args))
 
 
 def options_from(args: Namespace) -> Options:
     """The options that were given. One that would have no effect is refused."""
-    given, algorithm = _options_given(args), args.algorithm or Options.algorithm
+    needs_risk = _takes(args, "risk") and not _takes(args, Options.algorithm)
+    algorithm = args.algorithm or ("risk" if needs_risk else Options.algorithm)
+    given = _options_given(args)
     options = Options.of(algorithm, **given)
     used = {OptionSetting(name).as_flag(): OPTIONS[name] for name in given}
     if args.validation:

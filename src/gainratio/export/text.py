@@ -25,6 +25,7 @@ from gainratio.model.wording import (
     percent,
     value_text,
 )
+from gainratio.parsing.numbers import plain_number
 
 PAGE_WIDTH = 80
 INDENT = "|   "
@@ -228,6 +229,10 @@ class _TreePrinter:
         return [len(attribute.name) + 5 + length for length in lengths]
 
 
+_ROWS_PER_RARE_ROW = 4
+"""Beside so many rows of the commonest class, a class would seldom be any leaf's own."""
+
+
 class _RiskPrinter(_TreePrinter):
     """Prints a leaf as the rate of the class of interest, or of its own among many classes."""
 
@@ -236,7 +241,10 @@ class _RiskPrinter(_TreePrinter):
         is_named = model.options.positive is not None or model.cutoff is not None
         has_two = len(self.classes) - model.by_hand.n_new_classes == 2
         self.positive = model.positive if is_named or has_two else None
-        self.commonest = int(np.argmax(model.class_weights))
+        weights = model.class_weights
+        self.commonest = int(np.argmax(weights))
+        is_rare = 0 < _ROWS_PER_RARE_ROW * weights[model.positive] <= weights[self.commonest]
+        self.rare = model.positive if is_rare else None
 
     def _ending(self, node: int) -> str:
         label, weight = self.label[node], self.weight[node]
@@ -244,12 +252,19 @@ class _RiskPrinter(_TreePrinter):
         is_set = node in self.marks and self.marks[node].label is not None
         if is_set and self.positive is None:
             shown = int(self.tree.distribution[node].argmax())
-        rate = percent(self.tree.distribution[node, shown])
-        text = f"{rate} {self.classes[shown]} of {amount(weight)}"
+        text = f"{self._rate(node, shown)} of {amount(weight)}"
+        if self.rare is not None and self.rare != shown and self.positive is None:
+            text += f" ({self._rate(node, self.rare)})"
         if self.tested[node] != NONE:
             return f"[{self.leaves_below()[node]} leaves folded: {text}]"
         is_plain = not is_set and (self.positive is None or label == self.commonest)
         return text if is_plain else f"{text} -> {self.classes[label]}"
+
+    def _rate(self, node: int, label: int) -> str:
+        name = self.classes[label]
+        if plain_number(name) is not None:  # "40.0% 1 of 1,000" would not read
+            name = f"{printable(self.schema.target.name)}={name}"
+        return f"{percent(self.tree.distribution[node, label])} {name}"
 
     def _width(self, node: int) -> int:
         """None, so that a subtree is broken off only when its indentation fills the page."""
