@@ -8,7 +8,7 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
-from saved_files import columns_of, refusal, saved, training, workbook
+from saved_files import columns_of, command, refusal, saved, training, workbook
 
 from gainratio.model.schema import Kind
 
@@ -104,3 +104,12 @@ def test_files_that_are_cut_short():
     workbook([["x", "y"], [1, "a"]])
     for name, cause in (("t.parquet", "not a sound Parquet"), ("t.xlsx", "not a workbook")):
         assert cause in refusal(saved(Path(name).read_bytes()[:-30], name))
+
+
+def test_periods_in_parquet_are_dates():
+    months = pd.period_range("2020-01", periods=24, freq="M")
+    pd.DataFrame({"month": months, "y": ["a"] * 12 + ["b"] * 12}).to_parquet("t.parquet")
+    assert "month <= 2020-12-01" in command("train t.parquet -o m.json")[0]
+    command("predict m.json t.parquet -o out.parquet")
+    assert "".join(pl.read_parquet("out.parquet")["prediction"]) == "a" * 12 + "b" * 12
+    assert command("predict m.json t.parquet")[0].splitlines()[2].startswith("2020-02-01")

@@ -5,7 +5,7 @@ import io
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 import polars as pl
 
+from gainratio.data.frames import periods_as_dates
 from gainratio.errors import GainratioError
 from gainratio.io.atomic import replacing
 from gainratio.io.source import STANDARD_INPUT, shown
@@ -138,7 +139,7 @@ def _write_text(
     frames: Iterable[pl.DataFrame], write: Callable[[bytes], object], style: CsvStyle
 ) -> None:
     for index, frame in enumerate(frames):
-        _require_flat(frame)
+        frame = _as_plain_cells(frame)
         text = _with_clock_text(frame).write_csv(
             include_header=index == 0, separator=style.separator, decimal_comma=style.decimal_comma
         )
@@ -155,12 +156,17 @@ def _with_clock_text(frame: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _require_flat(frame: pl.DataFrame) -> None:
+def _as_plain_cells(frame: pl.DataFrame) -> pl.DataFrame:
+    """Give pandas' periods as their starts, and refuse a type that has no form as one cell."""
+    extended = [name for name, dtype in frame.schema.items() if isinstance(dtype, pl.Extension)]
+    with suppress(GainratioError):  # periods of another length are refused below
+        frame = frame.with_columns(periods_as_dates(frame[name]) for name in extended)
     for name, dtype in frame.schema.items():
-        if dtype.is_nested() or dtype == pl.Binary:
+        if dtype.is_nested() or dtype == pl.Binary or isinstance(dtype, pl.Extension):
             raise GainratioError(
                 f"column {shown(name)} has the type {dtype.base_type()}; only .parquet can hold it"
             )
+    return frame
 
 
 class _Sink(io.RawIOBase):
@@ -237,7 +243,7 @@ def _write_workbook(frames: Iterable[pl.DataFrame], path: Path) -> None:
             timedelta: book.add_format({"num_format": "[h]:mm:ss"}),
         }
         for frame in frames:
-            _require_flat(frame)
+            frame = _as_plain_cells(frame)
             require_sheet_room(max(row - 1, 0) + frame.height, frame.width)
             # By way of its text, 0.7 does not become 0.699999988.
             frame = frame.with_columns(pl.col(pl.Float32).cast(pl.String).cast(pl.Float64))

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 from itertools import chain
 from typing import Any, NamedTuple
@@ -173,7 +173,7 @@ def _chosen(
 ) -> tuple[CalamineSheet, list[str]]:
     """Load the wanted sheet, or else the likeliest, and name the others."""
     book = CalamineWorkbook.from_filelike(BytesIO(content))
-    names, load = book.sheet_names, book.get_sheet_by_name
+    names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=True)
     if (wanted := reading.sheet) is None:
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         tables = (s for s in map(load, visible) if s.height > 1 and s.width > (0 if schema else 1))

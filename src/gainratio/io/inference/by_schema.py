@@ -12,7 +12,8 @@ import polars as pl
 
 from gainratio.data.cases import UNKNOWN_CODE, Column, Rows
 from gainratio.data.categories import codes_of
-from gainratio.data.encode import encoded
+from gainratio.data.encode import about, encoded
+from gainratio.data.frames import periods_as_dates
 from gainratio.data.mismatches import Mismatches
 from gainratio.data.tables import read_column
 from gainratio.data.times import read_local, typed_clock
@@ -93,6 +94,7 @@ def _as_first_read(column: pl.Series, attribute: Attribute) -> pl.Series:
 def _floats(table: Table, column: pl.Series, attribute: Attribute) -> Floats:
     if attribute.kind in CLOCK_KINDS and (clock := typed_clock(column)):
         return clock[1]
+    column = about(f"column {shown(column.name)}", periods_as_dates, column)
     if attribute.kind is Kind.NUMBER and column.dtype.is_numeric():
         column = column.cast(pl.Float64)
     elif attribute.kind not in DATE_KINDS or column.dtype not in (pl.Date, pl.Datetime):

@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
 from gainratio.data.categories import looks_like_id
+from gainratio.data.frames import periods_as_dates
 from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.bulk import reading_workers
 from gainratio.io.inference import Typed, as_text, locating_errors, whole_if_possible, with_remedy
@@ -160,6 +162,8 @@ class _KindInference:
                 labels = pl.Enum(c for c in column.dtype.categories if c not in unknown)
                 column = column.cast(pl.String).cast(labels, strict=False)
             return Typed(column, is_categorical=bool(declared) or name in self.categorical)
+        with suppress(GainratioError):  # periods of another length are left out below
+            column = periods_as_dates(column)
         if column.dtype in _CLOCK_TYPES:
             return None if name in (self.target, *self.categorical) else Typed(column)
         if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Date, pl.Datetime)):
