@@ -84,8 +84,8 @@ def read_sheet(source: Source, reading: Reading, schema: Schema | None) -> Table
         chosen = f"{source.name}: read sheet {shown(sheet.name)}; "
         notices += (Message(chosen, Setting("sheet"), f" can choose {listed(others)}"),)
     table = header.table(source.name, pl.DataFrame(columns), numbers)
-    for (row_at, at), error in errors.items():
-        rows[row_at][at] = error
+    for (row_at, at), error_text in errors.items():
+        rows[row_at][at] = error_text
     with_errors = {
         at: pl.Series([_text(row[at]) for row in rows], dtype=pl.String)
         for at in {at for _, at in errors}
