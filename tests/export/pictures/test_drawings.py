@@ -109,12 +109,12 @@ def test_groups_unknown_branches_dates_and_soft_thresholds_are_spelled_out():
     assert cards[2][-1] == cards[3][-1] == "soft from 4.5 to 7"
 
 
-def test_a_long_condition_breaks_between_words():
+def test_a_long_condition_breaks_between_words_and_before_its_sign():
     status = Attribute("marital-status", Kind.CATEGORY, ("Married-spouse-absent", "Single"))
     cards = svg_cards(
         to_svg(made_model([status, X], Split(0, [(1, 0), Split(1, [(1, 0)] * 2, 0)])))
     )
-    assert cards[1][:2] == ["marital-status = ", "Married-spouse-absent"]
+    assert cards[1][:2] == ["marital-status ", "= Married-spouse-absent"]
 
 
 QUESTION = "Thinking about your most recent visit to our store, how good was the {} on that day?"

@@ -33,6 +33,7 @@ _EMS = {
 }
 LEFT_TO_RIGHT = "\u200e"
 """An invisible mark that counts as a Latin letter in deciding the direction of text."""
+_LAST_SIGN = re.compile("(?<= )(<=|[>=]) $")
 _UNSHOWABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -56,6 +57,8 @@ def wrapped(text: str, size: float, room: float) -> list[str]:
         stop = max(start + 1, bisect_right(edges, edges[start] + room) - 1)
         breaks = (text.rfind(mark, start + (stop - start) // 4, stop) + 1 for mark in " -_/")
         stop = next(filter(None, breaks), stop)
+        if sign := _LAST_SIGN.search(text, start + 1, stop):  # it belongs with its value
+            stop = sign.start()
         lines.append(text[start:stop])
         start = stop
     return [*lines, text[start:]]
