@@ -62,7 +62,7 @@ class TreeView {
 
   #moved() {
     const { outline, viewport } = this;
-    byId("further").hidden = viewport.sight.right > outline.width - MARGIN;
+    byId("further").hidden = viewport.sight.right > outline.width - MARGIN - KNOB_ROOM / 2;
     if (outline.shown.length > DRAWN_AT_ONCE || this.#isDrawnFromAfar !== viewport.zoom < LEAST_ZOOM) this.draw();
   }
 

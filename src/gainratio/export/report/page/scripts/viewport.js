@@ -18,7 +18,7 @@ class Viewport {
     Object.assign(this, { width, height });
     this.extent.style.width = `${Math.floor(width * this.zoom)}px`;
     this.extent.style.height = `${Math.floor(height * this.zoom)}px`;
-    this.canvas.style.transform = `scale(${this.zoom})`;
+    this.canvas.style.setProperty("--zoom", this.zoom);
   }
 
   /** The part of the canvas that is in sight. */
