@@ -117,8 +117,8 @@ class FormField(NamedTuple):
     def unit(self) -> str:
         """What the label adds to the column's name."""
         unit = str(self.attribute.reading.get("unit", ""))
-        if self.attribute.kind is Kind.TIMESTAMP and "UTC" in self.attribute.note:
-            return "UTC"
+        if self.attribute.kind is Kind.TIMESTAMP:  # only the reader of text notes a zone
+            return "UTC" if "UTC" in self.attribute.note else "UTC if the data had a zone"
         return "with %, or as a share of 1" if unit == "%" else unit
 
 
