@@ -385,3 +385,8 @@ def test_periods_are_dates_in_any_library(convert, frequency):
     model, _ = fitted(convert(table))
     assert model.to_text() == fitted(table)[0].to_text()
     assert model.predict(convert(table[10:])).tolist() == ILL[10:]
+
+
+def test_a_blank_beside_a_lone_tick_stays_a_value():
+    table = {"smoker": [""] * 30 + ["x"] * 30}
+    assert fitted(table)[0].predict(table).tolist() == ILL

@@ -52,7 +52,9 @@ def _as_words(name: str, coded: Coded) -> tuple[Attribute | None, Raw]:
         return None, coded
     cells = coded.values if coded.texts else list(map(plain, coded.values))
     texts = [cell for cell in cells if isinstance(cell, str)]
-    if gaps := {text for text in texts if text.strip() in ALWAYS}:
+    gaps = {text for text in texts if text.strip() in ALWAYS}
+    # In a column of ticks, the blank is the other answer, and C4.5 could test nothing without it.
+    if gaps and len(set(cells) - gaps - {None}) != 1:
         known = [None if cell in gaps else cell for cell in cells]
         coded = coded._replace(values=known, texts=False)
     have_rivals = len(set(map(folded, texts))) < len(texts)
