@@ -206,7 +206,7 @@ def test_a_new_class_counts_as_an_error_everywhere(new):
         assert "25.0%" in said
     command("report m.json test.csv -o r.html")
     page = Path("r.html").read_text(encoding="utf-8")
-    assert page.count("<b>25.0% error</b>: 1 of 4 cases") == 2
+    assert page.count("<b>25.0% error</b>: 1 of 4 cases") == 1  # the test file is shown once
     assert f"<bdi>{html.escape(new)}</bdi> (new)" in page
     assert "66.7% error" in load("m.json").to_html({"x": [1, 2, 3]}, ["a", new, new])
     assert load("m.json").evaluate({"x": [1, 2]}, ["a", new]).error == 0.5
