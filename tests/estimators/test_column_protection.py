@@ -129,6 +129,7 @@ def test_a_text_key_in_a_small_table_is_left_out(name, n_rows, train):
 AGES = [20 + n // 2 for n in range(N)]
 TEXTS = {
     "gap": ["?", *map(str, AGES[1:])],
+    "whole": [str(age - 30) for age in AGES],
     "spelled gap": ["n/a", *map(str, AGES[1:])],
     "money": [f"${age},000.50" for age in AGES],
     "percent": [f"{age}%" for age in AGES],
@@ -148,6 +149,7 @@ def test_text_is_read_as_the_command_reads_it(spelling, frame, train):
     assert model.get_n_leaves() == 2
     assert model.to_text() == load("model.json").to_text()
     assert model.predict(frame(columns)).tolist()[1:] == ILL[1:]
+    assert model.predict([{"when": TEXTS[spelling][-1]}]).tolist() == ILL[-1:]
 
 
 @pytest.mark.parametrize("frame", FRAMES)
@@ -169,6 +171,9 @@ def test_numbers_beside_a_written_gap_are_numbers():
         pl.Series(map(str, NOISE), dtype=pl.Categorical),
         [["0", "1", "2", "3+", "3+"][n] for n in NOISE],
         [f"{n + 1}st class" for n in NOISE],
+        [f"{n % 2}_{['no', 'yes'][n % 2]}" for n in NOISE],
+        [["<0", "<100", ">=100", ">500", "none"][n] for n in NOISE],
+        [f"0{n}" for n in NOISE],
         [["0", "1", "2", "3", "\udc80"][n] for n in NOISE],
     ],
 )

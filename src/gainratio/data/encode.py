@@ -54,6 +54,7 @@ from gainratio.errors import GainratioError
 from gainratio.model.numeric import Flags, Floats, Ints
 from gainratio.model.schema import CLOCK_KINDS, DATE_KINDS, Attribute, Kind, Schema
 from gainratio.parsing.missing import gap_numbers
+from gainratio.parsing.numbers import plain_number
 
 T = TypeVar("T")
 
@@ -353,4 +354,7 @@ def _value_of(attribute: Attribute, cell: Any) -> float:
         return math.nan
     if type(cell) is int and is_plain_number(attribute) and abs(cell) <= LARGEST_EXACT:
         return cell
+    is_plain_text = type(cell) is str and attribute.kind is Kind.NUMBER and not attribute.reading
+    if is_plain_text and (number := plain_number(cell)) is not None:
+        return number
     return cast(Floats, encoded(attribute, from_list([cell])))[0]

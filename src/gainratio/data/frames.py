@@ -8,6 +8,7 @@ import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -228,7 +229,8 @@ def _read_arrow(column: Any) -> Raw:
         encoded = column.dictionary_encode()
         if isinstance(encoded, pa.ChunkedArray):
             encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
-        distinct = LazyValues(encoded.dictionary, lambda part: part.to_pylist())
+        own, as_list = encoded.dictionary, methodcaller("to_pylist")
+        distinct = as_list(own) if len(own) <= _ID_SAMPLE_ROWS else LazyValues(own, as_list)
         return Coded(_arrow_codes(encoded.indices), distinct, texts=is_text)
     if types.is_floating(dtype) or types.is_timestamp(dtype) or types.is_date(dtype):
         return column.to_numpy(zero_copy_only=False)
@@ -257,6 +259,8 @@ def _arrow_dictionary(column: Any) -> tuple[Any, list[Any]]:
 def _arrow_codes(indices: Any) -> Any:
     import pyarrow as pa
 
+    if indices.null_count and len(indices) < LONG_COLUMN:  # as in `_polars_codes`
+        return np.fmax(indices.to_numpy(zero_copy_only=False), UNKNOWN_CODE).astype(np.int32)
     if pa.types.is_unsigned_integer(indices.type):
         indices = indices.cast(pa.int64())
     if indices.null_count:

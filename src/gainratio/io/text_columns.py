@@ -15,15 +15,17 @@ from gainratio.data.columns import Coded, Raw, as_coded, plain
 from gainratio.data.infer import infer_attribute
 from gainratio.data.tables import read_column
 from gainratio.errors import GainratioError, Setting
-from gainratio.model.schema import Attribute, Schema
+from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.parsing.clock import may_be_clock
 from gainratio.parsing.dates import may_be_date
 from gainratio.parsing.folding import folded
 from gainratio.parsing.missing import ALWAYS, is_gap_among_quantities
-from gainratio.parsing.numbers import may_be_number
+from gainratio.parsing.numbers import WHOLE, may_be_number
 
 _FIRST_VALUES = 12
 _DIGIT = re.compile(r"\d")
+_WHOLE = re.compile(WHOLE)
+_BOUNDS = ("<", ">")
 _CATEGORY_TYPE = re.compile("categor|dictionary", re.IGNORECASE)
 _PARAMETERS = {"numeric": "numeric_features", "categorical": "categorical_features"}
 
@@ -40,6 +42,8 @@ def read_as_in_file(
     cells = coded.values if coded.texts else list(map(plain, coded.values))
     if not (coded.texts or is_numeric or str in map(type, cells)):
         return None, coded
+    if coded.texts and coded.all_occur and all(map(_WHOLE.fullmatch, cells)):
+        return Attribute(name, Kind.NUMBER), np.array([*cells, "nan"], float).take(coded.codes)
     try:
         return _typed(name, cells, coded, is_numeric) or _as_words(name, coded)
     except UnicodeEncodeError:  # a stray surrogate, which no file holds and no number has
@@ -99,7 +103,10 @@ def _may_be_quantities(coded: Coded) -> bool:
         first = [str(cell) for cell in map(plain, first) if cell is not None]
     if not _DIGIT.search("".join(first)):
         return False
-    known = [text for text in first if not is_gap_among_quantities(text)]
+    # A bound such as <5 is no quantity, but may well stand among them.
+    known = [it for it in first if not (is_gap_among_quantities(it) or it.startswith(_BOUNDS))]
+    if not known:
+        return len(coded.values) > len(first)
     alike = sum(may_be_number(text) or may_be_date(text) or may_be_clock(text) for text in known)
     return 5 * alike >= len(known)
 

@@ -28,6 +28,8 @@ NUMBER = {
     for (mark, group), decimal in zip(THOUSANDS.items(), (r"\.", ","), strict=True)
 }
 """By decimal mark, a number without its unit."""
+WHOLE = r"^-?(0|[1-9][0-9]{0,14})$"
+"""A whole number that no rule for codes, marks or units has a say in."""
 _FRACTION = r"[.,]\d"
 _CODE = r"^\s*(0\d+|[-+]?\d{16,})\s*$"
 _LONG_CODE = r"^\s*(0\d{4,}|[-+]?\d{16,})\s*$"
@@ -38,7 +40,7 @@ FLAGGED = (
 """A statistician's flag, as in 26.5 p for provisional. The one group that matches is the rest."""
 # Digits with signs and separators, and then perhaps a unit.
 _LIKE_A_NUMBER = re.compile(
-    r"[^\w]*\d[\d\s.,'\u2019\uff0c\uff0e]*+([eE][-+]?\d+)?(\W*|\W*[^\W\d][\w/]*\)?\s*)"
+    r"[^\w]*\d[\d\s.,'\u2019\uff0c\uff0e]*+([eE][-+]?\d+)?(\W*|\W*[^\W\d_][\w/]*\)?\s*)"
 )
 
 

@@ -16,13 +16,12 @@ from gainratio.parsing.clock import may_be_clock
 from gainratio.parsing.dates import may_be_date
 from gainratio.parsing.folding import folded, visible
 from gainratio.parsing.missing import is_gap_among_quantities
-from gainratio.parsing.numbers import may_be_number
+from gainratio.parsing.numbers import WHOLE, may_be_number
 
 LEAST_COLUMNS = 16
 """Fewer are read sooner one at a time."""
 _HEAD_ROWS = 20
 _DECIMAL = r"^-?(\d+\.(\d\d?|\d{4,})|0\.\d+)$"
-_WHOLE = r"^-?(0|[1-9]\d{0,14})$"
 
 
 class PlainNumbers(NamedTuple):
@@ -52,7 +51,7 @@ def plain_columns(frame: pl.DataFrame) -> tuple[list[PlainNumbers], list[pl.Seri
     has_points, is_whole = np.zeros((2, frame.width), bool)
     has_points[has_numbers] = matching(_DECIMAL, has_numbers, min(_HEAD_ROWS, frame.height)).any(1)
     rest = has_numbers & ~has_points
-    is_whole[rest] = (matching(_WHOLE, rest, frame.height) == is_number[rest]).all(axis=1)
+    is_whole[rest] = (matching(WHOLE, rest, frame.height) == is_number[rest]).all(axis=1)
 
     found, enums = [], {}
     enum_of = cache(lambda texts: pl.Enum(texts) if _are_clean_words(texts) else None)
