@@ -29,6 +29,7 @@ from gainratio.errors import GainratioError
 _ROWS_PER_SHARED_VALUE = 10
 _ID_SAMPLE_ROWS = 200
 _LEAST_HASHED_ROWS, _MOST_COMMON_TEXTS = 30_000, 40
+_FEW_CELLS = 10
 _SMALL_FRAME_CELLS = 1 << 16
 _PERIOD_TYPE = "pandas.period"
 _PERIOD_UNITS = {"Y-DEC": "Y", "A-DEC": "Y", "Q-DEC": "3M", "M": "M", "D": "D", "h": "h"}
@@ -65,8 +66,8 @@ def _pandas_columns(frame: Any, names: list[Any]) -> Callable[[int], Any]:
 
 
 def _pandas_first_cells(frame: Any, indices: Sequence[int]) -> list[Any]:
-    # A whole row is faster to get, but it is cast to one type, which may not hold every cell.
-    if len(frame.columns) <= 2 * len(indices):
+    # A whole row is faster to get than many cells, but its one type may not hold them all.
+    if len(indices) > _FEW_CELLS and len(frame.columns) <= 2 * len(indices):
         with suppress(ValueError):
             row = frame.iloc[0]
             cells = cells_at(row.tolist(), indices)
