@@ -1,7 +1,10 @@
 """Counting rows by bin, leaf and predicted class: those of training, and later new ones."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -36,7 +39,9 @@ def main_predictor(model: Model) -> Tree | RuleSet:
 def counts_are_rows(model: Model) -> bool:
     """Whether the first tree's counts are those of the training rows, all and as they came."""
     tree = main_predictor(model)
-    return isinstance(tree, Tree) and np.allclose(tree.counts[0], model.class_weights)
+    if not isinstance(tree, Tree):
+        return False
+    return all(map(partial(math.isclose, rel_tol=1e-5), tree.counts[0], model.class_weights))
 
 
 def with_frequencies(model: Model, count: Callable[["RowCounter"], Frequencies]) -> Model:
@@ -82,16 +87,16 @@ class RowCounter:
         if attribute.is_categorical:
             codes = values if values.dtype.kind == "i" else np.nan_to_num(values, nan=NONE)
             counts = totals(codes.astype(np.intp) + 1, weights, len(attribute.values) + 1)
-            return Histogram(cuts, np.append(counts[1:], counts[0]))
+            return Histogram(cuts, np.concatenate((counts[1:], counts[:1])))
         values = np.ascontiguousarray(values, np.float64)
         twins = self.model.twins.get(at, {})
         # A few comparisons take a fraction of the time of a binary search for each value.
-        marks = [values <= twins.get(cut, cut) for cut in (*cuts.tolist(), np.inf)]
+        marks = (values <= twins.get(cut, cut) for cut in (*cuts.tolist(), np.inf))
         if weights is None:
             up_to = [*map(np.count_nonzero, marks), len(values)]
         else:
             up_to = [*(weights @ mark for mark in marks), weights.sum()]
-        return Histogram(cuts, np.maximum(np.diff([0.0, *up_to]), 0))
+        return Histogram(cuts, np.array([max(0, b - a) for a, b in pairwise([0, *up_to])], float))
 
     def _segments(self, rows: Rows, weights: Floats) -> Floats:
         if self.routed is None:
@@ -169,5 +174,5 @@ def _cuts(model: Model) -> dict[int, Floats]:
         if len(own) > MOST_CUTS:  # the first is nearest the root, and matters most
             spread = np.sort(own)[np.arange(1, MOST_CUTS) * len(own) // MOST_CUTS]
             own = np.append(spread, own[0])
-        cuts[at] = np.unique(own)
+        cuts[at] = np.array(sorted(set(own.tolist())), np.float64)
     return cuts
