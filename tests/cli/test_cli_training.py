@@ -161,12 +161,16 @@ def test_steps_limits_its_depth_on_a_large_table(run, noisy):
 def test_every_setting_is_a_flag(run, settings):
     flags = run("train --help").out
     for setting in fields(settings):
+        if setting.name in OPTIONS and not OPTIONS[setting.name].has_flag:
+            continue
         assert re.search(rf"{OptionSetting(setting.name).as_flag()}\b", flags)
 
 
 def test_the_manual_says_which_algorithm_takes_each_flag():
     manual = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8")
     for name, option in OPTIONS.items():
+        if not option.has_flag:
+            continue
         [row] = re.findall(rf"^\|[^|]*`{OptionSetting(name).as_flag()}[ `].*", manual, re.MULTILINE)
         listed = row.split("|")[3].replace(",", "").split()
         assert list(option.algorithms) == (list(ALGORITHMS) if listed == ["all"] else listed)

@@ -1,5 +1,6 @@
 """Excel and Parquet."""
 
+import zipfile
 from datetime import date, datetime, time
 from decimal import Decimal
 from pathlib import Path
@@ -113,3 +114,16 @@ def test_periods_in_parquet_are_dates():
     command("predict m.json t.parquet -o out.parquet")
     assert "".join(pl.read_parquet("out.parquet")["prediction"]) == "a" * 12 + "b" * 12
     assert command("predict m.json t.parquet")[0].splitlines()[2].startswith("2020-02-01")
+
+
+def test_an_opendocument_sheet_is_read():
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f"<table:table-row>{cell.format(x)}{cell.format(y)}</table:table-row>"
+        for x, y in zip("x01234567", "yaaaabbbb", strict=True)
+    )
+    with zipfile.ZipFile("t.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr("content.xml", f'<table:table table:name="S">{rows}</table:table>')
+    assert "x <= 3 : a" in command("train t.ods")[0]

@@ -18,6 +18,7 @@ from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
     CellError,
+    MergedCellsNotSupported,
     SheetVisibleEnum,
 )
 
@@ -103,7 +104,7 @@ def _rows(
     errors = _take_errors(rows)
     merged = [
         _Merged(top, bottom, left - first_column, right - first_column)
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ()
+        for (top, left), (bottom, right) in _merged_ranges(sheet)
         if top < len(rows) and 0 <= left - first_column < sheet.width
     ]
     return rows, [each for each in merged if rows[each.top][each.left] is not None], errors
@@ -173,7 +174,7 @@ def _chosen(
 ) -> tuple[CalamineSheet, list[str]]:
     """Load the wanted sheet, or else the likeliest, and name the others."""
     book = CalamineWorkbook.from_filelike(BytesIO(content))
-    names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=True)
+    names, load = book.sheet_names, partial(_load, book)
     if (wanted := reading.sheet) is None:
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         tables = (s for s in map(load, visible) if s.height > 1 and s.width > (0 if schema else 1))
@@ -185,6 +186,20 @@ def _chosen(
             raise GainratioError(f"{file} has no sheet {shown(wanted)}{hint_among(wanted, names)}")
         sheet = load(choices[folded(wanted)])
     return sheet, [name for name in names if name != sheet.name]
+
+
+def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # in an OpenDocument file
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    try:
+        return sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return []
 
 
 def _likeliest(
