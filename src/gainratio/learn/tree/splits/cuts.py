@@ -64,6 +64,7 @@ def cut_in_runs(
         left[label] = 0
     side = least_side(known, len(node.class_counts), settings)
     tie = TIE * node.weight * scale.tick
+    is_limited = is_constrained(direction, node)
     least, best, best_weight, weight, n_cuts = math.inf, 0, 0, 0, 0
     for run in range(n_runs - 1):
         weight += runs.weight[run]
@@ -78,7 +79,9 @@ def cut_in_runs(
         for label in range(n_classes):
             left[label] += runs.counts[run, label]
             remaining -= both_sides(left[label], runs.known[label], scale)
-        if remaining < least - tie and is_allowed(left, runs.known, direction, node):
+        if is_limited and not is_allowed(left, runs.known, direction, node):
+            continue
+        if remaining < least - tie:
             least, best, best_weight = remaining, run, weight
     gain = ticks_info(runs.known, n_classes, scale) - least
     return Cut(n_cuts, gain, best_weight, known, runs.value[best], runs.value[best + 1])
@@ -111,7 +114,8 @@ def cut_in_list(
         before -= ticks_log(known[unsigned(label)], scale)
     limit = math.inf if settings.thorough else before - cut_cost(n_cuts, settings)
     at_ends = _measure_blocks(blocks, n_blocks, known, total, node)
-    if not is_constrained(direction, node):  # else the best cut at a block's end may be forbidden
+    is_limited = is_constrained(direction, node)
+    if not is_limited:  # else the best cut at a block's end may be forbidden
         limit = min(limit, at_ends)
     limit += SLACK * node.weight * scale.tick
     tie = TIE * node.weight * scale.tick
@@ -136,7 +140,7 @@ def cut_in_list(
             if (
                 remaining < least - tie
                 and words[unsigned(case + 1)] >> shift != word >> shift
-                and is_allowed(left, known, direction, node)
+                and (not is_limited or is_allowed(left, known, direction, node))
             ):
                 least, best, best_weight = remaining, case + 1, weight
     low, high = (words[best - 1] >> shift) - 1, (words[best] >> shift) - 1

@@ -20,7 +20,7 @@ def is_constrained(direction: int, node: Node) -> bool:
     return direction != 0 or node.least_first != 0 or node.least_second != 0
 
 
-@inline_kernel
+@kernel
 def is_allowed(left: Longs, known: Longs, direction: int, node: Node) -> bool:
     """Whether a test may send these of the known class counts down its first branch."""
     if not is_constrained(direction, node):
