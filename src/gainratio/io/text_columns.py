@@ -42,7 +42,7 @@ def read_as_in_file(
     cells = coded.values if coded.texts else list(map(plain, coded.values))
     if not (coded.texts or is_numeric or str in map(type, cells)):
         return None, coded
-    if coded.texts and coded.all_occur and all(map(_WHOLE.fullmatch, cells)):
+    if coded.texts and coded.all_occur and all(map(_WHOLE.fullmatch, coded.values)):
         return Attribute(name, Kind.NUMBER), np.array([*cells, "nan"], float).take(coded.codes)
     try:
         return _typed(name, cells, coded, is_numeric) or _as_words(name, coded)

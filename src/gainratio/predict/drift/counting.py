@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -92,11 +93,13 @@ class RowCounter:
         twins = self.model.twins.get(at, {})
         # A few comparisons take a fraction of the time of a binary search for each value.
         marks = (values <= twins.get(cut, cut) for cut in (*cuts.tolist(), np.inf))
+        up_to: list[Any]
         if weights is None:
             up_to = [*map(np.count_nonzero, marks), len(values)]
         else:
             up_to = [*(weights @ mark for mark in marks), weights.sum()]
-        return Histogram(cuts, np.array([max(0, b - a) for a, b in pairwise([0, *up_to])], float))
+        in_bins = [max(0, upper - lower) for lower, upper in pairwise([0, *up_to])]
+        return Histogram(cuts, np.array(in_bins, np.float64))
 
     def _segments(self, rows: Rows, weights: Floats) -> Floats:
         if self.routed is None:
