@@ -27,11 +27,11 @@ from gainratio.learn.rules.evaluation import RuleEvaluation
 from gainratio.learn.rules.selection import Selection
 from gainratio.learn.rules.table import RuleTable
 from gainratio.learn.train import Training
+from gainratio.model.evaluation import Evaluation
 from gainratio.model.fitted import Model
 from gainratio.model.options import Options
 from gainratio.model.schema import Schema
 from gainratio.model.tree import Tree
-from gainratio.predict.evaluation import Evaluation
 
 C45RULES = ClassicCommand(
     "c4.5rules",

@@ -15,11 +15,12 @@ from gainratio.io.model_file import save_model, save_models
 from gainratio.learn.ordered import as_groups
 from gainratio.learn.train import Training
 from gainratio.learn.trees import Trial, Trials
+from gainratio.model.evaluation import Evaluation
 from gainratio.model.options import Options
 from gainratio.model.schema import Schema
 from gainratio.model.tree import NONE, Tree
 from gainratio.model.wording import value_text
-from gainratio.predict.evaluation import Evaluation, evaluate
+from gainratio.predict.evaluation import evaluate
 
 CYCLES_HEADING = """\
 Cycle   Tree    -----Cases----    -----------------Errors-----------------

@@ -4,7 +4,7 @@ from argparse import Namespace
 from importlib.util import find_spec
 from pathlib import Path
 
-from gainratio.errors import GainratioError, UsageError
+from gainratio.errors import GainratioError, Setting, UsageError
 from gainratio.io.parts import find_files, is_in_parts
 
 _COMPANIONS = (".names", ".data", ".test", ".cases", ".costs")
@@ -70,4 +70,4 @@ def check_scheduler(args: Namespace) -> None:
     refused = ("cv", "validation", *(() if getattr(args, "test", None) else _TEXT_FILE_FLAGS))
     for field in refused:
         if getattr(args, field, None) is not None:
-            raise UsageError(f"--{field.replace('_', '-')} is not supported on a cluster")
+            raise UsageError(Setting(field), " is not supported on a cluster")

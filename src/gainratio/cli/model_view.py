@@ -7,7 +7,7 @@ from typing import Any
 from gainratio.cli.terminal import BOLD, CYAN, DIM, YELLOW, Line, Span, on_terminal, table
 from gainratio.errors import UsageError
 from gainratio.export.text import model_text, size_text
-from gainratio.model.fitted import Ensemble, Model
+from gainratio.model.fitted import Ensemble, Model, trees_in
 from gainratio.model.options import ALGORITHMS
 from gainratio.model.rules import RuleSet
 from gainratio.model.tree import Tree
@@ -61,7 +61,7 @@ def _weighting(model: Model) -> list[Line]:
 
 def _depth_that_fits(predictor: Tree | Ensemble, room: int) -> int | None:
     """None if all of it does. A tree prints a line for each node but the root."""
-    trees = predictor.trees if isinstance(predictor, Ensemble) else (predictor,)
+    trees = trees_in(predictor)
     if predictor.size - len(trees) <= room:
         return None
     # Nodes are breadth first, so those down to a depth are the children of those above it.

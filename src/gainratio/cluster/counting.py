@@ -36,7 +36,7 @@ class ValueRuns(NamedTuple):
     """If the runs hide some cuts, how many there are in all."""
 
 
-class NodeCounts(NamedTuple):
+class CountedNode(NamedTuple):
     totals: Longs
     runs: list[ValueRuns]
 
@@ -61,7 +61,7 @@ def table_cells(context: TrainingContext) -> int:
     return int(_starts(context)[-1]) * (context.n_classes + 1)
 
 
-def count_nodes(store: Store, routes: Routes) -> list[NodeCounts]:
+def count_nodes(store: Store, routes: Routes) -> list[CountedNode]:
     context = store.context
     tables = merged(sum, each(_count_slots, store.blocks, routes, context))
     totals, *by_attribute = np.split(tables, _starts(context)[:-1], axis=1)
@@ -77,7 +77,7 @@ def count_nodes(store: Store, routes: Routes) -> list[NodeCounts]:
         return ValueRuns(values, values, table[occurring])
 
     return [
-        NodeCounts(totals[node, 0], [runs_of(node, at) for at in range(len(by_attribute))])
+        CountedNode(totals[node, 0], [runs_of(node, at) for at in range(len(by_attribute))])
         for node in range(len(tables))
     ]
 

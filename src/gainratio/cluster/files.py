@@ -24,10 +24,11 @@ from gainratio.io.formats.parquet import parquet_header, parquet_rows, shape_of
 from gainratio.io.inference.by_schema import SchemaReader
 from gainratio.io.parts import find_files
 from gainratio.io.reading import Reading
-from gainratio.io.source import Source, shown
+from gainratio.io.source import Source
 from gainratio.io.table import Table
 from gainratio.model.numeric import Floats
 from gainratio.model.schema import Schema
+from gainratio.model.wording import shown
 
 _TEXT = (pl.String, pl.Categorical, pl.Enum)
 

@@ -24,11 +24,12 @@ from gainratio.data.leaks import Suspects, merged_suspects, noted, suspects_in
 from gainratio.learn.ordered import as_numbers, numeric_schema
 from gainratio.learn.tree.grower import settings_for
 from gainratio.learn.tree.ranks import Ticks, rank
+from gainratio.model.evaluation import Evaluation
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.schema import Schema
-from gainratio.predict.evaluation import Evaluation, Measurement, Totals
+from gainratio.predict.evaluation import Measurement, Totals
 
 LANDMARKS_PER_HANDOFF = 4
 MOST_CELLS = 1 << 16

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from gainratio.cluster.blocks import CaseBlock, Store, TrainingContext
-from gainratio.cluster.counting import NodeCounts, count_nodes, table_cells
+from gainratio.cluster.counting import CountedNode, count_nodes, table_cells
 from gainratio.cluster.handoff import hand_off
 from gainratio.cluster.kernels import ENTERED, HELD
 from gainratio.cluster.partial_tree import PartialTree
@@ -99,7 +99,7 @@ def _done(tree: PartialTree, store: Store) -> float:
     return float(np.log(store.n_rows / largest) / np.log(store.n_rows / store.handoff_rows))
 
 
-def _stump(counted: NodeCounts, depth: int, context: TrainingContext) -> PartialTree:
+def _stump(counted: CountedNode, depth: int, context: TrainingContext) -> PartialTree:
     """The node as a leaf, or with its test and its children."""
     settings, table, counts = context.settings, context.ranked.table, counted.totals[:-1]
     if is_final(counts, depth, 0, settings):
@@ -126,14 +126,14 @@ def _stump(counted: NodeCounts, depth: int, context: TrainingContext) -> Partial
     return stump
 
 
-def _grower_for(counted: NodeCounts, attribute: int, context: TrainingContext) -> Grower:
+def _grower_for(counted: CountedNode, attribute: int, context: TrainingContext) -> Grower:
     runs = counted.runs[attribute]
     known = runs.totals[:, :-1]
     counts = np.vstack((counted.totals[:-1] - known.sum(axis=0), known))
     return Grower.on_counts(context.ranked, attribute, runs.greatest, counts, context.settings)
 
 
-def _candidate(counted: NodeCounts, attribute: int, context: TrainingContext) -> Record:
+def _candidate(counted: CountedNode, attribute: int, context: TrainingContext) -> Record:
     """An attribute's candidate split. A cut also pays for the cuts that its runs hide."""
     [candidate], settings = _grower_for(counted, attribute, context).examine(), context.settings
     if (n_cuts := counted.runs[attribute].n_cuts) is not None and candidate["verdict"] == ELIGIBLE:
@@ -143,7 +143,7 @@ def _candidate(counted: NodeCounts, attribute: int, context: TrainingContext) ->
     return candidate
 
 
-def _test(counted: NodeCounts, attribute: int, context: TrainingContext) -> Tests:
+def _test(counted: CountedNode, attribute: int, context: TrainingContext) -> Tests:
     grower, runs = _grower_for(counted, attribute, context), counted.runs[attribute]
     [candidate], tests = grower.examine(), grower.split()
     tests.attribute[0] = attribute

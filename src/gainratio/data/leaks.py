@@ -85,8 +85,7 @@ def noted(schema: Schema, suspects: Suspects, n_rows: int) -> Schema:
             _LEAST_ROWS, _ROWS_PER_GROUP * len(occurring), n_rows / 2
         )
         if is_telling and occurring.min() < occurring.max() and ranges.part_classes(attribute):
-            note = "; ".join(filter(None, (attribute.note, LEAK_NOTE)))
-            attributes[at] = replace(attribute, note=note)
+            attributes[at] = attribute.with_note(LEAK_NOTE)
     return replace(schema, attributes=tuple(attributes))
 
 

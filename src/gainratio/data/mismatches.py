@@ -7,13 +7,12 @@ import numpy as np
 from gainratio.data.cases import UNKNOWN_CODE, Column, Rows
 from gainratio.data.columns import Coded, as_label
 from gainratio.model.schema import Attribute
-from gainratio.model.wording import counted, label_text
+from gainratio.model.wording import counted, label_text, shown
 from gainratio.parsing import missing
 from gainratio.parsing.folding import folded
 
 _LEAST_BLANK_ROWS = 2
 """A gap in a lone row is no sign that its column was lost."""
-_LONGEST_EXAMPLE = 60
 
 
 class Mismatches:
@@ -66,14 +65,14 @@ class Mismatches:
 
     def unseen(self) -> dict[str, tuple[int, str]]:
         """By column, the count of unseen values, and the first as it is shown."""
-        return {name: (count, _shown(first)) for name, (count, first) in self._unseen.items()}
+        return {name: (count, shown(first)) for name, (count, first) in self._unseen.items()}
 
     def notices(self) -> Iterator[tuple[str, str]]:
         """Each notice, after the name of its attribute."""
         for name, (count, example) in self._unseen.items():
             finding = f"{counted(count, 'value')} never seen in training"
             outcome = f"counted as unknown{_respelling_hint(self._attributes[name], example)}"
-            yield name, f"{name!r}: {finding}, such as {_shown(example)}, {outcome}"
+            yield name, f"{name!r}: {finding}, such as {shown(example)}, {outcome}"
         for name, n_rows in self._blank_rows.items():
             if name not in self._filled and n_rows >= _LEAST_BLANK_ROWS:
                 yield name, f"{name!r}: blank in all {n_rows:,} rows, counted as unknown"
@@ -83,9 +82,4 @@ def _respelling_hint(attribute: Attribute, cell: object) -> str:
     """Frames are matched exactly, as exported code matches, so a near miss is pointed out."""
     form = folded(str(cell))
     alike = [each for each in attribute.values if isinstance(each, str) and folded(each) == form]
-    return f"; if it means {_shown(alike[0])}, spell it so" if len(alike) == 1 else ""
-
-
-def _shown(cell: object) -> str:
-    text = str(cell)
-    return repr(text if len(text) <= _LONGEST_EXAMPLE else f"{text[: _LONGEST_EXAMPLE - 3]}...")
+    return f"; if it means {shown(alike[0])}, spell it so" if len(alike) == 1 else ""

@@ -54,18 +54,16 @@ def _ordered(attribute: Attribute, declared: Sequence[Any]) -> Attribute:
     if len(codes) < len(values):
         twice = next(value for code, value in enumerate(values) if codes[value] != code)
         raise GainratioError(f"{subject} has {label_text(twice)!r} twice")
-    lacking, note = [label_text(it) for it in attribute.values if it not in codes], attribute.note
+    lacking = [label_text(it) for it in attribute.values if it not in codes]
     if len(lacking) == len(attribute.values):
         raise GainratioError(
             f"{subject} has none of the column's values, such as {listed(lacking)}"
         )
     if lacking:
-        note = "; ".join(filter(None, (note, f"{listed(lacking)} {UNDECLARED_NOTE}")))
+        attribute = attribute.with_note(f"{listed(lacking)} {UNDECLARED_NOTE}")
     meant = {spelling: attribute.values[code] for spelling, code in attribute.aliases.items()}
     aliases = {spelling: codes[value] for spelling, value in meant.items() if value in codes}
-    return replace(
-        attribute, kind=Kind.CATEGORY, values=values, aliases=aliases, note=note, is_ordered=True
-    )
+    return replace(attribute, kind=Kind.CATEGORY, values=values, aliases=aliases, is_ordered=True)
 
 
 def _labels(attribute: Attribute, declared: Sequence[Any]) -> tuple[Label, ...]:

@@ -4,16 +4,12 @@ import os
 from dataclasses import asdict, dataclass
 from typing import Any, cast
 
-import numpy as np
-
-from gainratio._runtime.threads import Workers
 from gainratio.data.costs import costs_by_name
 from gainratio.estimators.classifier import Classifier
 from gainratio.estimators.rule_list import RuleList
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import Longs
 from gainratio.model.options import ALGORITHMS, Criterion, Options, Pruning
-from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Kind
 from gainratio.model.tree import Tree
 
@@ -41,7 +37,7 @@ class C45Classifier(TreeClassifier):
     pruning : {"pessimistic", "reduced_error", "chi_square"} or None, default="pessimistic"
         How the grown tree is cut back.
     subtree_raising : bool, default=True
-        Whether pessimistic pruning may put a test's largest branch in its index.
+        Whether pessimistic pruning may put a test's largest branch in its place.
     max_depth : int, default=None
         The most tests on a path.
     group_values : bool, default=False
@@ -327,11 +323,7 @@ class C45RulesClassifier(Classifier):
 
     def deciding_rules(self, X: Any) -> Longs:
         """The number of the rule that decides each row, or 0 where the default class does."""
-        from gainratio.predict.rules import deciding_rules
-
-        rule_set = cast(RuleSet, self._fitted().predictor)
-        numbers = np.array([rule.number for rule in (*rule_set.rules, rule_set.default)])
-        return numbers[deciding_rules(rule_set, self._rows(X), Workers(self.n_jobs))]
+        return self.apply(X)
 
 
 def load(path: str | os.PathLike[str]) -> Classifier:

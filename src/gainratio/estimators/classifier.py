@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from gainratio.estimators.editor import Editor
     from gainratio.export.drift import Drift
     from gainratio.export.explanation import Explanations
-    from gainratio.predict.evaluation import Evaluation
+    from gainratio.model.evaluation import Evaluation
 
 
 class Classifier(Learner):

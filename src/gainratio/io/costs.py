@@ -10,11 +10,11 @@ from gainratio.io.formats import batches, c45_files, joined
 from gainratio.io.formats.c45 import stem_file
 from gainratio.io.formats.c45.names import fields, name_of
 from gainratio.io.reading import Reading
-from gainratio.io.source import Source, opened, shown
+from gainratio.io.source import Source, opened
 from gainratio.io.table import Table
 from gainratio.model.numeric import Floats
 from gainratio.model.schema import Schema
-from gainratio.model.wording import label_text
+from gainratio.model.wording import label_text, shown
 from gainratio.parsing.folding import folded
 from gainratio.parsing.numbers import plain_number
 from gainratio.parsing.quantities import as_numbers

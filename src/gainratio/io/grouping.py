@@ -10,9 +10,9 @@ from gainratio.data.identifiers import is_named_as_group
 from gainratio.errors import Message, Setting, UsageError
 from gainratio.io.inference import Typed, whole_if_possible
 from gainratio.io.reading import Reading
-from gainratio.io.source import shown
 from gainratio.io.table import Table
 from gainratio.model.options import Options
+from gainratio.model.wording import shown
 
 LEAST_GROUPS, MOST_DISTINCT = 10, 0.9
 LEAST_RUNS, MOST_RUN_LENGTH, SAMPLED_ROWS = 30, 50, 10_000

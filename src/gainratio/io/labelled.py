@@ -19,12 +19,11 @@ from gainratio.io.inference import Typed, with_remedy
 from gainratio.io.inference.by_schema import ContinuousReader, SchemaReader
 from gainratio.io.inference.kinds import typed_columns
 from gainratio.io.reading import Reading, split_names
-from gainratio.io.source import shown
 from gainratio.io.table import Table, listed
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.schema import Attribute, Kind, Schema
-from gainratio.model.wording import counted
+from gainratio.model.wording import counted, shown
 from gainratio.parsing import missing
 from gainratio.parsing.cells import distinct
 from gainratio.parsing.folding import folded

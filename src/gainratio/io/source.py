@@ -183,9 +183,3 @@ def opened(
                 with path.open("rb") as pipe:
                     shutil.copyfileobj(pipe, file)
         yield Source(copy, "standard input" if is_standard_input else str(path), encoding, schema)
-
-
-def shown(text: object) -> str:
-    """Quote a cell or a name, and cut it short enough for a one-line message."""
-    text = str(text)
-    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -8,9 +8,10 @@ import numpy as np
 import polars as pl
 
 from gainratio.errors import GainratioError, Setting, did_you_mean
-from gainratio.io.source import BLOCK_CHARACTERS, MAX_LINE_CHARACTERS, shown
+from gainratio.io.source import BLOCK_CHARACTERS, MAX_LINE_CHARACTERS
 from gainratio.model.numeric import Floats, Longs
 from gainratio.model.schema import Attribute
+from gainratio.model.wording import shown
 from gainratio.parsing.folding import folded
 
 BATCH_CELLS = 1 << 19

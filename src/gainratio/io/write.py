@@ -17,10 +17,10 @@ import polars as pl
 from gainratio.data.frames import periods_as_dates
 from gainratio.errors import GainratioError
 from gainratio.io.atomic import replacing
-from gainratio.io.source import STANDARD_INPUT, shown
+from gainratio.io.source import STANDARD_INPUT
 from gainratio.io.table import Table
 from gainratio.model.schema import Kind
-from gainratio.model.wording import duration_text
+from gainratio.model.wording import duration_text, shown
 from gainratio.parsing.missing import among_quantities
 
 Types = Mapping[str, type[pl.DataType]]

@@ -58,7 +58,7 @@ ALPHA_FACTORS = 2 ** (np.arange(61) / 3)
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class GrownTree:
     """A grown tree, and what further pruning needs to know of it."""
 
     grower: TwoWayGrower
@@ -73,13 +73,13 @@ class Candidate:
     def path(self, alphas: Floats) -> PruningPath:
         return PruningPath.of(self.tree, self.losses, alphas)
 
-    def pruned(self, alpha: float) -> "Candidate":
+    def pruned(self, alpha: float) -> "GrownTree":
         """The pruning with the least loss, where each leaf costs `alpha`."""
         path = self.path(np.array([alpha]))
         leaves, kept = path.leaf_from == 0, path.gone_from > 0
         draft = self.draft.with_leaves_at(leaves)
         tree = with_smoothing(replace(draft.to_tree(), counts=self.tree.counts.take(kept)))
-        return Candidate(self.grower, draft, tree, self.losses[kept], alpha)
+        return GrownTree(self.grower, draft, tree, self.losses[kept], alpha)
 
     @property
     def loss(self) -> float:
@@ -119,7 +119,7 @@ def _learned(
     return recount(tree, class_weights_by_leaf(tree, cases.take(shuffled(cases, 0))))
 
 
-def _candidate(grower: TwoWayGrower, options: Options, workers: Workers) -> Candidate:
+def _candidate(grower: TwoWayGrower, options: Options, workers: Workers) -> GrownTree:
     """Grow a tree on the classes and, where a teacher describes them better, on the teacher's."""
     draft = grower.grow(grower.ranked.cases.weights, options, workers, collapses=False)
     tree = draft.to_tree()
@@ -127,7 +127,7 @@ def _candidate(grower: TwoWayGrower, options: Options, workers: Workers) -> Cand
     n_tests = np.log2(np.maximum(grower.ranked.table.n_values, 1)).sum()
     by_chance = math.log(max(n_tests, 1))
     losses = _expected_losses(tree) + _grouping_costs(tree)
-    best = Candidate(grower, draft, tree, losses, 0).pruned(by_chance)
+    best = GrownTree(grower, draft, tree, losses, 0).pruned(by_chance)
     if (taught := _taught_probabilities(best, workers)) is not None:
         best = _student(grower, taught, options, workers).pruned(LEAST_TAUGHT_ALPHA)
     worth_reading = 0 if options.max_leaves else LEAF_MUST_SAVE * (best.losses[0] - best.loss)
@@ -171,7 +171,7 @@ def _log_losses(counts: ByClass, probabilities: ByClass) -> Floats:
     return -counts.sums(counts.value * np.log(chances))
 
 
-def _taught_probabilities(first: Candidate, workers: Workers) -> Floats | None:
+def _taught_probabilities(first: GrownTree, workers: Workers) -> Floats | None:
     """The class probabilities to grow on, by case, or None if the classes serve better."""
     cases, totals = first.grower.ranked.cases, first.tree.counts[0]
     cells = max(cases.n_rows, round(totals.sum())) * len(totals)
@@ -205,7 +205,7 @@ def _without_thin(cases: Cases) -> Cases:
     return replace(cases, columns=columns)
 
 
-def _student(grower: TwoWayGrower, taught: Floats, options: Options, workers: Workers) -> Candidate:
+def _student(grower: TwoWayGrower, taught: Floats, options: Options, workers: Workers) -> GrownTree:
     """Grow a tree on a copy of each case for each class, weighted by the taught probability."""
     cases = grower.ranked.cases
     parts = np.diff((taught.cumsum(axis=1) * PARTS).round(), prepend=0)
@@ -225,7 +225,7 @@ def _student(grower: TwoWayGrower, taught: Floats, options: Options, workers: Wo
     # A test must part the teacher's probabilities, and the real counts must not contradict it.
     losses = _log_losses(student.counts, student.distribution)
     losses += _log_losses(student.counts, Answers(tree).probabilities)
-    return Candidate(grower, draft, tree, losses / (2 * PARTS), 0)
+    return GrownTree(grower, draft, tree, losses / (2 * PARTS), 0)
 
 
 def _factor_by_folds(

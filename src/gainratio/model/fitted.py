@@ -37,6 +37,10 @@ class Ensemble:
 Predictor = Tree | RuleSet | Ensemble
 
 
+def trees_in(predictor: Tree | Ensemble) -> tuple[Tree, ...]:
+    return predictor.trees if isinstance(predictor, Ensemble) else (predictor,)
+
+
 def as_printed(predictor: Predictor, schema: Schema) -> Predictor:
     """The predictor with short thresholds, such as 0.7, where it learned from 32-bit floats."""
     narrow = [at for at, attribute in enumerate(schema.attributes) if attribute.is_float32]
@@ -176,7 +180,6 @@ class Model:
     @property
     def n_leaves(self) -> int:
         """Leaves that hold cases, in all trees; for a rule set, its rules."""
-        predictor = self.predictor
-        if isinstance(predictor, Ensemble):
-            return sum(tree.n_leaves for tree in predictor.trees)
-        return predictor.n_leaves if isinstance(predictor, Tree) else predictor.size
+        if isinstance(self.predictor, RuleSet):
+            return self.predictor.size
+        return sum(tree.n_leaves for tree in trees_in(self.predictor))

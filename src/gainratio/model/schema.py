@@ -58,6 +58,10 @@ class Attribute:
         are_codes = self.kind is Kind.CATEGORY and not all(isinstance(v, str) for v in self.values)
         return self.is_chosen or are_codes
 
+    def with_note(self, note: str) -> "Attribute":
+        """The attribute with this after any note that it has."""
+        return replace(self, note=f"{self.note}; {note}" if self.note else note)
+
     def without_values(self) -> "Attribute":
         """Its name and kind, and nothing that could quote a cell, such as a person's name."""
         if self.is_ordered:  # its values were declared, and learning again needs them

@@ -115,13 +115,19 @@ def score(value: float | None) -> str:
     return "-" if value is None or math.isnan(value) else f"{value:.3f}"
 
 
+def shown(text: object) -> str:
+    """Quote a cell or a name, and cut it short enough for a one-line message."""
+    text = str(text)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
 def listed(names: Sequence[str], room: int = 60) -> str:
     """Join as many names as fit, and always the first."""
-    shown, length = 0, 0
-    while shown < len(names) and (length := length + len(names[shown]) + 2) <= room + 2:
-        shown += 1
-    rest = len(names) - max(shown, 1)
-    return ", ".join(names[: max(shown, 1)]) + (f" and {rest:,} more" if rest > 0 else "")
+    n_shown, length = 0, 0
+    while n_shown < len(names) and (length := length + len(names[n_shown]) + 2) <= room + 2:
+        n_shown += 1
+    rest = len(names) - max(n_shown, 1)
+    return ", ".join(names[: max(n_shown, 1)]) + (f" and {rest:,} more" if rest > 0 else "")
 
 
 def class_names(schema: Schema) -> list[str]:

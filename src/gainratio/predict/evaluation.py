@@ -15,8 +15,6 @@ from gainratio.model.schema import Label
 from gainratio.predict.probabilities import STEPS_PER_ROW, probabilities
 from gainratio.predict.ranking import Scores, ranked_segments, segment_counts
 
-__all__ = ["Evaluation", "Measurement", "Totals", "evaluate", "evaluate_fold", "in_batches"]
-
 T = TypeVar("T")
 
 LEAST_PROBABILITY = 1e-15

@@ -7,7 +7,7 @@ import numpy as np
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Rows
 from gainratio.errors import GainratioError
-from gainratio.model.fitted import Ensemble, Model
+from gainratio.model.fitted import Ensemble, Model, trees_in
 from gainratio.model.numeric import Flags, Floats, Ints, Longs
 from gainratio.model.rules import RuleSet
 from gainratio.model.tree import NONE, Tree
@@ -55,7 +55,7 @@ def trees_of(model: Model, wish: str) -> tuple[Tree, ...]:
         raise GainratioError(
             f"a rule set has no {wish}, since one rule decides each row: explain gives that rule"
         )
-    return model.predictor.trees if isinstance(model.predictor, Ensemble) else (model.predictor,)
+    return trees_in(model.predictor)
 
 
 def ends(model: Model, rows: Rows, workers: Workers) -> Longs:

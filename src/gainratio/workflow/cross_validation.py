@@ -7,6 +7,7 @@ import numpy as np
 
 from gainratio._runtime.threads import Workers
 from gainratio.data.cases import Cases
+from gainratio.data.weights import are_whole
 from gainratio.errors import GainratioError
 from gainratio.learn.folds import dealt_folds, with_weights
 from gainratio.model.evaluation import Confusion, CrossValidation, Evaluation
@@ -64,7 +65,7 @@ def cross_validate(
     positive: int = 0,
 ) -> Folds:
     """With `repeats`, a case of whole weight n is n cases, which may fall in different folds."""
-    repeats = repeats and cases.are_independent and not np.any(cases.weights % 1)
+    repeats = repeats and cases.are_independent and are_whole(cases.weights)
     n_cases = int(cases.weights.sum()) if repeats else cases.n_rows
     if cases.are_independent and not 2 <= n_folds <= n_cases:
         raise GainratioError(

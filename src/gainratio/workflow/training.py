@@ -11,13 +11,13 @@ from gainratio.data.categories import class_named
 from gainratio.io.costs import costs_beside, read_costs
 from gainratio.learn.folds import require_enough
 from gainratio.learn.train import Training
-from gainratio.model.evaluation import Tested
+from gainratio.model.evaluation import Evaluation, Tested
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.schema import Schema
 from gainratio.model.wording import file_name
-from gainratio.predict.evaluation import Evaluation, evaluate
+from gainratio.predict.evaluation import evaluate
 from gainratio.workflow.choosing import choose
 from gainratio.workflow.cross_validation import Folds, cross_validate
 from gainratio.workflow.loading import Loaded, Reading, load_labelled, load_training

@@ -8,7 +8,7 @@ from gainratio.cli.flags import reading_from, reading_given
 from gainratio.cli.model_view import edit_lines, importance_lines, model_lines
 from gainratio.cli.ranking_view import is_about_ranking, ranking_sections
 from gainratio.cli.terminal import Line, notify, say_sections, say_text, tell, write_text
-from gainratio.errors import UsageError
+from gainratio.errors import Setting, UsageError
 from gainratio.io.model_file import load_model
 from gainratio.model.fitted import Model
 from gainratio.model.tree import Tree
@@ -45,7 +45,7 @@ def run_report(args: Namespace) -> None:
     from gainratio.export.report import to_html
 
     if args.data is None and (fields := list(reading_given(args))):
-        raise UsageError(f"--{fields[0].replace('_', '-')} is for reading DATA, and none was given")
+        raise UsageError(Setting(fields[0]), " is for reading DATA, and none was given")
     check_output(args.output, args.model, args.data, suffix=".html")
     model, evaluation, notices = load_model(args.model), None, []
     with progress_bar("Writing the report", args.jobs) as workers:

@@ -9,9 +9,10 @@ import numpy as np
 import polars as pl
 
 from gainratio.errors import GainratioError
-from gainratio.io.source import MAX_COLUMNS, Source, shown
+from gainratio.io.source import MAX_COLUMNS, Source
 from gainratio.io.table import Table, batch_rows, require_plain_names
 from gainratio.model.schema import Attribute, Kind
+from gainratio.model.wording import shown
 from gainratio.parsing.numbers import plain_number
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

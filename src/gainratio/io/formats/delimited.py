@@ -26,10 +26,10 @@ from gainratio.io.formats.header import (
     matcher,
 )
 from gainratio.io.reading import Reading
-from gainratio.io.source import MAX_COLUMNS, MAX_LINE_CHARACTERS, Source, shown
+from gainratio.io.source import MAX_COLUMNS, MAX_LINE_CHARACTERS, Source
 from gainratio.io.table import Table, block_characters
 from gainratio.model.schema import Schema
-from gainratio.model.wording import counted
+from gainratio.model.wording import counted, shown
 
 SEPARATORS = ",;\t|"
 _SNIFFED_LINES, _SNIFFED_CHARACTERS = 60, 20_000

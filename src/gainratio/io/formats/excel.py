@@ -26,10 +26,10 @@ from gainratio.errors import GainratioError, Message, Setting
 from gainratio.io.formats.header import HEAD_ROWS, find_header, head_rows, matcher
 from gainratio.io.inference import whole_if_possible
 from gainratio.io.reading import Reading
-from gainratio.io.source import SAMPLE_BYTES, Source, shown
+from gainratio.io.source import SAMPLE_BYTES, Source
 from gainratio.io.table import Table, hint_among, listed
 from gainratio.model.schema import Schema
-from gainratio.model.wording import duration_text
+from gainratio.model.wording import duration_text, shown
 from gainratio.parsing.dates import days_if_midnight
 from gainratio.parsing.folding import folded
 

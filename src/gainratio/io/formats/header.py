@@ -25,11 +25,11 @@ from gainratio.io.formats.header_rows import (
     orange_roles,
 )
 from gainratio.io.reading import Reading
-from gainratio.io.source import MAX_COLUMNS, shown
+from gainratio.io.source import MAX_COLUMNS
 from gainratio.io.table import Table, require_plain_names
 from gainratio.model.numeric import Longs
 from gainratio.model.schema import Schema
-from gainratio.model.wording import counted
+from gainratio.model.wording import counted, shown
 from gainratio.parsing.folding import folded
 from gainratio.parsing.missing import is_gap_among_quantities as is_gap
 from gainratio.parsing.numbers import may_be_number

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from gainratio.errors import GainratioError, Setting
-from gainratio.io.source import shown
+from gainratio.model.wording import shown
 from gainratio.parsing.folding import folded
 from gainratio.parsing.missing import is_gap_among_quantities as is_gap
 from gainratio.parsing.numbers import may_be_number

@@ -10,8 +10,9 @@ import numpy as np
 import polars as pl
 
 from gainratio.errors import GainratioError
-from gainratio.io.source import GZIP_MAGIC, Source, shown
+from gainratio.io.source import GZIP_MAGIC, Source
 from gainratio.io.table import Table, batch_rows, require_plain_names
+from gainratio.model.wording import shown
 
 Shape = tuple[pl.Schema, int]
 """A file's columns, and its number of rows."""

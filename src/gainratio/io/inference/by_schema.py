@@ -21,11 +21,10 @@ from gainratio.errors import GainratioError
 from gainratio.io.formats.header import made_up_name, nameless_width
 from gainratio.io.inference import as_text, locating_errors
 from gainratio.io.reading import Reading
-from gainratio.io.source import shown
 from gainratio.io.table import Table
 from gainratio.model.numeric import Floats
 from gainratio.model.schema import CLOCK_KINDS, DATE_KINDS, Attribute, Kind, Schema
-from gainratio.model.wording import EPOCH, counted, label_text
+from gainratio.model.wording import EPOCH, counted, label_text, shown
 from gainratio.parsing import missing
 from gainratio.parsing.cells import distinct
 from gainratio.parsing.clock import read_clock

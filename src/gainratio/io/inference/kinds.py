@@ -17,10 +17,9 @@ from gainratio.io.inference import Typed, as_text, locating_errors, whole_if_pos
 from gainratio.io.inference.plain import PlainNumbers, plain_columns
 from gainratio.io.inference.spellings import Policy, as_categories
 from gainratio.io.reading import Reading
-from gainratio.io.source import shown
 from gainratio.io.table import Table, listed
 from gainratio.model.schema import Kind
-from gainratio.model.wording import counted
+from gainratio.model.wording import counted, shown
 from gainratio.parsing import missing
 from gainratio.parsing.cells import sample_of
 from gainratio.parsing.clock import times_if_within_a_day

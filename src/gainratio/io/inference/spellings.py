@@ -12,10 +12,9 @@ from gainratio.data.identifiers import ID_NOTE
 from gainratio.errors import Message, Setting
 from gainratio.io.inference import Typed, with_remedy
 from gainratio.io.reading import Reading
-from gainratio.io.source import shown
 from gainratio.io.table import Table, listed
 from gainratio.model.schema import Label
-from gainratio.model.wording import counted
+from gainratio.model.wording import counted, shown
 from gainratio.parsing import missing
 from gainratio.parsing.cells import distinct, sample_of
 from gainratio.parsing.folding import class_form, folded, visible

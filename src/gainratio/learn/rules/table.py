@@ -75,7 +75,7 @@ def random_keys(size: int) -> Longs:
     return np.random.PCG64(0).random_raw(size).view(np.int64)
 
 
-class Tested(NamedTuple):
+class TestedAttribute(NamedTuple):
     """An attribute that some condition asks about."""
 
     attribute: int
@@ -152,12 +152,12 @@ class Conditions:
         plain = self.attribute[: len(self._branch)]
         return np.arange(*plain.searchsorted([attribute, attribute + 1]))
 
-    def _tested(self, attribute: int) -> Tested:
+    def _tested(self, attribute: int) -> TestedAttribute:
         declared = self._schema.attributes[attribute]
         if declared.is_categorical:
-            return Tested(attribute, np.empty(0), len(declared.values) + 1)
+            return TestedAttribute(attribute, np.empty(0), len(declared.values) + 1)
         thresholds = self._threshold[self._plain_numbers(attribute)[::2]]
-        return Tested(attribute, thresholds, len(thresholds) + 2)
+        return TestedAttribute(attribute, thresholds, len(thresholds) + 2)
 
     def _number_groups(self, trees: Sequence[Tree]) -> list[Condition]:
         numbers: dict[Condition, int] = {}

@@ -11,7 +11,7 @@ import numpy as np
 
 from gainratio._runtime.threads import ONE_THREAD, Workers
 from gainratio.data.cases import Cases, Column, Rows
-from gainratio.model.fitted import Ensemble, Model
+from gainratio.model.fitted import Ensemble, Model, trees_in
 from gainratio.model.frequencies import Frequencies, Histogram
 from gainratio.model.numeric import Floats
 from gainratio.model.rules import RuleSet
@@ -167,7 +167,7 @@ def _cuts(model: Model) -> dict[int, Floats]:
         tested = np.repeat([c.attribute for c in conditions], 2)
         thresholds = np.array([(c.above, c.up_to) for c in conditions], np.float64).ravel()
     else:
-        trees = predictor.trees if isinstance(predictor, Ensemble) else [predictor]
+        trees = trees_in(predictor)
         tested = np.concatenate([tree.tests.attribute for tree in trees])
         thresholds = np.concatenate([tree.tests.threshold for tree in trees])
     is_cut, cuts = np.isfinite(thresholds), {}

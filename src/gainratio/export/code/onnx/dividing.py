@@ -26,7 +26,7 @@ _LOOP = [(INT64, 0), (BOOL, 0)]
 _PARTS_AND_SUMS = [(INT64, 1), (INT64, 1), (DOUBLE, 1), (DOUBLE, 1)]
 
 
-class Tables:
+class DividingTables:
     """The tests by place, and their ways on. A way is a list of branches, each with its share.
 
     The way that has a node's own number divides a part that has no outcome there. A branch leads to
@@ -104,7 +104,7 @@ class Tables:
             self.ways[place * self.n_outcomes + outcome] = way - place
 
 
-def mixed_probabilities(graph: Graph, tables: Tables, matrix: str, stops: str) -> str:
+def mixed_probabilities(graph: Graph, tables: DividingTables, matrix: str, stops: str) -> str:
     """The probabilities of at least one row, from its features and its stop in each tree."""
     n_rows = graph("Shape", stops, end=1)
     batch = graph("Min", n_rows, [tables.batch])
@@ -128,7 +128,7 @@ def mixed_probabilities(graph: Graph, tables: Tables, matrix: str, stops: str) -
 
 
 def _step(
-    tables: Tables, values: str, graph: Graph, _turn: str, _goes_on: str, *state: str
+    tables: DividingTables, values: str, graph: Graph, _turn: str, _goes_on: str, *state: str
 ) -> Sequence[str]:
     """Send each part on by its way, and add up those that have come to a class."""
     row, place, weight, sums = state
@@ -152,7 +152,9 @@ def _step(
     return graph.has_any(left), *(graph.take(each, left) for each in (row, place, weight)), sums
 
 
-def _outcome(graph: Graph, tables: Tables, place: str, value: str) -> tuple[str, str | None]:
+def _outcome(
+    graph: Graph, tables: DividingTables, place: str, value: str
+) -> tuple[str, str | None]:
     """Each value's side of its threshold, or else itself; and its part below a soft threshold."""
     cut = graph.take(tables.threshold, place)
     if not np.isnan(tables.twin).all():

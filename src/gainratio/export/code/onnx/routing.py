@@ -104,7 +104,7 @@ class Search:
         return graph("Reshape", graph("Cast", found, to=INT64), [-1])
 
 
-class Routing:
+class LeafSearch:
     """Makes the search of each tree, and the features that it needs."""
 
     def __init__(self, plan: CodePlan, features: Features) -> None:

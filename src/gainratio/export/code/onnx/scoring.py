@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import ModelProto, helper
 
-from gainratio.export.code.onnx.dividing import Tables, mixed_probabilities
+from gainratio.export.code.onnx.dividing import DividingTables, mixed_probabilities
 from gainratio.export.code.onnx.graph import BOOL, DOUBLE, INT32, INT64, OPSETS, Graph, tensor
 from gainratio.export.code.onnx.inputs import (
     ROWS,
@@ -19,7 +19,7 @@ from gainratio.export.code.onnx.inputs import (
     is_exact_double,
 )
 from gainratio.export.code.onnx.matching import deciding_rules
-from gainratio.export.code.onnx.routing import Routing
+from gainratio.export.code.onnx.routing import LeafSearch
 from gainratio.export.code.plan import CodePlan, title
 from gainratio.model.by_class import DENSE_CELLS, ByClass
 from gainratio.model.fitted import Model
@@ -78,7 +78,7 @@ def _answers(graph: Graph, model: Model, plan: CodePlan) -> Sequence[str]:
         stops, last_stop = [deciding_rules(graph, features, rules)], len(rules) - 1
         matrix = features.matrix()
     else:
-        routing = Routing(plan, features)
+        routing = LeafSearch(plan, features)
         searches = [routing.search(voter.steps[0].node or 0) for voter in plan.voters]
         results = [[places[node] for node in search.stops] for search in searches]
         matrix, last_stop = features.matrix(), max(map(max, results))
@@ -99,7 +99,7 @@ def _answers(graph: Graph, model: Model, plan: CodePlan) -> Sequence[str]:
         best = _decided(graph, model, chances)
     if last_stop < n_tabled:
         return best, chances
-    tables = Tables(plan, places, answers, features)
+    tables = DividingTables(plan, places, answers, features)
     rows = graph.positions(graph("Equal", graph("Max", *leaves), n_tabled))
 
     def with_mixed_rows(graph: Graph) -> Sequence[str]:

@@ -11,7 +11,7 @@ from gainratio.export.code.sql.inputs import SOURCE, inputs_stage
 from gainratio.export.code.sql.layout import QUOTED_BREAK, case, comment
 from gainratio.export.code.sql.plain import Plain, heights
 from gainratio.export.code.sql.routing import CLASS, Routing
-from gainratio.export.code.sql.tables import Tables
+from gainratio.export.code.sql.tables import ModelTables
 from gainratio.export.registry import SQL_DIALECTS
 from gainratio.model.fitted import Model
 from gainratio.model.wording import free_names, output_names
@@ -55,7 +55,7 @@ def _written(query: Query, routing: Routing) -> str:
     answer, outputs = [CLASS, *routing.probabilities], _outputs(routing)
     depth = max(heights(plan).values(), default=0)
     if engine.has_tables and (depth > MOST_PLAIN_DEPTH or _is_large(routing)):
-        return query.over_tables(inputs, Tables(routing), routing.decision(), answer, outputs)
+        return query.over_tables(inputs, ModelTables(routing), routing.decision(), answer, outputs)
     plain = Plain(routing)
     if not plan.tests and len(plan.voters) == 1:
         return query.plain([inputs, plain.routed()], ["leaf_"], plain.outputs)

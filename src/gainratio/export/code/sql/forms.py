@@ -13,7 +13,7 @@ from gainratio.export.code.sql.layout import (
     select,
     with_parts,
 )
-from gainratio.export.code.sql.tables import Tables
+from gainratio.export.code.sql.tables import ModelTables
 
 Outputs = Callable[..., list[str]]
 """Gives the values of the added columns, from the working columns that hold a row's answer."""
@@ -50,7 +50,7 @@ class Query:
     def over_tables(
         self,
         inputs: Stage,
-        tables: Tables,
+        tables: ModelTables,
         decision: list[Stage],
         answer: list[str],
         outputs: Outputs,

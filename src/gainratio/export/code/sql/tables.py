@@ -17,7 +17,7 @@ _SQLITE_JOIN = "CROSS JOIN json_each(0)  -- one row; makes SQLite index what fol
 """Expecting one row, SQLite may scan a table for each. It expects 25 from json_each."""
 
 
-class Tables:
+class ModelTables:
     def __init__(self, routing: Routing) -> None:
         self.routing, self.plan, self.dialect = routing, routing.plan, routing.dialect
         self.columns, self.probabilities = routing.columns, routing.probabilities

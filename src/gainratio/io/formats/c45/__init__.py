@@ -14,9 +14,9 @@ import numpy as np
 from gainratio.data.cases import UNKNOWN_CODE, Cases, Column
 from gainratio.errors import GainratioError
 from gainratio.io.formats.c45.names import Names, fields, name_of, parse_names
-from gainratio.io.source import BLOCK_CHARACTERS, Source, shown
+from gainratio.io.source import BLOCK_CHARACTERS, Source
 from gainratio.model.schema import Attribute, Kind, Schema
-from gainratio.model.wording import EPOCH, label_text
+from gainratio.model.wording import EPOCH, label_text, shown
 from gainratio.parsing.cells import distinct
 from gainratio.parsing.dates import plain_day
 from gainratio.parsing.numbers import plain_number

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from gainratio.errors import GainratioError
-from gainratio.io.source import MAX_COLUMNS, Source, shown
+from gainratio.io.source import MAX_COLUMNS, Source
 from gainratio.model.schema import Attribute, Kind, Schema
+from gainratio.model.wording import shown
 
 _FIELD = re.compile(r"((?:[^\\,:|.]++|\\.?|\.(?=[^\s|]))*+)([,:|.]?)")
 _ESCAPE_OR_SPACES = re.compile(r"\\(.?)|(^\s+|\s+$)|\s+")

@@ -18,9 +18,10 @@ from gainratio.io.formats.c45 import (
     split_lines,
 )
 from gainratio.io.formats.c45.names import Names, name_of, names_below_prose, parse_names
-from gainratio.io.source import Source, shown
+from gainratio.io.source import Source
 from gainratio.io.table import Table, require_plain_names
 from gainratio.model.schema import Attribute, Kind
+from gainratio.model.wording import shown
 
 
 def c45_batches(declarations: Source, cases: Source, *, typed: bool) -> Iterator[Table]:
