@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from gainratio import GainratioWarning, load, read_table
+from gainratio import C45Classifier, GainratioWarning, load, read_table
 from gainratio.classic import c45, c45rules, consult
 
 
@@ -100,3 +100,9 @@ def test_an_order_that_parquet_loses_is_asked_for(run):
     frame.to_parquet("shirts.parquet")
     assert "give its values with --ordered" in "".join(run("train shirts.parquet")[1:])
     assert "--ordered" not in "".join(run("train shirts.parquet --ordered size=S,M,L,XL")[1:])
+
+
+def test_a_files_words_are_not_ordered_on_their_way_to_pandas():
+    table = read_table("tennis.csv").to_pandas()
+    model = C45Classifier().fit(table.drop(columns="PlayTennis"), table["PlayTennis"])
+    assert "Outlook = Rain" in model.to_text() and "<=" not in model.to_text()

@@ -80,11 +80,32 @@ def _read(path: str, reading: Reading) -> tuple[pl.DataFrame, list[str]]:
         if each.is_ordered and name != (target or table.target) and name not in ignored
     ]
     frame = pl.DataFrame([_series(column) for column in kept])
+    if not reading.known:
+        frame = _without_false_orders(
+            frame, asked_for | set(map(table.find, reading.keep_spellings))
+        )
     if table.repeats is not None and (table.repeats != 1).any():
         if WEIGHT_COLUMN in frame.columns:
             raise GainratioError(f"{table.file} has row weights, and a column {WEIGHT_COLUMN!r}")
         frame = frame.with_columns(pl.Series(WEIGHT_COLUMN, table.repeats))
     return frame, [*table.notices, *notes]
+
+
+def _without_false_orders(frame: pl.DataFrame, as_given: set[str | None]) -> pl.DataFrame:
+    """Make a `Categorical` of each `Enum` that says no more than its cells do.
+
+    Polars gives an `Enum` to pandas and Arrow as ordered, and it would be cut by the alphabet.
+    """
+    return frame.cast(
+        {
+            column.name: pl.Categorical(pl.Categories.random())
+            for column in frame
+            if isinstance(column.dtype, pl.Enum)
+            and column.name not in as_given
+            and column.dtype.categories.is_sorted()
+            and column.n_unique() - column.has_nulls() == len(column.dtype.categories)
+        }
+    )
 
 
 def _series(column: Typed) -> pl.Series:

@@ -89,7 +89,7 @@ def test_learned_models(engine, orders, name, settings):
 
 def test_the_adult_tree_on_all_its_rows(engine, shared_data):
     table = gainratio.read_table(shared_data / "data" / "adult")
-    frame = table.drop(table.columns[-1]).cast({pl.Enum: pl.String})
+    frame = table.drop(table.columns[-1]).cast({pl.Enum: pl.String, pl.Categorical: pl.String})
     learned = gainratio.C45Classifier().fit(frame, table[:, -1])
     assert len(assert_exact(engine, learned.model_, frame)) == 48_842
 
