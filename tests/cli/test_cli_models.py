@@ -136,7 +136,8 @@ def boosted(tennis):
     model = load_model(Path("tennis.json"))
     ensemble = Ensemble((model.predictor,) * 2, (0.75, 0.25))
     options = replace(model.options, algorithm="boost")
-    save_model(replace(model, predictor=ensemble, options=options), Path("boosted.json"))
+    model = replace(model, predictor=ensemble, options=options, frequencies=None)
+    save_model(model, Path("boosted.json"))
 
 
 def test_a_boosted_model_shows_predicts_and_evaluates(run, boosted):
