@@ -9,6 +9,7 @@ from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -167,6 +168,14 @@ def test_edits_are_marked_and_nodes_can_be_numbered():
     assert graphviz_boxes(to_dot(model))[2][-1] == "pruned by hand"
     numbers = [card[-1] for card in svg_cards(to_svg(model, numbers=True))]
     assert numbers == ["node 0", "node 1", "node 2"]
+
+
+def test_a_leaf_set_to_a_new_class_keeps_its_true_rate():
+    table, classes = pl.DataFrame({"x": range(40)}), ["no"] * 25 + ["yes"] * 15
+    editor = C45Classifier(positive="yes").fit(table, classes).edit(table, classes)
+    editor.set_class(2, "refer")
+    card = ["x > 24", "refer", "15 cases", "100.0% chance of yes", "class set by hand"]
+    assert svg_cards(editor.finish().to_svg())[2] == card
 
 
 def test_with_costs_a_card_shows_the_cheapest_class():

@@ -101,7 +101,7 @@ def test_an_estimator_recognises_its_training_table(name):
     table, classes = mixed_table(0, 100)
     model = getattr(gainratio, name)().fit(table, classes)
     assert "only training figures" in words(model.to_html(table, classes), "summary")
-    assert "only training figures" not in words(model.to_html(*mixed_table(1, 100)), "summary")
+    assert words(model.to_html(*mixed_table(1, 100)), "summary").endswith("none of this data.")
     assert "has not been evaluated" in words(model.to_html(), "summary")
 
 

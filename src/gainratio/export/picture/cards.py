@@ -73,8 +73,8 @@ class Card(NamedTuple):
 
     @property
     def share(self) -> str:
-        """The part of the card's cases that have its class."""
-        if self.label == NONE or not self.counts.any():
+        """The part of the card's cases that have its class, if any do."""
+        if self.label == NONE or not self.counts[self.label]:
             return ""
         return percent(self.counts[self.label] / self.counts.sum()).replace(".0%", "%")
 
@@ -166,9 +166,12 @@ class TreeCards:
 
     @cached_property
     def chances(self) -> Floats:
-        """Each node's probability of the class of interest."""
-        label = self.model.positive
-        return self.model.answers.probabilities.columns(slice(label, label + 1))[:, 0]
+        """Each node's probability of the class of interest; its rate, where a class was set."""
+        column = slice(self.model.positive, self.model.positive + 1)
+        chances = self.model.answers.probabilities.columns(column)[:, 0].copy()
+        set_by_hand = list(self.model.by_hand.labels)
+        chances[set_by_hand] = self.tree.distribution.columns(column)[set_by_hand, 0]
+        return chances
 
     @cached_property
     def highest_chance(self) -> float:
@@ -290,7 +293,7 @@ class TreeCards:
         return () if mark is None else (str(mark),)
 
     def _chance(self, node: int) -> tuple[str, ...]:
-        if not shows_risk(self.model) or node in self.model.by_hand.labels:
+        if not shows_risk(self.model):
             return ()
         name = self.phrases.classes[self.model.positive]
         return (f"{percent(self.chances[node])} chance of {name}",)
@@ -307,7 +310,7 @@ def _asking(
 
 
 def _joined(empty: list[Branch]) -> list[Branch]:
-    """One branch in index of a test's empty ones, or none if no case could take them."""
+    """One branch in place of a test's empty ones, or none if no case could take them."""
     asked = pooled({each.node: each.condition for each in empty if each.condition}, lambda _: True)
     kept = (each for each in empty if each.node in asked and asked[each.node].can_hold)
     return [each._replace(condition=asked[each.node]) for each in kept]

@@ -163,9 +163,9 @@ def _ranking(result: Result) -> str:
 
 def _driven_by(model: Model, phrases: Phrases, ranked: list[Driver]) -> str:
     if not (top := ranked[:NAMED_DRIVERS]):
-        return "No column changes its answer."
+        return "No column tells the model anything about the class."
     names = _joined([phrases.name(driver.attribute) for driver in top])
-    relies = f"It relies {'most ' if len(ranked) > len(top) else ''}on {names}"
+    relies = f"The model relies {'most ' if len(ranked) > len(top) else ''}on {names}"
     effects = [
         f"{word} likely {_joined(places)}"
         for word, raises in (("more", True), ("less", False))
