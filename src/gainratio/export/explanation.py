@@ -33,7 +33,7 @@ from gainratio.model.wording import (
     percent,
     value_text,
 )
-from gainratio.predict.contributions import Pushes, baseline, pushes
+from gainratio.predict.contributions import RankedContributions, baseline, strongest_contributions
 from gainratio.predict.explain import explain
 
 if TYPE_CHECKING:
@@ -196,7 +196,7 @@ class Explanations(Sequence[Explanation]):
         lines = dict(zip(used, self._values, strict=True))
         columns = [lines.get(at) for at in range(len(model.schema.attributes))]
         self._rows, self._workers = Rows(model.schema, columns, rows.n_rows), workers
-        self._pushes: dict[int, Pushes] = {}
+        self._strongest: dict[int, RankedContributions] = {}
 
     def __len__(self) -> int:
         return len(self._decisions.predictions)
@@ -314,11 +314,13 @@ class Explanations(Sequence[Explanation]):
 
     def _reasons(self, row: int) -> list[dict[str, Any]]:
         start = row - row % ROWS_AT_ONCE
-        if (found := self._pushes.get(start)) is None:
+        if (found := self._strongest.get(start)) is None:
             part = slice(start, start + ROWS_AT_ONCE)
             rows, labels = self._rows.part(part), self._decisions.predictions[part]
-            found = pushes(self._model, rows, labels, len(self._names), self._workers)
-            self._pushes[start] = found
+            found = strongest_contributions(
+                self._model, rows, labels, len(self._names), self._workers
+            )
+            self._strongest[start] = found
         attributes = self._model.schema.attributes
         numbers, sizes = (field[row - start].tolist() for field in found)
         return [

@@ -14,7 +14,7 @@ from gainratio.model.numeric import Floats, Ints
 from gainratio.model.schema import Attribute, Kind
 from gainratio.model.tree import NONE
 from gainratio.model.wording import free_names, value_text
-from gainratio.predict.contributions import pushes
+from gainratio.predict.contributions import strongest_contributions
 from gainratio.predict.explain import trees_of
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def reason_columns(
     """Two columns for each of `count` reasons, which are empty where a row has fewer."""
     import polars as pl
 
-    found, columns = pushes(model, rows, labels, count, workers), []
+    found, columns = strongest_contributions(model, rows, labels, count, workers), []
     for rank, attributes in enumerate(found.attribute.T):
         texts = pl.repeat(None, rows.n_rows, dtype=pl.String, eager=True)
         numbers = np.unique(attributes[attributes != NONE]).tolist()

@@ -33,7 +33,7 @@ def _option(
 
 @dataclass(frozen=True)
 class Reading:
-    """Each field is a flag of the commands, and a keyword of `read_table`."""
+    """Each field is a flag of the commands, and most are keywords of `read_table`."""
 
     target: str | None = _option(
         "COLUMN", "the column of classes (default: the last, or the model's)", _LABELLED

@@ -29,7 +29,7 @@ _EVERY_CLASS = read_only(np.empty(0, np.int32))
 _games: WeakKeyDictionary[Model, list[tuple[Tree, Game]]] = WeakKeyDictionary()
 
 
-class Pushes(NamedTuple):
+class RankedContributions(NamedTuple):
     """The columns that raised the probability of each row's class, by row and then rank."""
 
     attribute: Ints
@@ -61,17 +61,21 @@ def contributions(model: Model, rows: Rows, workers: Workers) -> Floats:
     return found
 
 
-def pushes(model: Model, rows: Rows, labels: Ints, most: int, workers: Workers) -> Pushes:
+def strongest_contributions(
+    model: Model, rows: Rows, labels: Ints, most: int, workers: Workers
+) -> RankedContributions:
     """Each row's largest contributions to its class in `labels`. Equal ones go in column order."""
     used = np.array(model.predictor.used_attributes, np.int32)
-    found = Pushes(np.full((rows.n_rows, most), NONE, np.int32), np.zeros((rows.n_rows, most)))
+    found = RankedContributions(
+        np.full((rows.n_rows, most), NONE, np.int32), np.zeros((rows.n_rows, most))
+    )
 
     def keep(batch: slice, sums: Floats) -> None:
         by_row = sums[:, 0].T
         rounded = np.rint(by_row / ROUNDING)
         order = np.argsort(-rounded, axis=1, kind="stable")[:, :most]
-        is_push = np.take_along_axis(rounded, order, axis=1) > 0
-        found.attribute[batch, : len(used)] = np.where(is_push, used[order], NONE)
+        is_reason = np.take_along_axis(rounded, order, axis=1) > 0
+        found.attribute[batch, : len(used)] = np.where(is_reason, used[order], NONE)
         found.contribution[batch, : len(used)] = np.take_along_axis(by_row, order, axis=1)
 
     _in_batches(model, rows, read_only(labels), workers, keep)

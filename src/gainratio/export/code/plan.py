@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gainratio.data.categories import codes_of
+from gainratio.errors import GainratioError
 from gainratio.export.segments import Branches, soft_bounds, taken_branches
 from gainratio.export.text import class_text, printable
 from gainratio.model.answers import Answers
@@ -234,6 +235,15 @@ def spellings(attribute: Attribute) -> dict[Label, Label]:
     values = attribute.values
     keys = [*values, *map(label_text, values), *map(str, values), *attribute.aliases]
     return {key: values[code] for key, code in zip(keys, codes_of(attribute, keys), strict=True)}
+
+
+def require_distinct_texts(attribute: Attribute, holder: str) -> None:
+    """Refuse a category with both 1 and "1". `holder` is what would have to tell them apart."""
+    if len(set(map(label_text, attribute.values))) < len(attribute.values):
+        raise GainratioError(
+            f"column {attribute.name!r} has a value both as text and as a number, "
+            f"which no {holder} can tell apart"
+        )
 
 
 def _plan_of_rules(model: Model) -> CodePlan:

@@ -5,11 +5,10 @@ from importlib.util import find_spec
 import numpy as np
 
 from gainratio.errors import GainratioError
-from gainratio.export.code.plan import CodeLimits, make_plan
+from gainratio.export.code.plan import CodeLimits, make_plan, require_distinct_texts
 from gainratio.model.fitted import Model
 from gainratio.model.groups import N_LISTED, N_VALUES, OTHERS
 from gainratio.model.tree import NONE, Tests, Tree
-from gainratio.model.wording import label_text
 
 MOST_NODES = 2_000_000
 MOST_NUMBERS = 40_000_000
@@ -63,11 +62,7 @@ def _check_limit(count: int, limit: int, what: str) -> None:
 
 def _check_columns(model: Model) -> None:
     for number in model.predictor.used_attributes:
-        name, values = model.schema.attributes[number].name, model.schema.attributes[number].values
-        if not name:
+        attribute = model.schema.attributes[number]
+        if not attribute.name:
             raise GainratioError(f"column {number + 1} has no name, which an ONNX input needs")
-        if len(set(map(label_text, values))) < len(values):
-            raise GainratioError(
-                f"column {name!r} has a value both as text and as a number, "
-                "which no ONNX input can tell apart"
-            )
+        require_distinct_texts(attribute, "ONNX input")

@@ -9,7 +9,7 @@ from gainratio.data.cases import UNKNOWN_CODE
 from gainratio.data.categories import codes_of
 from gainratio.data.columns import LARGEST_EXACT
 from gainratio.errors import GainratioError
-from gainratio.export.code.plan import spellings
+from gainratio.export.code.plan import require_distinct_texts, spellings
 from gainratio.export.code.sql.dialects import SQL_SERVER, Dialect
 from gainratio.export.code.sql.layout import Stage, case, one_of
 from gainratio.model.fitted import Model
@@ -131,12 +131,8 @@ def _category(dialect: Dialect, attribute: Attribute, column: str) -> str:
 
 
 def _check_values(dialect: Dialect, attribute: Attribute) -> None:
+    require_distinct_texts(attribute, "SQL column")
     texts = set(map(label_text, attribute.values))
-    if len(texts) < len(attribute.values):
-        raise GainratioError(
-            f"column {attribute.name!r} has a value both as text and as a number, "
-            "which no SQL column can tell apart"
-        )
     if dialect is SQL_SERVER and len({text.rstrip(" ") for text in texts}) < len(texts):
         raise GainratioError(
             f"column {attribute.name!r} has values that differ only in the spaces at their end, "
