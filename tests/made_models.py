@@ -6,11 +6,11 @@ import numpy as np
 
 from gainratio.model import tree as trees
 from gainratio.model.fitted import Model
-from gainratio.model.groups import packed
 from gainratio.model.options import Options
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.tree import NONE, Tree
+from gainratio.model.tree.groups import packed
 
 
 @dataclass

@@ -11,10 +11,9 @@ from hypothesis import strategies as st
 from made_models import Split, made_tree
 from numpy.testing import assert_array_equal
 
-from gainratio.model import edit
 from gainratio.model.by_class import ByClass
-from gainratio.model.groups import packed
-from gainratio.model.tree import NONE
+from gainratio.model.tree import NONE, edit
+from gainratio.model.tree.groups import packed
 
 LEAVES = st.tuples(st.integers(1, 9), st.integers(0, 9))
 N_VALUES = {2: 3, 3: 5}

@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_array_equal
 
 from gainratio.model.by_class import ByClass
-from gainratio.model.groups import group_of, packed, table_sizes, unpacked
+from gainratio.model.tree.groups import group_of, packed, table_sizes, unpacked
 
 
 @given(

@@ -19,9 +19,9 @@ from gainratio.learn.tree.draft import Draft
 from gainratio.learn.tree.partition import indices_by_key, new_tally, outcomes_at
 from gainratio.learn.tree.ranks import Ranked
 from gainratio.model.by_class import ByClass
-from gainratio.model.edit import build_tests, cut_tests, graft_tests, renumber
 from gainratio.model.numeric import Flags, Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests
+from gainratio.model.tree.edit import build_tests, cut_tests, graft_tests, renumber
 
 
 class Routes(NamedTuple):

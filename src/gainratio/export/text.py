@@ -7,13 +7,13 @@ from functools import cache
 import numpy as np
 
 from gainratio.export.segments import leaves_below
-from gainratio.model.by_hand import Mark
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import TIE
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.tree import NONE, Branch, Tree
+from gainratio.model.tree.by_hand import Mark
 from gainratio.model.wording import (
     amount,
     as_cut,

@@ -18,12 +18,12 @@ from gainratio.learn.prune.pessimistic import prune_pessimistically
 from gainratio.learn.tree.two_way import TwoWayGrower
 from gainratio.model.answers import Answers
 from gainratio.model.by_class import parts_of
-from gainratio.model.edit import recount
 from gainratio.model.fitted import Ensemble
 from gainratio.model.numeric import TIE, Floats
 from gainratio.model.options import Options
-from gainratio.model.smoothing import with_smoothing
 from gainratio.model.tree import Tree
+from gainratio.model.tree.edit import recount
+from gainratio.model.tree.smoothing import with_smoothing
 from gainratio.predict.probabilities import (
     class_weights_by_leaf,
     predicted_classes,

@@ -14,10 +14,10 @@ from gainratio.learn.prune.cost_complexity import NodeLosses, PruningPath, best_
 from gainratio.learn.tree.draft import Draft, trim_groups
 from gainratio.learn.tree.grower import STEPS_PER_VALUE
 from gainratio.learn.tree.two_way import TwoWayGrower
-from gainratio.model.edit import sum_upwards
 from gainratio.model.numeric import TIE, Floats
 from gainratio.model.options import Options
 from gainratio.model.tree import Tree
+from gainratio.model.tree.edit import sum_upwards
 from gainratio.predict.probabilities import class_weights_by_leaf
 
 LOWEST_ALPHA = 0.25

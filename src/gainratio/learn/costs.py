@@ -11,13 +11,13 @@ import numpy as np
 from gainratio.data.cases import Cases
 from gainratio.data.weights import rounded_if_whole
 from gainratio.model.by_class import ClassRow
-from gainratio.model.edit import sum_upwards, with_counts
 from gainratio.model.estimates import confidence_at, extra_errors
 from gainratio.model.fitted import Ensemble, Predictor
 from gainratio.model.numeric import Floats
 from gainratio.model.options import OPTIONS, Options
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.tree import NONE, Tree
+from gainratio.model.tree.edit import sum_upwards, with_counts
 
 LEAST_MISS_COST = 1e-6
 """As a part of the highest. A class that costs nothing to miss must still be counted."""

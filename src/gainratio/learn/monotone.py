@@ -14,13 +14,13 @@ import numpy as np
 from gainratio.data.categories import class_named, in_order
 from gainratio.data.tables import chosen_indices
 from gainratio.errors import GainratioError, Setting, UsageError
-from gainratio.model.edit import cut
 from gainratio.model.fitted import Model
 from gainratio.model.information import info
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
 from gainratio.model.schema import Kind, Schema
 from gainratio.model.tree import NONE, Tree
+from gainratio.model.tree.edit import cut
 from gainratio.model.wording import conditions_text, label_text
 
 

@@ -11,13 +11,13 @@ import numpy as np
 
 from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.model.conditions import Condition
-from gainratio.model.edit import with_groups
 from gainratio.model.fitted import Ensemble, Predictor
-from gainratio.model.groups import packed
 from gainratio.model.numeric import Flags
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.tree import NONE, Tree
+from gainratio.model.tree.edit import with_groups
+from gainratio.model.tree.groups import packed
 
 P = TypeVar("P", bound=Predictor)
 

@@ -21,11 +21,11 @@ from gainratio.learn.tree.ranks import rank
 from gainratio.learn.tree.two_way import LOW, TwoWayGrower
 from gainratio.model.answers import Answers
 from gainratio.model.by_class import ByClass
-from gainratio.model.edit import recount, sum_upwards
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options
-from gainratio.model.smoothing import shrunk, smoothed_shares, strength_for, with_smoothing
 from gainratio.model.tree import NONE, Tree
+from gainratio.model.tree.edit import recount, sum_upwards
+from gainratio.model.tree.smoothing import shrunk, smoothed_shares, strength_for, with_smoothing
 from gainratio.predict.probabilities import class_weights_by_leaf, tree_probabilities
 
 LEAF_MUST_SAVE = 0.002

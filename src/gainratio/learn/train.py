@@ -23,8 +23,8 @@ from gainratio.model.fitted import Ensemble, Model, Predictor, as_printed, rares
 from gainratio.model.numeric import Floats
 from gainratio.model.options import Options, OptionSetting
 from gainratio.model.schema import Kind, Schema
-from gainratio.model.smoothing import with_smoothing
 from gainratio.model.tree import Tree
+from gainratio.model.tree.smoothing import with_smoothing
 from gainratio.predict.drift.counting import with_frequencies
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ from gainratio.model.by_class import ByClass, parts_of
 from gainratio.model.information import first_best_by_row
 from gainratio.model.numeric import TIE, Floats, Ints
 from gainratio.model.rules import Rule, RuleSet
-from gainratio.model.smoothing import restored, smoothed_shares
 from gainratio.model.tree import Tree
+from gainratio.model.tree.smoothing import restored, smoothed_shares
 
 
 def decide(probabilities: Floats | ByClass, costs: Floats | None = None) -> Ints:

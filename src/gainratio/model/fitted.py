@@ -8,7 +8,6 @@ import numpy as np
 
 from gainratio.model import float32
 from gainratio.model.answers import Answers, decide
-from gainratio.model.by_hand import ByHand
 from gainratio.model.evaluation import CrossValidation, Evaluation, Tested
 from gainratio.model.frequencies import Frequencies
 from gainratio.model.numeric import TIE, Floats, Ints
@@ -16,6 +15,7 @@ from gainratio.model.options import Options
 from gainratio.model.rules import RuleSet
 from gainratio.model.schema import Schema
 from gainratio.model.tree import Tree
+from gainratio.model.tree.by_hand import ByHand
 
 
 @dataclass(frozen=True)

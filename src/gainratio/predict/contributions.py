@@ -14,7 +14,7 @@ from gainratio.model.answers import Answers
 from gainratio.model.fitted import Model
 from gainratio.model.numeric import Floats, Ints
 from gainratio.model.tree import NONE, Tree
-from gainratio.predict.contributions_kernels import Game, Path, add_contributions
+from gainratio.predict.contributions_kernels import Game, LeafPath, add_contributions
 from gainratio.predict.explain import ROUNDING, trees_of
 from gainratio.predict.probabilities import router_with_twins
 from gainratio.predict.routing import Shares
@@ -133,10 +133,10 @@ def _quadrature(n_points: int) -> tuple[Floats, Floats]:
     return (points + 1) / 2, weights / 2
 
 
-def _path(depth: int, n_points: int, n_lines: int, n_rows: int) -> Path:
+def _path(depth: int, n_points: int, n_lines: int, n_rows: int) -> LeafPath:
     """The path of the root, with room for the deepest leaf's."""
     inverse, product = np.empty((2, depth + 1, n_points, n_rows))
     present, absent = np.empty((depth + 1, n_rows)), np.ones(depth + 1)
     present[0], inverse[0], product[0] = 1, 1, _quadrature(n_points)[1][:, None]
     line, credited = np.empty(depth + 1, np.int32), np.full(n_lines, NONE, np.int32)
-    return Path(line, absent, present, inverse, product, credited, np.empty((2, n_rows)))
+    return LeafPath(line, absent, present, inverse, product, credited, np.empty((2, n_rows)))

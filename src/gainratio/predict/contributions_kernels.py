@@ -34,7 +34,7 @@ class Game(NamedTuple):
     """The values of t."""
 
 
-class Path(NamedTuple):
+class LeafPath(NamedTuple):
     """The way from the root to a node, by depth. At depth 0 every factor is 1."""
 
     line: Ints
@@ -54,7 +54,7 @@ class Path(NamedTuple):
 
 @EntryPoint
 def add_contributions(
-    game: Game, values: Floats, labels: Ints, path: Path, sums: Floats, at: tuple[int, int, int]
+    game: Game, values: Floats, labels: Ints, path: LeafPath, sums: Floats, at: tuple[int, int, int]
 ) -> tuple[int, int]:
     """Walk on depth first, and return the next node and its depth, which is 0 at the end.
 
@@ -83,7 +83,7 @@ def _is_last_child(parent: Ints, node: int) -> bool:
 
 
 @kernel
-def _enter(game: Game, values: Floats, path: Path, node: int, depth: int) -> None:
+def _enter(game: Game, values: Floats, path: LeafPath, node: int, depth: int) -> None:
     """Extend the path by the branch into a node."""
     router, parent = game.router, game.parent[node]
     line, earlier = router.tests.attribute[parent], depth - 1
@@ -106,7 +106,9 @@ def _enter(game: Game, values: Floats, path: Path, node: int, depth: int) -> Non
 
 
 @kernel
-def _credit(answers: Shares, labels: Ints, path: Path, leaf: int, depth: int, sums: Floats) -> None:
+def _credit(
+    answers: Shares, labels: Ints, path: LeafPath, leaf: int, depth: int, sums: Floats
+) -> None:
     """Give each attribute on the path its part of a leaf's answer."""
     part, own = path.scratch[0], path.scratch[1]
     first, stop = answers.start[leaf], answers.start[leaf + 1]
@@ -132,7 +134,7 @@ def _credit(answers: Shares, labels: Ints, path: Path, leaf: int, depth: int, su
 
 
 @kernel
-def _shapley_part(path: Path, depth: int, level: int, part: Floats) -> None:
+def _shapley_part(path: LeafPath, depth: int, level: int, part: Floats) -> None:
     """The part of the leaf's weight that is due to the attribute last tested at `level`."""
     for row in range(len(part)):
         part[row] = 0

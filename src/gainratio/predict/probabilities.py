@@ -9,13 +9,13 @@ from gainratio._runtime.threads import ONE_THREAD, Workers, heed_stop
 from gainratio.data.cases import Cases, Rows
 from gainratio.model.answers import Answers, decide
 from gainratio.model.by_class import DENSE_CELLS, ByClass, parts_of, stretches
-from gainratio.model.edit import with_groups
 from gainratio.model.fitted import Model, Predictor, voters_of
 from gainratio.model.float32 import twins_of
-from gainratio.model.groups import HEADER, N_LISTED, N_VALUES, packed
 from gainratio.model.numeric import Flags, Floats, Ints
 from gainratio.model.schema import Schema
 from gainratio.model.tree import NONE, Tests, Tree
+from gainratio.model.tree.edit import with_groups
+from gainratio.model.tree.groups import HEADER, N_LISTED, N_VALUES, packed
 from gainratio.predict.routing import Router, Shares, Visits, add_answers, count_at_leaves
 
 BATCH_VALUES = 1 << 18

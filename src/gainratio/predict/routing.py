@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from gainratio._runtime.jit import EntryPoint, inline_kernel, kernel, unsigned
-from gainratio.model.groups import group_of
 from gainratio.model.numeric import Flags, Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests
+from gainratio.model.tree.groups import group_of
 
 VISITS_PER_CALL = 2_000_000
 """A row with gaps may reach every leaf, so a kernel returns after this many, to heed Ctrl-C."""

@@ -18,10 +18,10 @@ import gainratio
 from gainratio.errors import GainratioError
 from gainratio.export.code import onnx as export
 from gainratio.export.code.onnx import dividing, matching, routing, scoring, to_onnx
-from gainratio.model.by_hand import Action, ByHand, Mark
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Cutoff
 from gainratio.model.schema import Attribute, Kind
+from gainratio.model.tree.by_hand import Action, ByHand, Mark
 
 NO, YES = (1, 0), (0, 1)
 STUMP = Split(0, [(9, 0), YES], threshold=0)

@@ -29,10 +29,10 @@ from pictured import (
 from gainratio import C45Classifier, GainratioError
 from gainratio.export.picture.dot import to_dot
 from gainratio.export.picture.svg import to_svg
-from gainratio.model.by_hand import Action, ByHand, Edit, Mark
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Ensemble
 from gainratio.model.schema import Attribute, Kind
+from gainratio.model.tree.by_hand import Action, ByHand, Edit, Mark
 
 
 def heads(svg):

@@ -12,10 +12,10 @@ from pictured import ASK, mixed_table, three_rules
 import gainratio
 from gainratio.export.report import to_html
 from gainratio.io.model_file import save_model
-from gainratio.model.by_hand import Action, ByHand, Edit, Mark
 from gainratio.model.conditions import Condition
 from gainratio.model.fitted import Cutoff
 from gainratio.model.schema import Attribute, Kind
+from gainratio.model.tree.by_hand import Action, ByHand, Edit, Mark
 from gainratio.model.wording import label_text
 
 

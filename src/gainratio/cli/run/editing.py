@@ -5,9 +5,9 @@ from shlex import join
 
 from gainratio.cli.checks import check_output
 from gainratio.cli.flags import reading_from
-from gainratio.cli.model_view import edit_lines, model_lines
 from gainratio.cli.progress import progress_bar
 from gainratio.cli.terminal import BOLD, DIM, Line, Span, notify, say_sections, table, tell
+from gainratio.cli.views.model import edit_lines, model_lines
 from gainratio.errors import GainratioError
 from gainratio.io.model_file import load_model, save_model
 from gainratio.io.reading import split_names

@@ -5,20 +5,8 @@ from collections.abc import Callable
 
 from gainratio._runtime.threads import Workers
 from gainratio.cli.checks import check_output, check_scheduler
-from gainratio.cli.evaluation_view import (
-    class_lines,
-    error_lines,
-    evaluation_record,
-    folds_record,
-    kept_measures,
-    never_predicted_notices,
-    on_folds,
-)
 from gainratio.cli.flags import options_from, reading_from, risk_options_from
-from gainratio.cli.model_view import importance_lines, model_lines, model_record
 from gainratio.cli.progress import progress_bar
-from gainratio.cli.ranking_view import detail_sections, gains_lines, is_about_ranking
-from gainratio.cli.table_view import table_lines, table_record
 from gainratio.cli.terminal import (
     BOLD,
     DIM,
@@ -33,6 +21,18 @@ from gainratio.cli.terminal import (
     table,
     tell,
 )
+from gainratio.cli.views.evaluation import (
+    class_lines,
+    error_lines,
+    evaluation_record,
+    folds_record,
+    kept_measures,
+    never_predicted_notices,
+    on_folds,
+)
+from gainratio.cli.views.model import importance_lines, model_lines, model_record
+from gainratio.cli.views.ranking import detail_sections, gains_lines, is_about_ranking
+from gainratio.cli.views.table import table_lines, table_record
 from gainratio.data.weights import starved_by_weights
 from gainratio.errors import UsageError
 from gainratio.io.model_file import save_model

@@ -9,11 +9,11 @@ import numpy as np
 
 from gainratio._runtime.threads import Workers
 from gainratio.cli.checks import check_output, check_scheduler
-from gainratio.cli.evaluation_view import Measured, error_lines, evaluation_record
 from gainratio.cli.flags import reading_from
 from gainratio.cli.progress import progress_bar
-from gainratio.cli.ranking_view import detail_sections
 from gainratio.cli.terminal import notify, on_terminal, say_json, say_sections, say_text, tell
+from gainratio.cli.views.evaluation import Measured, error_lines, evaluation_record
+from gainratio.cli.views.ranking import detail_sections
 from gainratio.data.cases import Rows
 from gainratio.data.categories import class_named
 from gainratio.errors import CheckFailed, GainratioError, UsageError

@@ -3,11 +3,11 @@
 from argparse import Namespace
 
 from gainratio.cli.checks import check_output
-from gainratio.cli.evaluation_view import error_lines, kept_measures
 from gainratio.cli.flags import reading_from, reading_given
-from gainratio.cli.model_view import edit_lines, importance_lines, model_lines
-from gainratio.cli.ranking_view import is_about_ranking, ranking_sections
 from gainratio.cli.terminal import Line, notify, say_sections, say_text, tell, write_text
+from gainratio.cli.views.evaluation import error_lines, kept_measures
+from gainratio.cli.views.model import edit_lines, importance_lines, model_lines
+from gainratio.cli.views.ranking import is_about_ranking, ranking_sections
 from gainratio.errors import Setting, UsageError
 from gainratio.io.model_file import load_model
 from gainratio.model.fitted import Model

@@ -10,10 +10,10 @@ from gainratio.io.model_file.records import (
     require,
 )
 from gainratio.io.model_file.schema import indices_of
-from gainratio.model.by_hand import Action, ByHand, Edit, Mark
 from gainratio.model.fitted import Predictor
 from gainratio.model.schema import Schema
 from gainratio.model.tree import Tree
+from gainratio.model.tree.by_hand import Action, ByHand, Edit, Mark
 
 
 def by_hand_record(schema: Schema, by_hand: ByHand) -> JsonBlock:

@@ -28,12 +28,12 @@ from gainratio.io.model_file.records import (
 from gainratio.io.model_file.schema import indices_of, label_record, on_scale, read_labels
 from gainratio.model.by_class import ByClass, ClassRow
 from gainratio.model.conditions import Condition
-from gainratio.model.edit import build_tests, with_groups
-from gainratio.model.groups import MOST_LISTED_IN_FULL, exceptions, listing
 from gainratio.model.numeric import Flags, Floats, Ints, Longs, weight_tie
 from gainratio.model.rules import Rule, RuleSet
 from gainratio.model.schema import Kind, Schema
 from gainratio.model.tree import NONE, Tests, Tree
+from gainratio.model.tree.edit import build_tests, with_groups
+from gainratio.model.tree.groups import MOST_LISTED_IN_FULL, exceptions, listing
 
 MOST_NODES = 2**31
 WEIGHT_SLACK = 1e-6

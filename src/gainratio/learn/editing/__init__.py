@@ -26,13 +26,13 @@ from gainratio.learn.editing.given_tests import (
 from gainratio.learn.editing.new_classes import with_known_classes, with_new_classes
 from gainratio.learn.editing.recovery import editable_tree, recovered_options
 from gainratio.learn.train import Training, with_yes_no
-from gainratio.model.by_hand import Action, ByHand, Edit, Mark
-from gainratio.model.edit import cut, graft
 from gainratio.model.fitted import Cutoff, Model
 from gainratio.model.options import OptionSetting
 from gainratio.model.schema import Label
 from gainratio.model.trace import Verdict
 from gainratio.model.tree import NONE, Tree
+from gainratio.model.tree.by_hand import Action, ByHand, Edit, Mark
+from gainratio.model.tree.edit import cut, graft
 from gainratio.model.wording import (
     amount,
     condition_text,

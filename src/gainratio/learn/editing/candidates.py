@@ -26,11 +26,11 @@ from gainratio.learn.tree.ranks import rank
 from gainratio.learn.tree.splits.candidates import EXHAUSTED, choose_test, score_of
 from gainratio.learn.tree.two_way import TwoWayGrower
 from gainratio.model.by_class import ByClass
-from gainratio.model.edit import stump_tests
 from gainratio.model.fitted import as_printed
 from gainratio.model.numeric import TIE
 from gainratio.model.trace import Verdict
 from gainratio.model.tree import NONE, Tests, Tree
+from gainratio.model.tree.edit import stump_tests
 
 TWO_WAY = ("compact", "risk")
 

@@ -10,10 +10,10 @@ from gainratio._runtime.threads import heed_stop
 from gainratio.data.cases import UNKNOWN_CODE, Cases
 from gainratio.learn.tree.partition import DIVIDED, indices_by_key, outcomes_at
 from gainratio.model.by_class import ByClass
-from gainratio.model.edit import cut, with_counts
 from gainratio.model.float32 import twins_of
 from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.tree import Tree
+from gainratio.model.tree.edit import cut, with_counts
 
 
 class Reach(NamedTuple):

@@ -14,11 +14,11 @@ from gainratio.learn.editing.descent import Descent, Reach
 from gainratio.learn.tree.partition import DIVIDED
 from gainratio.model.by_class import ByClass
 from gainratio.model.conditions import Condition, merged
-from gainratio.model.edit import build, stump_tests, with_groups
-from gainratio.model.groups import packed
 from gainratio.model.information import info
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.tree import NONE, Tests, Tree
+from gainratio.model.tree.edit import build, stump_tests, with_groups
+from gainratio.model.tree.groups import packed
 from gainratio.model.wording import value_text
 from gainratio.predict.consult.answers import Chances, Interval, read_answer
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from gainratio.learn.editing.recovery import editable_tree
-from gainratio.model.by_hand import ByHand
 from gainratio.model.fitted import Model
 from gainratio.model.schema import Kind, Label
+from gainratio.model.tree.by_hand import ByHand
 
 
 def with_new_classes(model: Model, new: list[Label]) -> Model:

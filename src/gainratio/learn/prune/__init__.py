@@ -9,10 +9,10 @@ from gainratio.data.cases import Cases
 from gainratio.learn.prune.pessimistic import prune_pessimistically
 from gainratio.learn.tree.draft import Draft
 from gainratio.model.by_class import ByClass
-from gainratio.model.edit import sum_upwards
 from gainratio.model.numeric import TIE, Flags, Floats, weight_tie
 from gainratio.model.options import Options
 from gainratio.model.tree import NONE, Tree
+from gainratio.model.tree.edit import sum_upwards
 from gainratio.predict.probabilities import class_weights_by_leaf
 
 

@@ -20,10 +20,10 @@ from gainratio.learn.tree.partition import (
     tally_cases,
     total_of,
 )
-from gainratio.model.edit import copy_test
 from gainratio.model.estimates import Confidence, extra_errors
 from gainratio.model.numeric import Flags, Ints, Longs
 from gainratio.model.tree import NONE, Tests
+from gainratio.model.tree.edit import copy_test
 
 SIMPLER_SLACK = 0.1
 """The simpler tree wins unless it has this many more estimated errors (C4.5 Release 8)."""

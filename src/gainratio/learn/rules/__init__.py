@@ -16,8 +16,8 @@ from gainratio.model.estimates import confidence_at, extra_errors
 from gainratio.model.numeric import Floats, Ints
 from gainratio.model.options import Options
 from gainratio.model.rules import Rule, RuleSet
-from gainratio.model.smoothing import MOST_SMOOTHED_CLASSES
 from gainratio.model.tree import Tree
+from gainratio.model.tree.smoothing import MOST_SMOOTHED_CLASSES
 
 PRIOR_CASES = 2
 LEAD = 1e-3

@@ -20,13 +20,13 @@ from gainratio.learn.tree.splits.candidates import average_gain, is_averaged, sc
 from gainratio.learn.tree.splits.cuts import cut_cost
 from gainratio.measures import information_gain, split_information
 from gainratio.model.conditions import Condition, merged
-from gainratio.model.edit import stump_tests
 from gainratio.model.information import info
 from gainratio.model.numeric import TIE, Floats, Ints, weight_tie
 from gainratio.model.options import Options
 from gainratio.model.schema import Schema
 from gainratio.model.trace import Candidate, NodeStep, Stop, Subset, Verdict
 from gainratio.model.tree import NONE, Tree
+from gainratio.model.tree.edit import stump_tests
 from gainratio.model.wording import condition_text
 
 VERDICTS = {

@@ -9,11 +9,11 @@ from gainratio.learn.tree.grower_kernels import label_nodes
 from gainratio.learn.tree.rank_kernels import find_thresholds
 from gainratio.learn.tree.ranks import Ranked, has_negative_zero
 from gainratio.model.by_class import ByClass
-from gainratio.model.edit import cut_tests, renumber, with_groups
 from gainratio.model.float32 import as_printed
-from gainratio.model.groups import packed
 from gainratio.model.numeric import Flags, Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests, Tree
+from gainratio.model.tree.edit import cut_tests, renumber, with_groups
+from gainratio.model.tree.groups import packed
 
 STEPS_PER_THRESHOLD = 10
 

@@ -28,10 +28,10 @@ from gainratio.learn.tree.layout import Records, Settings, enlarged
 from gainratio.learn.tree.node_counts import as_table, with_room
 from gainratio.learn.tree.ranks import Ranked, Ticks, rank
 from gainratio.model.by_class import ByClass
-from gainratio.model.edit import graft_tests, renumber
 from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.options import Options
 from gainratio.model.tree import NONE, Tests
+from gainratio.model.tree.edit import graft_tests, renumber
 
 SLICE_STEPS = 400_000
 """Cases times attributes in one call: about a millisecond, so an idle thread never waits long."""

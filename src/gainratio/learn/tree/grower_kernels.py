@@ -41,9 +41,9 @@ from gainratio.learn.tree.splits.candidates import choose_test, mark_halves
 from gainratio.learn.tree.splits.counting import Node
 from gainratio.learn.tree.splits.groups import group_values, mark_groups, write_groups
 from gainratio.learn.tree.splits.monotone import narrow_limits
-from gainratio.model.edit import make_leaf
 from gainratio.model.numeric import Ints, Longs
 from gainratio.model.tree import NONE, Tests
+from gainratio.model.tree.edit import make_leaf
 
 COLLAPSE_SLACK = 0.001
 """The errors that a test must save to stay in the grown tree (C4.5 Release 8)."""

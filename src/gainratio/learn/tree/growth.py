@@ -27,11 +27,11 @@ from gainratio.learn.tree.splits.candidates import CANDIDATE
 from gainratio.learn.tree.splits.counting import Node
 from gainratio.learn.tree.splits.cuts import SMALLEST_BLOCK
 from gainratio.learn.tree.splits.groups import MOST_BLOCKS
-from gainratio.model.edit import build_tests
-from gainratio.model.groups import HEADER
 from gainratio.model.information import Scale
 from gainratio.model.numeric import Ints, Longs
 from gainratio.model.tree import NONE, Tests
+from gainratio.model.tree.edit import build_tests
+from gainratio.model.tree.groups import HEADER
 
 NEVER = 1 << 62
 WAVE = 2

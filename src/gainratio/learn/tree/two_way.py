@@ -18,13 +18,13 @@ from gainratio.learn.tree.grower import (
 )
 from gainratio.learn.tree.layout import Settings
 from gainratio.learn.tree.ranks import Ranked, rank
-from gainratio.model.edit import with_groups
-from gainratio.model.groups import packed
 from gainratio.model.information import info
 from gainratio.model.numeric import Flags, Floats
 from gainratio.model.options import Options
 from gainratio.model.schema import Attribute, Kind, Schema
 from gainratio.model.tree import NONE, Tree
+from gainratio.model.tree.edit import with_groups
+from gainratio.model.tree.groups import packed
 
 TELLING_BITS = 2
 """For each class but one. Gaps that fall at random gain 0.72 bits for each, on average."""

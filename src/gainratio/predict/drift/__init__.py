@@ -13,11 +13,11 @@ from gainratio.data.weights import are_whole, rounded_if_whole
 from gainratio.errors import GainratioError
 from gainratio.model.by_class import ByClass
 from gainratio.model.conditions import Condition
-from gainratio.model.edit import sum_upwards
 from gainratio.model.fitted import Ensemble, Model
 from gainratio.model.numeric import Flags, Floats, Longs
 from gainratio.model.rules import RuleSet
 from gainratio.model.tree import NONE, Tree
+from gainratio.model.tree.edit import sum_upwards
 from gainratio.model.wording import class_names, condition_text, listed, percent
 from gainratio.predict.drift.counting import Sample, counts_are_rows, main_predictor, totals
 from gainratio.predict.drift.shifts import LEAST_EXPECTED, Shift

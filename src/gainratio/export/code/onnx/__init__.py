@@ -7,8 +7,8 @@ import numpy as np
 from gainratio.errors import GainratioError
 from gainratio.export.code.plan import CodeLimits, make_plan, require_distinct_texts
 from gainratio.model.fitted import Model
-from gainratio.model.groups import N_LISTED, N_VALUES, OTHERS
 from gainratio.model.tree import NONE, Tests, Tree
+from gainratio.model.tree.groups import N_LISTED, N_VALUES, OTHERS
 
 MOST_NODES = 2_000_000
 MOST_NUMBERS = 40_000_000

@@ -6,9 +6,9 @@ from gainratio._runtime.jit import inline_kernel, kernel
 from gainratio.learn.tree.layout import Merging, Runs, Settings
 from gainratio.learn.tree.rank_kernels import sort_by_key
 from gainratio.learn.tree.splits.counting import Node
-from gainratio.model.groups import HEADER, MOST_LISTED_IN_FULL, N_LISTED, N_VALUES, OTHERS
 from gainratio.model.information import Scale, first_best, ticks_info, ticks_log
 from gainratio.model.numeric import TIE, Ints, Longs
+from gainratio.model.tree.groups import HEADER, MOST_LISTED_IN_FULL, N_LISTED, N_VALUES, OTHERS
 
 MOST_BLOCKS = 128
 """More are pooled first, as the time to merge them grows with the cube of their number."""

@@ -15,9 +15,9 @@ from numpy.typing import ArrayLike
 from gainratio._runtime.jit import EntryPoint, inline_kernel
 from gainratio.model.answers import decide
 from gainratio.model.by_class import ByClass, stretches
-from gainratio.model.groups import packed, table_sizes
 from gainratio.model.numeric import Floats, Ints, Longs
 from gainratio.model.tree import NONE, Tests, Tree
+from gainratio.model.tree.groups import packed, table_sizes
 
 
 def build_tests(

@@ -6,8 +6,8 @@ from textwrap import wrap
 
 import numpy as np
 
-from gainratio.cli.evaluation_view import Measured, class_lines, interval_text
 from gainratio.cli.terminal import BOLD, DIM, Cell, Line, Span, fits, page_width, table
+from gainratio.cli.views.evaluation import Measured, class_lines, interval_text
 from gainratio.export.segments import with_conditions
 from gainratio.model.evaluation import Band
 from gainratio.model.fitted import Model

@@ -11,8 +11,8 @@ import numpy as np
 from gainratio._runtime.jit import read_only
 from gainratio.model.by_class import ByClass
 from gainratio.model.conditions import Condition
-from gainratio.model.groups import unpacked
 from gainratio.model.numeric import Floats, Ints
+from gainratio.model.tree.groups import unpacked
 
 NONE = -1
 """No attribute (a leaf), no branch, or no group table."""

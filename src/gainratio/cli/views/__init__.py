@@ -1,0 +1,1 @@
+"""What the commands print about a table, a model and its results."""
