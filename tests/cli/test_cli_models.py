@@ -111,7 +111,7 @@ def test_the_suffix_chooses_the_export(run, tennis):
     assert runpy.run_path("tree.py")["predict"](day) == "Yes"
     assert ElementTree.parse("tree.svg").getroot().tag.endswith("svg")
     assert Path("tree.dot").read_text(encoding="utf-8").startswith("digraph")
-    assert pl.read_excel("tree.xlsx").shape == pl.read_csv("tree.csv").shape
+    assert pl.read_excel("tree.xlsx", engine="openpyxl").shape == pl.read_csv("tree.csv").shape
     assert len(table_of(run("export tennis.json --to csv"))) == 5
     assert "High" not in run("export tennis.json --to dot --depth 1").out
 
