@@ -70,7 +70,10 @@ def inline_kernel(function: F) -> F:
 
 
 def view_kernel(function: F) -> F:
-    """A kernel that returns part of an array, which Numba allows only with reference counting."""
+    """A kernel that returns part of an array, which Numba allows only with reference counting.
+
+    Give it one `return`, or the counting stays in the machine code, which then needs Numba to load.
+    """
     KERNELS[function] = {"forceinline": True, "_nrt": True}
     return function
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainratio._runtime.jit import EntryPoint, inline_kernel, kernel, unsigned, view_kernel
+from gainratio._runtime.jit import EntryPoint, inline_kernel, kernel, unsigned
 from gainratio.learn.rules.bitset_kernels import (
     BitLayout,
     SlotIndex,
@@ -186,7 +186,7 @@ def _move_to(
         scratch.path[shared], node = node, paths.parent[node]
     for level in range(old_depth - 1, shared - 1, -1):
         third = _third(scratch.path_looser, level)
-        _count(scratch.path_digits, _failing_only(level, third, scratch), -1, scratch)
+        _count_failing(scratch.path_digits, level, third, -1, scratch)
     for level in range(shared, paths.depth[leaf]):
         failing = scratch.failing[level]
         for word in range(len(failing)):
@@ -198,7 +198,7 @@ def _move_to(
             above -= 1
         scratch.path_looser[level] = above
         third = _third(scratch.path_looser, level)
-        _count(scratch.path_digits, _failing_only(level, third, scratch), 0, scratch)
+        _count_failing(scratch.path_digits, level, third, 0, scratch)
 
 
 @inline_kernel
@@ -207,16 +207,16 @@ def _third(looser: Ints, tightest: int) -> int:
     return NO_LEVEL if second == NO_LEVEL else int(looser[second])
 
 
-@view_kernel
-def _failing_only(level: int, looser: int, scratch: RuleScratch) -> Longs:
-    """The cases that fail a level's condition, but not a looser one's, if there is such a level."""
-    failing = scratch.failing[level]
-    if looser == NO_LEVEL:
-        return failing
-    between, failing_both = scratch.between, scratch.failing[looser]
-    for word in range(len(between)):
-        between[word] = failing[word] & ~failing_both[word]
-    return between
+@inline_kernel
+def _count_failing(digits: Longs, level: int, looser: int, down: int, scratch: RuleScratch) -> None:
+    """Count the cases that fail a level's condition, but not a looser one's, if there is one."""
+    cases = scratch.failing[level]
+    if looser != NO_LEVEL:
+        between, failing_both = scratch.between, scratch.failing[looser]
+        for word in range(len(between)):
+            between[word] = cases[word] & ~failing_both[word]
+        cases = between
+    _count(digits, cases, down, scratch)
 
 
 @kernel
@@ -294,7 +294,7 @@ def _prune(
             for bit in slot_index.bits[start:stop]:
                 idle = min(idle, _count_case_down(layout, digits, bit, label, left, scratch))
         elif is_counted:
-            _count(digits, _failing_only(level, third, scratch), -1, scratch)
+            _count_failing(digits, level, third, -1, scratch)
             idle = min(idle, _credit_near_cases(layout, label, left, scratch))
         if n_digits > LOW_DIGITS and not left >> (n_digits - 1):
             n_digits -= 1
