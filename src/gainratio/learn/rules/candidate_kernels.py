@@ -318,7 +318,7 @@ def _unlink(level: int, scratch: RuleScratch) -> tuple[bool, int]:
 def _cases_between(
     slot_index: SlotIndex, paths: Paths, level: int, looser: int, scratch: RuleScratch
 ) -> tuple[int, int]:
-    """Where the slot index lists the cases of `_failing_only`, or (1, 0) if not in one run."""
+    """Where the slot index lists the cases of `_count_failing`; (1, 0) if not in one run."""
     if looser == NO_LEVEL:
         return 1, 0
     own = slot_index.first_span[paths.condition[scratch.path[level]]]
