@@ -9,9 +9,9 @@ from gainratio.learn.rules.candidate_kernels import (
     Paths,
     PrunedPaths,
     RuleScratch,
-    RuleTest,
     prune_paths,
 )
+from gainratio.learn.rules.removal_kernels import RuleTest
 from gainratio.learn.rules.table import RuleTable, random_keys
 from gainratio.model.estimates import confidence_at
 from gainratio.model.numeric import Floats, Ints, weight_tie
